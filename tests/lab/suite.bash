@@ -1,0 +1,16 @@
+# SPDX-License-Identifier: MIT
+# shellcheck shell=bash
+# One cluster serves all the tests of a folder, and is of the kind that the folder is named for.
+# If $LAB names a running cluster, the tests use that one.
+# shellcheck source=tests/lab/lab.sh
+source "$(dirname "$(realpath "${BASH_SOURCE[0]}")")/lab.sh"
+
+setup_suite() {
+	[[ ! ${LAB-} && $EUID == 0 ]] || return 0
+	started_here=yes
+	lab_start "$(basename "$(dirname "$(realpath --no-symlinks "${BASH_SOURCE[0]}")")")"
+}
+
+teardown_suite() {
+	[[ ! ${started_here-} ]] || lab_stop
+}

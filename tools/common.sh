@@ -1,0 +1,96 @@
+# SPDX-License-Identifier: MIT
+# shellcheck shell=bash disable=SC2034
+# What the commands in this folder share. Sourcing it moves to the top of the checkout.
+set -euo pipefail
+SELF=$(realpath "$0")
+TOP=$(dirname "$(dirname "$(realpath "${BASH_SOURCE[0]}")")")
+BUILD=$TOP/build
+PATH=$PATH:/usr/sbin:/sbin
+cd "$TOP" || exit
+
+# Debian packages, by what needs them.
+BUILD_PACKAGES=(gcc libc6-dev make autoconf automake libtool pkg-config libslurm-dev slurm-client
+	libibverbs-dev libjson-c-dev libucx-dev libpmix-dev libcmocka-dev bats python3)
+LINT_PACKAGES=(clang-format clang-tidy shellcheck flake8 mypy)
+QUICK_PACKAGES=(munge slurmctld slurmd busybox-static iproute2 procps util-linux mount hostname
+	libpmix2)
+REAL_PACKAGES=("${QUICK_PACKAGES[@]}" qemu-system-x86 cpio kmod xz-utils ibverbs-providers
+	ibverbs-utils ucx-utils openmpi-bin libopenmpi-dev)
+
+say() {
+	printf '%s\n' "$*" >&2
+}
+
+die() {
+	say "${SELF##*/}: $*"
+	exit 2
+}
+
+# Prints the comment at the head of the running command.
+usage() {
+	sed -n '3,/^[^#]/s/^# \?//p' "$SELF"
+}
+
+# as_root WHY COMMAND...: says why before it uses sudo.
+as_root() {
+	if ((EUID == 0)); then
+		"${@:2}"
+		return
+	fi
+	command -v sudo >/dev/null || die "root is needed to $1: install sudo, or run this as root"
+	say "Using sudo to $1."
+	sudo env "PATH=$PATH" "CI=${CI-}" "${@:2}"
+}
+
+# install_packages PACKAGE...: installs those that are missing, and starts none of their services.
+install_packages() {
+	local package missing=()
+	command -v dpkg-query >/dev/null || die "this needs Debian, or a system like it"
+	for package in $(printf '%s\n' "$@" | sort -u); do
+		[[ $(dpkg-query -Wf '${db:Status-Status}' "$package" 2>/dev/null) == installed ]] ||
+			missing+=("$package")
+	done
+	((${#missing[@]})) || return 0
+	say "Installing: ${missing[*]}"
+	as_root 'install these packages' bash "$TOP/tools/install-packages.sh" "${missing[@]}" >&2
+}
+
+# quietly LOG COMMAND...: shows what the command printed only if it fails.
+quietly() {
+	"${@:2}" >"$1" 2>&1 || {
+		tail -n 60 "$1" >&2
+		return 1
+	}
+}
+
+# build_in FOLDER [CONFIGURE OPTION...]: configures it unless it has these options already, and makes.
+build_in() {
+	local folder=$1 options=(--prefix=/usr --sysconfdir=/etc --enable-werror "${@:2}")
+	mkdir -p "$folder"
+	say "Building in ${folder#"$TOP"/}/"
+	[[ -x configure ]] || quietly "$folder/autoreconf.log" autoreconf --install || return
+	if [[ ! -e $folder/Makefile || $(cat "$folder/options" 2>/dev/null) != "${options[*]}" ]]; then
+		(cd "$folder" && quietly configure.log "$TOP/configure" "${options[@]}") || return
+		quietly "$folder/make.log" make -C "$folder" clean || return
+		echo "${options[*]}" >"$folder/options"
+	fi
+	quietly "$folder/make.log" make -C "$folder" -j"$(nproc)"
+}
+
+# enter_lab ARGUMENT...: installs and builds as the caller, then starts this command again as root,
+# with these arguments and the functions of tests/lab/lab.sh.
+enter_lab() {
+	if [[ ! ${LAB_ENTERED-} ]]; then
+		install_packages "${BUILD_PACKAGES[@]}" "${REAL_PACKAGES[@]}"
+		[[ ! -e configure.ac ]] || build_in "$BUILD"
+		if ((EUID != 0)); then
+			as_root "make the lab's private namespaces" env LAB_ENTERED=yes "$SELF" "$@"
+			exit
+		fi
+	fi
+	# shellcheck source=tests/lab/lab.sh
+	source tests/lab/lab.sh
+	trap lab_stop EXIT
+	trap 'exit 130' INT
+	trap 'exit 143' TERM HUP
+}
