@@ -11,7 +11,7 @@ cd "$TOP" || exit
 # Debian packages, by what needs them.
 BUILD_PACKAGES=(gcc libc6-dev make autoconf automake libtool pkg-config libslurm-dev slurm-client
 	libibverbs-dev libjson-c-dev libucx-dev libpmix-dev libcmocka-dev bats python3)
-LINT_PACKAGES=(clang-format clang-tidy shellcheck flake8 mypy)
+LINT_PACKAGES=(git clang-format clang-tidy shellcheck flake8 mypy libopenmpi-dev)
 QUICK_PACKAGES=(munge slurmctld slurmd busybox-static iproute2 procps util-linux mount hostname
 	libpmix2)
 REAL_PACKAGES=("${QUICK_PACKAGES[@]}" qemu-system-x86 cpio kmod xz-utils ibverbs-providers
@@ -28,7 +28,7 @@ die() {
 
 # Prints the comment at the head of the running command.
 usage() {
-	sed -n '3,/^[^#]/s/^# \?//p' "$SELF"
+	sed -n '/^# shellcheck/q; 3,$s/^# \?//p' "$SELF"
 }
 
 # as_root WHY COMMAND...: says why before it uses sudo.
