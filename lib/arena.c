@@ -1,0 +1,78 @@
+/* SPDX-License-Identifier: MIT */
+#include "lib/arena.h"
+
+#include <errno.h>
+#include <stdint.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* Each allocation is a block of its own, so that the sanitizers see its bounds. */
+union block {
+	union block *next;
+	max_align_t alignment;
+};
+
+enum {
+	FIRST_ROOM = 4
+};
+
+int arena_run(struct arena *arena, int (*work)(struct arena *, void *), void *context,
+	      int on_no_memory)
+{
+	jmp_buf unwind;
+	jmp_buf *outer = arena->unwind;
+
+	if (setjmp(unwind)) {
+		arena->unwind = outer;
+		errno = ENOMEM;
+		return on_no_memory;
+	}
+	arena->unwind = &unwind;
+	int result = work(arena, context);
+	arena->unwind = outer;
+	return result;
+}
+
+void arena_free(struct arena *arena)
+{
+	while (arena->blocks) {
+		union block *next = arena->blocks->next;
+
+		free(arena->blocks);
+		arena->blocks = next;
+	}
+}
+
+void *arena_try(struct arena *arena, size_t count, size_t size)
+{
+	union block *block = NULL;
+
+	if (!size || count <= (SIZE_MAX - sizeof(*block)) / size)
+		block = calloc(1, sizeof(*block) + count * size);
+	if (!block) {
+		errno = ENOMEM;
+		return NULL;
+	}
+	block->next = arena->blocks;
+	arena->blocks = block;
+	return block + 1;
+}
+
+void *arena_alloc(struct arena *arena, size_t count, size_t size)
+{
+	void *memory = arena_try(arena, count, size);
+
+	if (!memory)
+		longjmp(*arena->unwind, 1);
+	return memory;
+}
+
+/* The room doubles, so an array is full exactly when its count is a power of two. */
+void *arena_grow(struct arena *arena, void *items, size_t count, size_t size)
+{
+	if (!count)
+		return arena_alloc(arena, FIRST_ROOM, size);
+	if (count < FIRST_ROOM || (count & (count - 1)))
+		return items;
+	return memcpy(arena_alloc(arena, 2 * count, size), items, count * size);
+}

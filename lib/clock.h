@@ -1,0 +1,20 @@
+/* SPDX-License-Identifier: MIT */
+/* Time for deadlines, in seconds since boot. Setting the date does not move it. */
+#pragma once
+
+#include <time.h>
+
+static inline double clock_now(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
+}
+
+static inline void clock_sleep(double seconds)
+{
+	time_t whole = (time_t)seconds;
+
+	nanosleep(&(struct timespec){ whole, (long)((seconds - (double)whole) * 1e9) }, NULL);
+}

@@ -1,0 +1,31 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * The files in StateDir. Each starts with "slurm-ib NAME VERSION", ends with "end", and is written
+ * by rename. The folder is trusted only if it is root's or this user's, and nobody else may write.
+ * On failure a function returns -1 and sets the store's problem.
+ */
+#pragma once
+
+#include "lib/text.h"
+
+enum {
+	STORE_VERSION = 1
+};
+
+struct store {
+	struct arena *arena;
+	const char *folder;
+	const char *problem;
+};
+
+/* The lines between the first and the last. A file that is absent has none. */
+int store_read(struct store *store, const char *name, struct strings *lines);
+/* Makes the folder if need be. Each line of the body ends with a newline. */
+int store_write(struct store *store, const char *name, const char *body);
+int store_remove(struct store *store, const char *name);
+
+/* Returns a descriptor that holds the lock until it is closed; at the deadline, ETIMEDOUT. */
+int store_lock(struct store *store, const char *name, double deadline);
+
+/* The first half of store_read. Returns -1 if the text is damaged or of another version. */
+int store_parse(struct arena *arena, const char *name, const char *text, struct strings *lines);

@@ -1,0 +1,1 @@
+AC_DEFUN([IB_WITH_UCX], [AM_CONDITIONAL([HAVE_UCX], [false])])
