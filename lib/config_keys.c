@@ -1,0 +1,307 @@
+/* SPDX-License-Identifier: MIT */
+#include "lib/config_keys.h"
+
+#include <limits.h>
+#include <net/if.h>
+#include <strings.h>
+
+#include "lib/health_ids.h"
+#include "lib/number.h"
+#include "lib/ucx_tls.h"
+
+enum {
+	PATTERN_LENGTH_MAX = 128,
+	PATTERNS_MAX = 1024,
+	SECONDS_MAX = 3600,
+	COUNT_MAX = 1000000
+};
+
+const char *const device_mode_words[] = { "auto", "cpu", "all", "none", NULL };
+static const char *const link_layer_words[] = { "InfiniBand", "Ethernet", NULL };
+static const char *const no_yes_words[] = { "no", "yes", NULL };
+static const char *const stack_words[] = { "ucx", "openmpi", "nccl", "ipoib", NULL };
+static const char *const memlock_words[] = { "raise", "force", "warn", "fail", "off", NULL };
+static const char *const action_words[] = { "drain", "report", NULL };
+static const char *const fail_jobs_words[] = { "multinode", "all", "none", NULL };
+
+struct config config_defaults(void)
+{
+	return (struct config){
+		.tcp_fallback = UNSET,
+		.stacks = STACK_UCX | STACK_OPENMPI,
+		.ucx_transports = "^tcp",
+		.memlock_min = UINT64_C(1) << 30,
+		.min_ports = UNSET,
+		.grace_time = 5,
+		.timeout = 8,
+		.undrain_after = 300,
+		.state_dir = "/run/slurm-ib",
+		.scontrol = SCONTROL_PATH,
+	};
+}
+
+static bool is_word(const char *value, const char *word)
+{
+	return strcasecmp(value, word) == 0;
+}
+
+static const char *find_word(struct arena *arena, const char *value, const char *const *words,
+			     int *index)
+{
+	struct text all = { 0 };
+
+	for (int i = 0; words[i]; i++) {
+		if (is_word(value, words[i])) {
+			*index = i;
+			return NULL;
+		}
+	}
+	for (int i = 0; words[i]; i++)
+		text_add_item(arena, &all, ", ", words[i]);
+	return text_format(arena, "did you mean %s? It takes one of: %s",
+			   text_nearest(value, words), all.at);
+}
+
+const char *config_parse_stacks(struct arena *arena, const char *value, unsigned *stacks)
+{
+	struct strings names = text_list(arena, value);
+	int index = 0;
+
+	*stacks = 0;
+	if (!names.count)
+		return "name at least one of: ucx, openmpi, nccl, ipoib";
+	if (is_word(value, "none"))
+		return NULL;
+	FOR_EACH (name, &names) {
+		const char *problem = find_word(arena, *name, stack_words, &index);
+
+		if (problem)
+			return problem;
+		*stacks |= 1U << index;
+	}
+	return NULL;
+}
+
+const char *config_parse_patterns(struct arena *arena, const char *value, struct strings *patterns)
+{
+	static const char allowed[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
+				      "0123456789_-+.:,*?[]!^";
+
+	*patterns = text_list(arena, value);
+	if (!patterns->count || patterns->count > PATTERNS_MAX)
+		return "give 1 to 1024 entries, with commas between";
+	FOR_EACH (pattern, patterns) {
+		const char *bracket = strrchr(*pattern, '[');
+
+		if ((*pattern)[strspn(*pattern, allowed)] ||
+		    strlen(*pattern) > PATTERN_LENGTH_MAX || strchr("^!", **pattern))
+			return "give names or shell wildcards of up to 128 plain characters, "
+			       "with commas between";
+		if (bracket && !strchr(bracket, ']'))
+			return "close the bracket";
+	}
+	return NULL;
+}
+
+/* Each form of value has a function that fills in the field, or returns the cure. */
+struct setting {
+	struct arena *arena;
+	const char *value;
+	const char *const *words;
+	void *field;
+};
+
+static const char *set_keyword(const struct setting *s)
+{
+	return find_word(s->arena, s->value, s->words, s->field);
+}
+
+/* The key's one word, "all" or "none", spells out its default. */
+static const char *set_patterns(const struct setting *s)
+{
+	if (!is_word(s->value, s->words[0]))
+		return config_parse_patterns(s->arena, s->value, s->field);
+	*(struct strings *)s->field = (struct strings){ 0 };
+	return NULL;
+}
+
+static const char *set_stacks(const struct setting *s)
+{
+	return config_parse_stacks(s->arena, s->value, s->field);
+}
+
+static const char *set_ignore(const struct setting *s)
+{
+	struct strings *ids = s->field;
+	int index = 0;
+
+	*ids = text_list(s->arena, is_word(s->value, "none") ? "" : s->value);
+	FOR_EACH (id, ids) {
+		const char *problem = find_word(s->arena, *id, health_ids, &index);
+
+		if (problem)
+			return problem;
+		*id = health_ids[index];
+	}
+	return NULL;
+}
+
+static const char *set_transports(const struct setting *s)
+{
+	bool none = is_word(s->value, "none");
+
+	*(const char **)s->field = none ? NULL : s->value;
+	if (none || (ucx_tls_is_well_formed(s->value) && ucx_tls_parse(s->arena, s->value).rdma))
+		return NULL;
+	return "give a UCX_TLS list in lower case that allows RDMA, such as ^tcp, or none";
+}
+
+static const char *set_size(const struct setting *s)
+{
+	return number_parse_size(s->value, s->field)
+		       ? "give a size such as 512M or 1G, or unlimited"
+		       : NULL;
+}
+
+static const char *set_count(const struct setting *s)
+{
+	return number_parse_int(s->value, COUNT_MAX, s->field)
+		       ? "give a whole number from 0 to 1000000, with no unit"
+		       : NULL;
+}
+
+static const char *set_decimal(const struct setting *s)
+{
+	const char *at = s->value;
+
+	return number_scan_decimal(&at, s->field) || *at
+		       ? "give a number such as 200 or 2.5, with no sign and no unit"
+		       : NULL;
+}
+
+static const char *set_grace_time(const struct setting *s)
+{
+	return set_decimal(s) || *(double *)s->field > SECONDS_MAX
+		       ? "give seconds from 0 to 3600, with no unit"
+		       : NULL;
+}
+
+static const char *set_timeout(const struct setting *s)
+{
+	return set_grace_time(s) || *(double *)s->field < 1
+		       ? "give seconds from 1 to 3600, with no unit"
+		       : NULL;
+}
+
+static const char *set_undrain_after(const struct setting *s)
+{
+	*(int *)s->field = NEVER;
+	return is_word(s->value, "never") || number_parse_int(s->value, INT_MAX, s->field) == 0
+		       ? NULL
+		       : "give whole seconds with no unit, or never";
+}
+
+static const char *set_pkey(const struct setting *s)
+{
+	int *pkey = s->field;
+
+	/* A bare 8001 is surely meant as hexadecimal, and would be read as another key. */
+	if (strncasecmp(s->value, "0x", 2) != 0 || number_parse_int(s->value, 0xffff, pkey) ||
+	    !(*pkey & 0x7fff))
+		return "give a partition key from 0x0001 to 0xffff, with its 0x";
+	return NULL;
+}
+
+static const char *set_subnet(const struct setting *s)
+{
+	return ipv4_parse_subnet(s->value, s->field)
+		       ? "give a subnet such as 10.20.0.0/24; the prefix is /8, /16 or /24"
+		       : NULL;
+}
+
+static const char *set_interface(const struct setting *s)
+{
+	*(const char **)s->field = s->value;
+	for (const char *at = s->value; *at; at++)
+		if (*at <= ' ' || *at > '~' || strchr("/:,*?[", *at) ||
+		    at - s->value >= IFNAMSIZ - 1)
+			return "give the name of one interface, such as ib0 or eth0";
+	return NULL;
+}
+
+static const char *set_path(const struct setting *s)
+{
+	*(const char **)s->field = s->value;
+	return s->value[0] == '/' && strlen(s->value) < PATH_MAX / 2 ? NULL
+								     : "give an absolute path";
+}
+
+#define AT(field) offsetof(struct config, field)
+
+static const struct {
+	const char *name;
+	const char *(*set)(const struct setting *);
+	size_t offset;
+	const char *const *words;
+} keys[] = {
+	{ "Devices", set_patterns, AT(devices), &device_mode_words[DEVICES_ALL] },
+	{ "ExcludeDevices", set_patterns, AT(exclude_devices), &device_mode_words[DEVICES_NONE] },
+	{ "LinkLayer", set_keyword, AT(link_layer), link_layer_words },
+	{ "DefaultDevices", set_keyword, AT(default_devices), device_mode_words },
+	{ "TCPFallback", set_keyword, AT(tcp_fallback), no_yes_words },
+	{ "Stacks", set_stacks, AT(stacks), NULL },
+	{ "UCXTransports", set_transports, AT(ucx_transports), NULL },
+	{ "Memlock", set_keyword, AT(memlock), memlock_words },
+	{ "MemlockMin", set_size, AT(memlock_min), NULL },
+	{ "MinPorts", set_count, AT(min_ports), NULL },
+	{ "MinRate", set_decimal, AT(min_rate), NULL },
+	{ "MinPCIeWidth", set_count, AT(min_pcie_width), NULL },
+	{ "MinPCIeSpeed", set_decimal, AT(min_pcie_speed), NULL },
+	{ "PKey", set_pkey, AT(pkey), NULL },
+	{ "Firmware", set_patterns, AT(firmware), &device_mode_words[DEVICES_ALL] },
+	{ "IPoIBSubnet", set_subnet, AT(ipoib_subnet), NULL },
+	{ "IPoIBInterface", set_interface, AT(ipoib_interface), NULL },
+	{ "EthernetInterface", set_interface, AT(ethernet_interface), NULL },
+	{ "Action", set_keyword, AT(action), action_words },
+	{ "Ignore", set_ignore, AT(ignore), NULL },
+	{ "FailJobs", set_keyword, AT(fail_jobs), fail_jobs_words },
+	{ "GraceTime", set_grace_time, AT(grace_time), NULL },
+	{ "Timeout", set_timeout, AT(timeout), NULL },
+	{ "UndrainAfter", set_undrain_after, AT(undrain_after), NULL },
+	{ "StateDir", set_path, AT(state_dir), NULL },
+	{ "MetricsFile", set_path, AT(metrics_file), NULL },
+	{ "Scontrol", set_path, AT(scontrol), NULL },
+};
+
+_Static_assert(LENGTH(keys) <= CONFIG_KEYS_MAX, "config.written is too short");
+
+const char *config_key_name(size_t key)
+{
+	return key < LENGTH(keys) ? keys[key].name : NULL;
+}
+
+int config_key_find(const char *name)
+{
+	for (size_t key = 0; key < LENGTH(keys); key++)
+		if (is_word(name, keys[key].name))
+			return (int)key;
+	return -1;
+}
+
+const char *config_key_nearest(const char *name)
+{
+	const char *names[LENGTH(keys) + 2] = { "NodeName" };
+
+	for (size_t key = 0; key < LENGTH(keys); key++)
+		names[key + 1] = keys[key].name;
+	return text_nearest(name, names);
+}
+
+const char *config_key_set(struct arena *arena, struct config *config, int key, const char *value)
+{
+	config->written[key] = text_slice(arena, value, strlen(value));
+	return keys[key].set(&(struct setting){ .arena = arena,
+						.value = config->written[key],
+						.words = keys[key].words,
+						.field = (char *)config + keys[key].offset });
+}
