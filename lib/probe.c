@@ -1,0 +1,130 @@
+/* SPDX-License-Identifier: MIT */
+#include "lib/probe.h"
+
+#include <errno.h>
+#include <sys/wait.h>
+
+#include "lib/child.h"
+
+/*
+ * The child sends a header and every array of the node, before it touches libibverbs. Then it
+ * sends the ports again. So if a provider crashes, what sysfs said is still known.
+ */
+#define NODE_ARRAYS(X)                                                                             \
+	X(ports)                                                                                   \
+	X(interfaces) X(addresses) X(driverless) X(passed_through) X(numa_nodes) X(distances)      \
+		X(cpus) X(gpus) X(site_variables)
+
+struct header {
+	char doubt[256];
+	struct node node; /* for its facts and counts; its pointers are the child's */
+};
+
+struct request {
+	struct sysroot root;
+	const struct config *config;
+	unsigned scope;
+	int fd;
+};
+
+#define BYTES(array) ((array).count * sizeof(*(array).at))
+
+static int read_and_send(struct arena *arena, void *context)
+{
+	struct request *request = context;
+	struct header header = { 0 };
+	struct node *node = &header.node;
+	int fd = request->fd;
+
+	(void)arena;
+	if (read_node(&request->root, request->config, request->scope, node))
+		strncpy(header.doubt, request->root.doubt, sizeof(header.doubt) - 1);
+
+	int failed = file_write_all(fd, &header, sizeof(header));
+	if (*header.doubt)
+		return 0;
+#define SEND(array) failed = failed || file_write_all(fd, node->array.at, BYTES(node->array));
+	NODE_ARRAYS(SEND)
+	read_verbs(&request->root, request->scope, node);
+	SEND(ports)
+	return failed;
+}
+
+static int run_child(int fd, void *context)
+{
+	struct request *request = context;
+
+	request->fd = fd;
+	return arena_run(request->root.arena, read_and_send, request, 1);
+}
+
+struct receiver {
+	struct arena *arena;
+	struct child child;
+	double deadline;
+	int error; /* the first; EPIPE if the child ended early */
+};
+
+static void *receive(struct receiver *from, size_t size)
+{
+	if (from->error || !size)
+		return NULL;
+
+	void *bytes = arena_try(from->arena, size, 1);
+	ssize_t got = bytes ? child_read(&from->child, bytes, size, from->deadline) : -1;
+	if (got == (ssize_t)size)
+		return bytes;
+	from->error = got < 0 ? errno : EPIPE;
+	return NULL;
+}
+
+static void blame_provider(struct node *node)
+{
+	FOR_EACH (port, &node->ports)
+		STORE(port->open_problem,
+		      "libibverbs or a provider crashed: run ibv_devinfo, and reinstall rdma-core");
+}
+
+struct probe probe_node(const struct sysroot *root, const struct config *config, unsigned scope,
+			double deadline)
+{
+	struct request request = { .root = *root, .config = config, .scope = scope };
+	struct receiver from = { .arena = root->arena, .deadline = deadline };
+	struct probe probe = { .outcome = PROBE_FAILED };
+
+	if (child_start(&from.child, run_child, &request)) {
+		probe.problem =
+			text_format(root->arena, "cannot start a process: %s", strerror(errno));
+		read_facts(&request.root, &probe.node);
+		return probe;
+	}
+
+	struct header *header = receive(&from, sizeof(*header));
+	struct node node = header && !*header->doubt ? header->node : (struct node){ 0 };
+#define RECEIVE(array) node.array.at = receive(&from, BYTES(node.array));
+	NODE_ARRAYS(RECEIVE)
+	bool has_sysfs = header && !*header->doubt && !from.error;
+	struct port *verified = receive(&from, BYTES(node.ports));
+	int status = child_finish(&from.child, from.error && from.error != EPIPE ? 0 : deadline);
+	bool crashed = status > 0 && WIFSIGNALED(status);
+
+	if (has_sysfs && (!from.error || (from.error == EPIPE && crashed))) {
+		if (verified)
+			node.ports.at = verified;
+		else
+			blame_provider(&node);
+		return (struct probe){ .outcome = PROBE_OK, .node = node };
+	}
+
+	read_facts(&request.root, &probe.node);
+	if (from.error == ETIMEDOUT) {
+		probe.outcome = PROBE_TIMED_OUT;
+		probe.problem = "the hardware did not answer in time";
+	} else if (header && *header->doubt) {
+		probe.problem = header->doubt;
+	} else {
+		probe.problem = from.error == EPIPE ? "the process that reads it ended early"
+						    : strerror(from.error);
+	}
+	return probe;
+}

@@ -1,0 +1,84 @@
+/* SPDX-License-Identifier: MIT */
+/* NUMA nodes, the distances between them, and which CPUs make up each core. */
+#include "lib/read/read.h"
+
+#define SYSTEM "sys/devices/system"
+
+enum {
+	REMOTE_DISTANCE = 20,
+	DISTANCE_MAX = 255,
+	NUMA_ID_MAX = 1023
+};
+
+static struct numbers parse_list(struct sysroot *root, const char *text)
+{
+	struct numbers list = { 0 };
+
+	if (text)
+		numbers_parse(root->arena, text, &list);
+	return list;
+}
+
+static void place_cpu(struct sysroot *root, struct node *node, int cpu, struct cpu place)
+{
+	while (node->cpus.count <= (size_t)cpu)
+		PUSH(root->arena, &node->cpus, (struct cpu){ .numa = NO_NUMA });
+	if (node->cpus.at[cpu].numa == NO_NUMA)
+		node->cpus.at[cpu] = place;
+}
+
+static void add_numa_node(struct sysroot *root, struct node *node, int id, const char *cpu_list)
+{
+	struct numbers cpus = parse_list(root, cpu_list);
+	struct cpu place = { .numa = (int)node->numa_nodes.count };
+
+	FOR_EACH (cpu, &cpus) {
+		if ((size_t)*cpu < node->cpus.count && node->cpus.at[*cpu].numa != NO_NUMA)
+			continue;
+
+		struct numbers threads = parse_list(
+			root, sysroot_text(root, SYSTEM "/cpu/cpu%d/topology/thread_siblings_list",
+					   *cpu));
+		place_cpu(root, node, *cpu, place);
+		FOR_EACH (thread, &threads)
+			place_cpu(root, node, *thread, place);
+		place.core++;
+	}
+	PUSH(root->arena, &node->numa_nodes, ((struct numa_node){ .id = id, .cores = place.core }));
+}
+
+static void read_distances(struct sysroot *root, struct node *node)
+{
+	size_t count = node->numa_nodes.count;
+
+	for (size_t from = 0; from < count; from++) {
+		const char *text = sysroot_text(root, SYSTEM "/node/node%d/distance",
+						node->numa_nodes.at[from].id);
+		uint64_t distance;
+
+		for (size_t to = 0; to < count; to++) {
+			if (!text || number_scan(&text, 10, &distance) || distance > DISTANCE_MAX)
+				distance = from == to ? LOCAL_DISTANCE : REMOTE_DISTANCE;
+			else
+				text += *text == ' ';
+			PUSH(root->arena, &node->distances, (int)distance);
+		}
+	}
+}
+
+void read_cpus(struct sysroot *root, struct node *node)
+{
+	struct strings names = sysroot_list(root, SYSTEM "/node");
+
+	FOR_EACH (name, &names) {
+		const char *digits = text_after(*name, "node");
+		int id;
+
+		if (digits && number_parse_int(digits, NUMA_ID_MAX, &id) == 0)
+			add_numa_node(root, node, id,
+				      sysroot_text(root, SYSTEM "/node/%s/cpulist", *name));
+	}
+	if (!node->numa_nodes.count) /* a kernel without NUMA */
+		add_numa_node(root, node, 0, sysroot_text(root, SYSTEM "/cpu/online"));
+	read_distances(root, node);
+}

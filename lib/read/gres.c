@@ -1,0 +1,119 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * Slurm tells a task its GPUs as places in its own device list. That list holds the files that
+ * gres.conf names: in PCI order under AutoDetect=nvml, and else in the order of their names.
+ */
+#include <stdlib.h>
+#include <strings.h>
+
+#include "lib/hosts.h"
+#include "lib/read/read.h"
+#include "lib/words.h"
+
+struct gres {
+	const char *detection;
+	bool detection_is_this_nodes;
+	struct strings files; /* as host lists: "nvidia[0-3]" */
+	bool has_slices;      /* MIG slices take places of their own */
+};
+
+static bool key_is(const struct word *word, const char *key)
+{
+	return strcasecmp(word->key, key) == 0;
+}
+
+static void read_line(struct arena *arena, struct words *words, const char *node_name,
+		      struct gres *gres)
+{
+	const char *files = "", *detection = NULL;
+	bool names_nodes = false, is_gpu = false, has_slices = false;
+	struct word word;
+
+	while (words_next(words, &word)) {
+		const char *value = text_format(arena, "%s", word.value);
+
+		if (key_is(&word, "NodeName") &&
+		    (hosts_problem(value) || !hosts_match(value, node_name)))
+			return;
+		names_nodes |= key_is(&word, "NodeName");
+		is_gpu |= key_is(&word, "Name") && strcasecmp(value, "gpu") == 0;
+		has_slices |= key_is(&word, "MultipleFiles") && strstr(value, "nvidia-cap");
+		if (key_is(&word, "File") || key_is(&word, "Files") ||
+		    key_is(&word, "MultipleFiles"))
+			files = value;
+		if (key_is(&word, "AutoDetect"))
+			detection = value;
+	}
+	if (detection && (names_nodes || !gres->detection_is_this_nodes)) {
+		gres->detection = detection;
+		gres->detection_is_this_nodes = names_nodes;
+	}
+	gres->has_slices |= has_slices;
+
+	struct strings paths = text_list(arena, is_gpu ? files : "");
+	FOR_EACH (path, &paths)
+		if (!hosts_problem(text_basename(*path)))
+			PUSH(arena, &gres->files, text_basename(*path));
+}
+
+static bool is_listed(const struct gres *gres, const struct gpu *gpu)
+{
+	FOR_EACH (file, &gres->files)
+		if (hosts_match(*file, text_basename(gpu->file)))
+			return true;
+	return false;
+}
+
+static int compare_files(const void *a, const void *b)
+{
+	return text_compare_naturally((*(struct gpu *const *)a)->file,
+				      (*(struct gpu *const *)b)->file);
+}
+
+void gres_number_gpus(struct arena *arena, const char *text, const char *node_name,
+		      struct node *node)
+{
+	struct {
+		ARRAY_OF(struct gpu *);
+	} listed = { 0 };
+	struct gres gres = { .detection = "off" };
+	struct words words;
+
+	for (words_start(&words, text); words_next_line(&words);)
+		read_line(arena, &words, node_name, &gres);
+
+	bool detected = strcasecmp(gres.detection, "off") != 0;
+	bool same_order = true;
+	FOR_EACH (gpu, &node->gpus) {
+		if (gres.files.count ? !is_listed(&gres, gpu) : !*gpu->file && detected)
+			continue;
+		same_order &=
+			!listed.count || compare_files(&listed.at[listed.count - 1], &gpu) <= 0;
+		PUSH(arena, &listed, gpu);
+	}
+	/* With no word on how the list was made, it is known only if both orders agree. */
+	if (gres.has_slices || (!gres.files.count && !detected && !same_order))
+		return;
+	if (strcasecmp(gres.detection, "nvml") != 0 && !same_order)
+		SORT(&listed, compare_files);
+	for (size_t i = 0; i < listed.count; i++)
+		listed.at[i]->slurm_index = (int)i;
+}
+
+void read_gres(struct sysroot *root, const char *node_name, struct node *node)
+{
+	/* This is the daemon's environment, never the job's. Configless, it names slurmd's cache.
+	 */
+	const char *slurm_conf = getenv("SLURM_CONF");
+	struct contents file = { .bytes = "" };
+
+	if (!node->gpus.count)
+		return;
+	if (!slurm_conf)
+		slurm_conf = SLURM_CONF_DIR "/slurm.conf";
+	file_read(root->arena,
+		  text_format(root->arena, "%.*sgres.conf",
+			      (int)(text_basename(slurm_conf) - slurm_conf), slurm_conf),
+		  CONFIG_SIZE_MAX, &file);
+	gres_number_gpus(root->arena, file.bytes, node_name, node);
+}

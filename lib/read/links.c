@@ -1,0 +1,121 @@
+/* SPDX-License-Identifier: MIT */
+/* The condition of each port. On a real card, most of these reads call the firmware. */
+#include <errno.h>
+
+#include "lib/read/read.h"
+
+enum {
+	PKEY_MASK = 0x7fff,
+	PKEY_TABLE_MAX = 4096,
+	LANES_MAX = 32,
+	PHYSICAL_STATE_MAX = 15
+};
+
+#define PORT "sys/class/infiniband/%s/ports/%d"
+
+static const char *port_text(struct sysroot *root, const struct port *port, const char *file)
+{
+	return sysroot_text(root, PORT "/%s", port->device, port->number, file);
+}
+
+/* The number that starts "4: ACTIVE" or "16"; 0 if there is none up to most. */
+static int leading_number(const char *text, int most)
+{
+	uint64_t number;
+
+	return text && number_scan(&text, 10, &number) == 0 && number <= (uint64_t)most
+		       ? (int)number
+		       : 0;
+}
+
+/* The number that starts "2.5 Gb/sec (1X SDR)" or "16.0 GT/s PCIe"; 0 if there is none. */
+static double leading_decimal(const char *text)
+{
+	double number;
+
+	return text && number_scan_decimal(&text, &number) == 0 && number < 1e6 ? number : 0;
+}
+
+static enum answer read_has_pkey(struct sysroot *root, const struct port *port, int wanted)
+{
+	for (int index = 0; index < PKEY_TABLE_MAX; index++) {
+		uint64_t pkey;
+
+		if (sysroot_number(root, &pkey, PORT "/pkeys/%d", port->device, port->number,
+				   index))
+			return errno == ENOENT && index > 0 ? NO : UNKNOWN;
+		if ((pkey & PKEY_MASK) == (uint64_t)(wanted & PKEY_MASK))
+			return YES;
+	}
+	return UNKNOWN;
+}
+
+static void read_counters(struct sysroot *root, struct port *port)
+{
+	/* Soft-RoCE keeps only this one, and among the driver's own. */
+	if (*port->parent) {
+		sysroot_number(root, &port->counters[COUNTER_LINK_DOWNED],
+			       PORT "/hw_counters/link_downed", port->device, port->number);
+		return;
+	}
+	for (enum counter i = 0; i < COUNTER_COUNT; i++)
+		sysroot_number(root, &port->counters[i], PORT "/counters/%s", port->device,
+			       port->number, counter_name(i));
+}
+
+static void read_requirements(struct sysroot *root, const struct config *config, bool all,
+			      struct port *port)
+{
+	const char *function = *port->parent ? "" : port->pci.folder;
+	const char *firmware = NULL;
+
+	if (*function && (all || config->min_pcie_width))
+		port->pcie_width = leading_number(
+			sysroot_text(root, "%s/current_link_width", function), LANES_MAX);
+	if (*function && (all || config->min_pcie_speed > 0))
+		port->pcie_speed =
+			leading_decimal(sysroot_text(root, "%s/current_link_speed", function));
+	if (all || config->firmware.count)
+		firmware = sysroot_text(root, "sys/class/infiniband/%s/fw_ver", port->device);
+	if (firmware)
+		STORE(port->firmware, firmware);
+	if (config->pkey && port_is_candidate(port))
+		port->has_pkey = read_has_pkey(root, port, config->pkey);
+}
+
+static void read_link(struct sysroot *root, const struct config *config, unsigned scope,
+		      struct port *port)
+{
+	bool details = scope & READ_DETAILS;
+
+	port->state =
+		(enum port_state)leading_number(port_text(root, port, "state"), PORT_ACTIVE_DEFER);
+	if (!port_is_candidate(port) && !details)
+		return;
+	if (port->state == PORT_DOWN)
+		port->physical_state =
+			leading_number(port_text(root, port, "phys_state"), PHYSICAL_STATE_MAX);
+	if ((scope & READ_HEALTH) && port_is_candidate(port))
+		read_counters(root, port);
+	if (!port_is_active(port))
+		return;
+
+	port->rate = leading_decimal(port_text(root, port, "rate"));
+	if ((scope & READ_CHOICE) && port->link_layer == LINK_INFINIBAND)
+		sysroot_number(root, &port->sm_lid, PORT "/sm_lid", port->device, port->number);
+	if ((scope & READ_HEALTH) || details)
+		read_requirements(root, config, details, port);
+}
+
+void read_links(struct sysroot *root, const struct config *config, unsigned scope,
+		struct node *node)
+{
+	FOR_EACH (port, &node->ports) {
+		/* A job's own UCX_NET_DEVICES may name a port that is no candidate. */
+		bool nameable = (scope & READ_CHOICE) && port->exclusion != EXCLUDED_MANAGEMENT &&
+				port->exclusion != EXCLUDED_CONTAINER;
+
+		if (port_is_candidate(port) || nameable || (scope & READ_DETAILS))
+			read_link(root, config, scope, port);
+	}
+}

@@ -1,0 +1,49 @@
+/* SPDX-License-Identifier: MIT */
+/* Reads a node from sysfs and libibverbs. It may hang or crash: see probe.h. */
+#pragma once
+
+#include "lib/node.h"
+
+/* Each read of a port's state, rate, counter or key is a call to the firmware, so callers choose.
+ */
+enum read_scope {
+	READ_HEALTH = 1 << 0,	/* counters, and what ib.conf asks of each port */
+	READ_CHOICE = 1 << 1,	/* fabrics, the site's variables, and CPUs if there is a choice */
+	READ_GPUS = 1 << 2,	/* GPUs, and CPUs in any case */
+	READ_DETAILS = 1 << 3,	/* of every port, whatever ib.conf asks */
+	READ_PCI_BUS = 1 << 4,	/* HCAs with no RDMA device, even if no port is lacking */
+	READ_KEEP_VPD = 1 << 5, /* note in StateDir what the slow VPD said */
+};
+
+/* Everything that sysfs tells. Returns -1 if the root's doubt is set. */
+int read_node(struct sysroot *root, const struct config *config, unsigned scope, struct node *node);
+/* Then asks libibverbs, or its stand-ins in a sysroot, whether each active candidate opens. */
+void read_verbs(struct sysroot *root, unsigned scope, struct node *node);
+/* Whether this very process may open the port's uverbs node. Returns -1 with errno if not. */
+int read_may_open(const struct sysroot *root, const struct port *port);
+
+/* The parts of read_node, in its order. */
+void read_facts(struct sysroot *root, struct node *node); /* this one cannot hang */
+void read_ports(struct sysroot *root, struct node *node);
+void read_interfaces(struct sysroot *root, unsigned scope, struct node *node);
+void read_addresses(struct sysroot *root, struct node *node);
+void read_vpd(struct sysroot *root, const struct config *config, unsigned scope, struct node *node);
+void read_links(struct sysroot *root, const struct config *config, unsigned scope,
+		struct node *node);
+void read_driverless(struct sysroot *root, struct node *node);
+void read_cpus(struct sysroot *root, struct node *node);
+void read_gpus(struct sysroot *root, struct node *node);
+void read_gres(struct sysroot *root, const char *node_name, struct node *node);
+void read_site_variables(struct sysroot *root, struct node *node);
+
+/* Where the target of a sysfs link lies on the PCI bus; nowhere if it is NULL or not PCI. */
+struct pci pci_from_link(const char *target);
+void pci_read_numa(struct sysroot *root, struct pci *pci);
+
+/* The value that a file of "name = value" lines gives last, or NULL. */
+const char *site_file_value(struct arena *arena, const char *text, const char *name);
+/* Whether an image of a card's VPD marks it as the manager of NVSwitches. */
+bool vpd_marks_management(const struct contents *vpd);
+/* Numbers the node's GPUs as a gres.conf with this text makes Slurm do. */
+void gres_number_gpus(struct arena *arena, const char *text, const char *node_name,
+		      struct node *node);

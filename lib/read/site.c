@@ -1,0 +1,59 @@
+/* SPDX-License-Identifier: MIT */
+/* What the site has set in the files of UCX, Open MPI and NCCL, which a variable would override. */
+#include <ctype.h>
+
+#include "lib/read/read.h"
+
+static const struct {
+	const char *file;
+	const char *prefix; /* of the variable's name, but not in the file */
+	const char *names[4];
+} site_files[] = {
+	{ "etc/ucx/ucx.conf", "", { "UCX_NET_DEVICES", "UCX_TLS" } },
+	{ "etc/nccl.conf", "", { "NCCL_IB_HCA", "NCCL_SOCKET_IFNAME" } },
+	{ "etc/openmpi/openmpi-mca-params.conf",
+	  "OMPI_MCA_",
+	  { "pml", "btl_tcp_if_exclude", "btl_openib_if_exclude" } },
+};
+
+const char *site_file_value(struct arena *arena, const char *text, const char *name)
+{
+	const char *value = NULL;
+
+	for (const char *line = text; *line; line += *line == '\n') {
+		const char *at = text_after(line + strspn(line, " \t"), name);
+
+		line = strchrnul(line, '\n');
+		if (!at || !(at = text_after(at + strspn(at, " \t"), "=")))
+			continue;
+		at += strspn(at, " \t");
+
+		size_t length = strcspn(at, "#\n");
+		while (length && isspace((unsigned char)at[length - 1]))
+			length--;
+		value = text_slice(arena, at, length);
+	}
+	return value;
+}
+
+void read_site_variables(struct sysroot *root, struct node *node)
+{
+	for (size_t i = 0; i < LENGTH(site_files); i++) {
+		struct contents file;
+
+		if (sysroot_private(root, &file, "%s", site_files[i].file))
+			continue;
+		for (const char *const *name = site_files[i].names; *name; name++) {
+			const char *value = site_file_value(root->arena, file.bytes, *name);
+			struct site_variable variable = { 0 };
+
+			if (!value)
+				continue;
+			STORE(variable.name,
+			      text_format(root->arena, "%s%s", site_files[i].prefix, *name));
+			STORE(variable.file, site_files[i].file);
+			STORE(variable.value, value);
+			PUSH(root->arena, &node->site_variables, variable);
+		}
+	}
+}

@@ -1,0 +1,165 @@
+/* SPDX-License-Identifier: MIT */
+/* sysfs describes, libibverbs decides: whether each port really opens. */
+#include <dlfcn.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <infiniband/verbs.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "lib/read/read.h"
+
+struct verbs {
+	struct ibv_device **(*get_device_list)(int *count);
+	const char *(*get_device_name)(struct ibv_device *device);
+	struct ibv_context *(*open_device)(struct ibv_device *device);
+	int (*query_port)(struct ibv_context *context, uint8_t port,
+			  struct ibv_port_attr *attributes);
+	int (*close_device)(struct ibv_context *context);
+	struct ibv_device **devices;
+	const char *problem; /* why there is no list of devices */
+};
+
+PRINTF(3) static void set_problem(struct port *port, enum answer opens, const char *format, ...)
+{
+	va_list arguments;
+
+	port->opens = opens;
+	va_start(arguments, format);
+	vsnprintf(port->open_problem, sizeof(port->open_problem), format, arguments);
+	va_end(arguments);
+}
+
+/* These say something about the caller or a busy node, and nothing about the card. */
+static enum answer verdict_on(int error)
+{
+	bool busy = error == ENOMEM || error == EMFILE || error == ENFILE || error == EAGAIN ||
+		    error == EINTR;
+
+	return busy || error == EPERM || error == EACCES ? UNKNOWN : NO;
+}
+
+/* It is never unloaded, as its providers would not survive that. */
+static void load(struct arena *arena, struct verbs *verbs)
+{
+	void *library = dlopen("libibverbs.so.1", RTLD_NOW | RTLD_LOCAL);
+	const struct {
+		const char *name;
+		void *function;
+	} symbols[] = {
+		{ "ibv_get_device_list", &verbs->get_device_list },
+		{ "ibv_get_device_name", &verbs->get_device_name },
+		{ "ibv_open_device", &verbs->open_device },
+		{ "ibv_query_port", &verbs->query_port },
+		{ "ibv_close_device", &verbs->close_device },
+	};
+
+	verbs->problem = "libibverbs cannot be loaded: install libibverbs1 and ibverbs-providers";
+	for (size_t i = 0; i < LENGTH(symbols); i++) {
+		void *symbol = library ? dlvsym(library, symbols[i].name, "IBVERBS_1.1") : NULL;
+
+		if (!symbol)
+			return;
+		memcpy(symbols[i].function, &symbol, sizeof(symbol));
+	}
+	verbs->devices = verbs->get_device_list(NULL);
+	verbs->problem = verbs->devices
+				 ? NULL
+				 : text_format(arena, "libibverbs cannot list the devices: %s",
+					       strerror(errno));
+}
+
+static void query(const struct verbs *verbs, struct ibv_device *device, struct port *port)
+{
+	struct ibv_context *context = verbs->open_device(device);
+	struct ibv_port_attr attributes = { 0 };
+	int error =
+		context ? verbs->query_port(context, (uint8_t)port->number, &attributes) : errno;
+
+	if (context)
+		verbs->close_device(context);
+	if (error || !context) {
+		set_problem(port, verdict_on(error), "libibverbs cannot %s it (%s): see dmesg",
+			    context ? "query" : "open", strerror(error));
+		return;
+	}
+	port->opens = YES;
+	if (attributes.state >= IBV_PORT_DOWN && attributes.state <= IBV_PORT_ACTIVE_DEFER)
+		port->state = (enum port_state)attributes.state;
+	port->physical_state = attributes.phys_state;
+}
+
+static void ask_library(struct arena *arena, struct verbs *verbs, struct port *port)
+{
+	if (!verbs->devices && !verbs->problem)
+		load(arena, verbs);
+	if (!verbs->devices) {
+		set_problem(port, UNKNOWN, "%s", verbs->problem);
+		return;
+	}
+	for (struct ibv_device **device = verbs->devices; *device; device++) {
+		if (text_is(verbs->get_device_name(*device), port->device)) {
+			query(verbs, *device, port);
+			return;
+		}
+	}
+	set_problem(port, NO, "libibverbs has no provider for it: install ibverbs-providers");
+}
+
+/* A stand-in is empty if the device opened; else "unknown: " or "failed: ", and why. */
+static void ask_stand_in(struct sysroot *root, struct port *port)
+{
+	struct contents file = { .bytes = "" };
+	const char *why;
+
+	port->opens = YES;
+	sysroot_private(root, &file, "dev/infiniband/%s", port->uverbs);
+	if ((why = text_after(file.bytes, "unknown: ")))
+		set_problem(port, UNKNOWN, "%.*s", (int)strcspn(why, "\n"), why);
+	else if ((why = text_after(file.bytes, "failed: ")))
+		set_problem(port, NO, "%.*s", (int)strcspn(why, "\n"), why);
+}
+
+static bool has_no_stand_ins(const struct sysroot *root)
+{
+	return !sysroot_is_live(root) && access(sysroot_path(root, "dev/infiniband"), F_OK) &&
+	       errno == ENOENT;
+}
+
+int read_may_open(const struct sysroot *root, const struct port *port)
+{
+	if (has_no_stand_ins(root))
+		return 0;
+
+	int fd = open(sysroot_path(root, "dev/infiniband/%s", port->uverbs),
+		      (sysroot_is_live(root) ? O_RDWR : O_RDONLY) | O_CLOEXEC | O_NOCTTY);
+	return fd < 0 ? -1 : close(fd);
+}
+
+void read_verbs(struct sysroot *root, unsigned scope, struct node *node)
+{
+	bool all_open = has_no_stand_ins(root);
+	struct verbs verbs = { 0 };
+
+	FOR_EACH (port, &node->ports) {
+		bool wanted = port_is_candidate(port) ||
+			      ((scope & READ_DETAILS) && !port->manages_switches);
+
+		if (!wanted || !port_is_active(port) || port_is_psm(port))
+			continue;
+		if (all_open)
+			port->opens = YES;
+		else if (!*port->uverbs)
+			set_problem(port, NO, "it has no uverbs node: run modprobe ib_uverbs");
+		/* Given a node that does not open, libibverbs would stall for five seconds. */
+		else if (read_may_open(root, port))
+			set_problem(port, verdict_on(errno),
+				    "/dev/infiniband/%s does not open (%s): check rdma-core's udev "
+				    "rules",
+				    port->uverbs, strerror(errno));
+		else if (sysroot_is_live(root))
+			ask_library(root->arena, &verbs, port);
+		else
+			ask_stand_in(root, port);
+	}
+}
