@@ -1,0 +1,40 @@
+/* SPDX-License-Identifier: MIT */
+#include "lib/plan/memlock.h"
+
+#include "lib/number.h"
+
+struct memlock_verdict memlock_judge(struct arena *arena, const struct config *config,
+				     const struct memlock *limits, bool required,
+				     struct findings *findings)
+{
+	/* A 'U' before the number means that the user asked for it with --propagate. */
+	bool asked = limits->propagated && *limits->propagated == 'U';
+	bool raise =
+		!asked && (config->memlock == MEMLOCK_RAISE || config->memlock == MEMLOCK_FORCE);
+	uint64_t sent, limit = raise ? limits->hard : limits->soft;
+
+	/* Slurm caps a limit that is too high, unless it was asked for: then it changes nothing. */
+	bool propagates = !raise && limits->propagated &&
+			  number_parse(limits->propagated + asked, &sent) == 0 &&
+			  (!asked || sent <= limits->hard);
+	if (propagates)
+		limit = sent < limits->hard ? sent : limits->hard;
+	if (config->memlock == MEMLOCK_OFF || limit >= config->memlock_min)
+		return (struct memlock_verdict){ .raise = raise };
+
+	const char *cause = "slurmd's own limit is too low: set LimitMEMLOCK=infinity in its unit";
+	if (propagates && limits->hard >= config->memlock_min)
+		cause = asked ? "--propagate brought it from the submit host: raise ulimit -l "
+				"there, or "
+				"leave MEMLOCK out"
+			      : "Slurm propagated it from the submit host: raise ulimit -l there, "
+				"or set "
+				"PropagateResourceLimitsExcept=MEMLOCK in slurm.conf";
+	finding_add(arena, findings,
+		    required || config->memlock == MEMLOCK_FAIL ? SEVERITY_CRITICAL
+								: SEVERITY_WARNING,
+		    "memlock-low", "node", "the memlock limit is %s, and RDMA needs %s; %s",
+		    number_format_size(arena, limit),
+		    number_format_size(arena, config->memlock_min), cause);
+	return (struct memlock_verdict){ .raise = raise, .low = true };
+}

@@ -1,0 +1,24 @@
+/* SPDX-License-Identifier: MIT */
+/* The limit on locked memory that a task's program will end up with. */
+#pragma once
+
+#include "lib/config.h"
+
+#define MEMLOCK_VARIABLE "SLURM_RLIMIT_MEMLOCK"
+
+/* In bytes; UINT64_MAX is unlimited. */
+struct memlock {
+	uint64_t soft, hard; /* as the task has them from slurmd */
+	const char
+		*propagated; /* MEMLOCK_VARIABLE: Slurm makes it the soft limit after every hook */
+};
+
+struct memlock_verdict {
+	bool raise; /* lift the soft limit to the hard one, and unset MEMLOCK_VARIABLE */
+	bool low;
+};
+
+/* Adds memlock-low if the limit stays too low: critical if that refuses the step. */
+struct memlock_verdict memlock_judge(struct arena *arena, const struct config *config,
+				     const struct memlock *limits, bool required,
+				     struct findings *findings);

@@ -1,0 +1,61 @@
+/* SPDX-License-Identifier: MIT */
+/* What each task of a step gets on this node: ports, variables and findings. Nothing is read here.
+ */
+#pragma once
+
+#include "lib/plan/choose.h"
+#include "lib/plan/memlock.h"
+#include "lib/plan/variables.h"
+
+/* The ports that a step may draw from. */
+struct offer {
+	struct ports ports;
+	struct chooser chooser;
+};
+
+struct step {
+	const struct config *config;
+	const struct node *node;
+	const struct options *options;
+	bool batch; /* or anything else that may start mpirun, or is started by it */
+
+	/* plan_step fills in the rest. */
+	enum device_mode mode;
+	bool strict, required;
+	unsigned stacks;
+	struct offer offer;
+	struct {
+		ARRAY_OF(struct offer);
+	} map;		     /* for map_hca, an offer for each entry */
+	const char *why_not; /* if the offer is empty */
+	struct findings findings;
+};
+
+struct task {
+	struct placement placement;
+	char *const *environment;
+	bool has_gpu;		       /* even if the placement could not tell which */
+	struct ports denied;	       /* offered ports that this task may not open */
+	const struct memlock *memlock; /* NULL to leave memlock out */
+	/* If this is Open MPI across nodes, the value of "pml" in its files; else NULL. */
+	const char *openmpi_pml;
+};
+
+struct plan {
+	struct ports ports;
+	const char *why;
+	struct changes changes;
+	struct findings findings; /* the step's too; a critical one refuses the task */
+	bool raise_memlock;
+};
+
+void plan_step(struct arena *arena, struct step *step);
+struct plan plan_task(struct arena *arena, const struct step *step, const struct task *task);
+
+/*
+ * The changes that must be made before Slurm's PMIx plugin reads the step's environment. They
+ * depend on no hardware, as every node must make the same. The config may be NULL.
+ */
+struct changes plan_for_pmix(struct arena *arena, const struct options *options,
+			     const struct config *config, bool spans_nodes,
+			     char *const *environment);

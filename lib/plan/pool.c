@@ -1,0 +1,124 @@
+/* SPDX-License-Identifier: MIT */
+#include "lib/plan/pool.h"
+
+#include <stdlib.h>
+
+struct fabric {
+	struct ports ports;
+	double total, fastest;
+	bool joined;
+};
+
+struct fabrics {
+	ARRAY_OF(struct fabric);
+};
+
+bool pool_same_fabric(const struct port *a, const struct port *b)
+{
+	return a->subnet_prefix == b->subnet_prefix && a->sm_lid == b->sm_lid;
+}
+
+static struct fabric *fabric_of(const struct fabrics *fabrics, const struct port *port)
+{
+	FOR_EACH (fabric, fabrics)
+		if (pool_same_fabric(fabric->ports.at[0], port))
+			return fabric;
+	return NULL;
+}
+
+static uint64_t prefix_of(const struct fabric *fabric)
+{
+	return fabric->ports.at[0]->subnet_prefix;
+}
+
+static int compare_fabrics(const void *left, const void *right)
+{
+	const struct fabric *a = left, *b = right;
+
+	if (a->total != b->total)
+		return a->total > b->total ? -1 : 1;
+	if (prefix_of(a) != prefix_of(b))
+		return prefix_of(a) < prefix_of(b) ? -1 : 1;
+	return a->ports.at[0]->sm_lid < b->ports.at[0]->sm_lid ? -1 : 1;
+}
+
+/* The main one comes first. */
+static struct fabrics find_fabrics(struct arena *arena, const struct node *node)
+{
+	struct fabrics fabrics = { 0 };
+
+	FOR_EACH (port, &node->ports) {
+		if (!port_is_usable(port))
+			continue;
+
+		struct fabric *fabric = fabric_of(&fabrics, port);
+		if (!fabric) {
+			PUSH(arena, &fabrics, (struct fabric){ 0 });
+			fabric = &fabrics.at[fabrics.count - 1];
+		}
+		PUSH(arena, &fabric->ports, port);
+		fabric->total += port->rate;
+		fabric->fastest = port->rate > fabric->fastest ? port->rate : fabric->fastest;
+	}
+	SORT(&fabrics, compare_fabrics);
+	return fabrics;
+}
+
+static bool is_plane(const struct fabrics *fabrics, const struct fabric *fabric)
+{
+	const struct fabric *main_fabric = &fabrics->at[0];
+
+	FOR_EACH (other, fabrics)
+		if (other->joined && prefix_of(other) == prefix_of(fabric))
+			return false;
+	return fabric->fastest >= main_fabric->fastest && 2 * fabric->total >= main_fabric->total;
+}
+
+struct pool pool_of(struct arena *arena, const struct config *config, const struct node *node)
+{
+	struct fabrics fabrics = find_fabrics(arena, node);
+	bool site_chose = config->devices.count;
+	struct pool pool = { 0 };
+	double fastest = 0;
+
+	FOR_EACH (fabric, &fabrics) {
+		fabric->joined = is_plane(&fabrics, fabric);
+		if (fabric->joined && fabric->fastest > fastest)
+			fastest = fabric->fastest;
+	}
+	FOR_EACH (port, &node->ports) {
+		const struct fabric *fabric =
+			port_is_usable(port) ? fabric_of(&fabrics, port) : NULL;
+
+		if (!fabric)
+			continue;
+		if (fabric->joined && (site_chose || port->rate >= fastest))
+			PUSH(arena, &pool.ports, port);
+		if (!fabric->joined && !site_chose &&
+		    prefix_of(fabric) == prefix_of(&fabrics.at[0]) &&
+		    2 * fabric->total > fabrics.at[0].total)
+			PUSH(arena, &pool.rivals, port);
+	}
+	return pool;
+}
+
+const char *pool_problem(const struct pool *pool, const struct port *port)
+{
+	if (ports_have(&pool->ports, port))
+		return NULL;
+	FOR_EACH (member, &pool->ports)
+		if (pool_same_fabric(*member, port))
+			return "slower than the pool";
+	return "on another fabric than the pool";
+}
+
+void pool_warn(struct arena *arena, const struct pool *pool, struct findings *findings)
+{
+	if (pool->rivals.count)
+		finding_add(arena, findings, SEVERITY_WARNING, "fabric-ambiguous", "node",
+			    "%s and %s are on separate fabrics with the same subnet prefix, so "
+			    "nodes may "
+			    "pick different ones; set Devices in ib.conf, or name ports with "
+			    "--ib-devices",
+			    ports_format(arena, &pool->ports), ports_format(arena, &pool->rivals));
+}

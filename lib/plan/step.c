@@ -1,0 +1,148 @@
+/* SPDX-License-Identifier: MIT */
+/* The part of a plan that all tasks of a step share: which ports are on offer. */
+#include "lib/plan/plan.h"
+#include "lib/plan/pool.h"
+
+enum {
+	NAMED_PORTS_MAX = 4
+};
+
+static struct offer offer_of(struct arena *arena, const struct node *node, struct ports ports)
+{
+	ports_tidy(&ports);
+	return (struct offer){ ports, chooser_for(arena, node, &ports) };
+}
+
+static const char *usable_names(struct arena *arena, const struct node *node)
+{
+	struct text names = { 0 };
+
+	FOR_EACH (port, &node->ports) {
+		if (!port_is_usable(port))
+			continue;
+		text_add_item(arena, &names, ", ", port->name);
+		if (*port->interface)
+			text_add(arena, &names, " (%s)", port->interface);
+	}
+	return names.length ? text_format(arena, "the usable ports are %s", names.at)
+			    : "it has no usable port";
+}
+
+/* "mlx5_0:1: INIT; mlx5_1:1: DOWN (Polling)" */
+static const char *problems_of(struct arena *arena, const struct ports *ports)
+{
+	struct text problems = { 0 };
+
+	for (size_t i = 0; i < ports->count && i < NAMED_PORTS_MAX; i++)
+		text_add(arena, &problems, "%s%s: %s", i ? "; " : "", ports->at[i]->name,
+			 port_problem(arena, ports->at[i]));
+	if (ports->count > NAMED_PORTS_MAX)
+		text_add(arena, &problems, "; %zu more", ports->count - NAMED_PORTS_MAX);
+	return problems.length ? problems.at : "it has no RDMA device";
+}
+
+static struct ports match_entry(struct arena *arena, struct step *step, const char *pattern)
+{
+	const struct node *node = step->node;
+	struct ports usable = { 0 }, unusable = { 0 };
+
+	FOR_EACH (port, &node->ports)
+		if (port_matches(node, port, pattern))
+			PUSH(arena, port_is_usable(port) ? &usable : &unusable, port);
+	if (!usable.count && !unusable.count)
+		finding_add(arena, &step->findings, SEVERITY_CRITICAL, "unknown-device", pattern,
+			    "--ib-devices names %s, which this node does not have; %s", pattern,
+			    usable_names(arena, node));
+	else if (!usable.count)
+		finding_add(arena, &step->findings, SEVERITY_CRITICAL, "no-usable-port", pattern,
+			    "--ib-devices names %s, which cannot be used (%s); %s", pattern,
+			    problems_of(arena, &unusable), usable_names(arena, node));
+	return usable;
+}
+
+static void offer_list(struct arena *arena, struct step *step)
+{
+	struct ports all = { 0 };
+
+	FOR_EACH (pattern, &step->options->patterns) {
+		struct ports matched = match_entry(arena, step, *pattern);
+
+		if (!matched.count)
+			return;
+		FOR_EACH (port, &matched)
+			PUSH(arena, &all, *port);
+		if (step->mode == DEVICES_MAP)
+			PUSH(arena, &step->map, offer_of(arena, step->node, matched));
+	}
+	step->offer = offer_of(arena, step->node, all);
+}
+
+static void explain_no_port(struct arena *arena, struct step *step)
+{
+	struct ports expected = { 0 }, all = { 0 };
+
+	FOR_EACH (port, &step->node->ports) {
+		PUSH(arena, &all, port);
+		if (port_is_candidate(port) && !port_is_psm(port))
+			PUSH(arena, &expected, port);
+	}
+
+	const char *problems = problems_of(arena, expected.count ? &expected : &all);
+	if (options_insist(step->options))
+		finding_add(arena, &step->findings, SEVERITY_CRITICAL, "no-usable-port", "node",
+			    "this node has no usable port (%s); use other nodes, or leave out "
+			    "--ib-devices and --ib-require to run over TCP",
+			    problems);
+	else if (expected.count)
+		finding_add(arena, &step->findings, SEVERITY_WARNING, "no-usable-port", "node",
+			    "this node has no usable port (%s), so the step runs without RDMA; "
+			    "slurm-ib check there gives the cure",
+			    problems);
+}
+
+static void offer_pool(struct arena *arena, struct step *step)
+{
+	struct pool pool = pool_of(arena, step->config, step->node);
+
+	pool_warn(arena, &pool, &step->findings);
+	if (!pool.ports.count)
+		explain_no_port(arena, step);
+	else if (pool.rivals.count && !step->strict)
+		step->why_not = "the fabric is ambiguous";
+	else
+		step->offer = offer_of(arena, step->node, pool.ports);
+}
+
+void plan_step(struct arena *arena, struct step *step)
+{
+	step->mode = options_mode(step->options, step->config);
+	step->strict = options_are_strict(step->options, step->config);
+	step->required = options_require(step->options);
+	step->stacks = step->config->stacks | step->options->stacks;
+	step->why_not = "no usable port";
+
+	if (step->mode == DEVICES_NONE)
+		step->why_not = step->options->given[OPTION_DEVICES] ? "--ib-devices=none"
+								     : "DefaultDevices=none";
+	else if (step->mode == DEVICES_LIST || step->mode == DEVICES_MAP)
+		offer_list(arena, step);
+	else
+		offer_pool(arena, step);
+}
+
+struct changes plan_for_pmix(struct arena *arena, const struct options *options,
+			     const struct config *config, bool spans_nodes,
+			     char *const *environment)
+{
+	struct environment cleaned = environment_cleaned(arena, environment);
+	bool strict = config ? options_are_strict(options, config) : options_insist(options);
+
+	/*
+	 * In a step with fewer nodes than TreeWidth, Slurm's tree fence makes every node its own
+	 * root, so a PMIx barrier returns at once. Over UCX, a rank then leaves MPI_Finalize while
+	 * its peer still needs an answer, and the peer hangs. The ring fence is a true barrier.
+	 */
+	if (strict && spans_nodes && !environment_preset(&cleaned, NULL, SLURM_PMIX_FENCE).value)
+		environment_set(&cleaned, SLURM_PMIX_FENCE, "ring");
+	return cleaned.changes;
+}

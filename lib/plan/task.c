@@ -1,0 +1,126 @@
+/* SPDX-License-Identifier: MIT */
+/* One task's plan: its ports, then memlock, then each stack's variables. */
+#include "lib/plan/plan.h"
+#include "lib/plan/stacks.h"
+
+static struct offer allowed_offer(struct arena *arena, const struct step *step,
+				  const struct task *task)
+{
+	const struct offer *offer = &step->offer;
+	struct offer allowed = { 0 };
+
+	if (step->map.count && !step->batch)
+		offer = &step->map.at[(size_t)task->placement.rank % step->map.count];
+	if (!task->denied.count)
+		return *offer;
+	FOR_EACH (port, &offer->ports)
+		if (!ports_have(&task->denied, *port))
+			PUSH(arena, &allowed.ports, *port);
+	allowed.chooser = chooser_for(arena, step->node, &allowed.ports);
+	return allowed;
+}
+
+static const char *reason(struct arena *arena, const struct step *step,
+			  const struct placement *task)
+{
+	if (step->mode == DEVICES_LIST || (step->mode == DEVICES_MAP && step->batch))
+		return "named by --ib-devices";
+	if (step->mode == DEVICES_MAP)
+		return text_format(arena, "entry %zu of map_hca",
+				   (size_t)task->rank % step->map.count + 1);
+	if (step->batch)
+		return "the whole pool, as it may start mpirun";
+	if (step->mode == DEVICES_ALL)
+		return "the whole pool";
+	if (step->offer.ports.count == 1)
+		return "the only port in the pool";
+	if (step->mode == DEVICES_AUTO && task->gpus.count)
+		return text_format(arena, "nearest to GPU %s", numbers_format(arena, &task->gpus));
+	return text_format(arena, "%snearest to CPU %s",
+			   task->alone ? "" : "its share of the ports ",
+			   numbers_format(arena, &task->cpus));
+}
+
+static void give_ports(struct arena *arena, const struct step *step, const struct task *task,
+		       struct plan *plan)
+{
+	struct offer offer = allowed_offer(arena, step, task);
+	int rails = step->batch ? 0 : step->options->rails;
+
+	plan->ports = choose_ports(arena, &offer.chooser, step->batch ? DEVICES_ALL : step->mode,
+				   rails, &task->placement);
+	if (plan->ports.count) {
+		plan->why = reason(arena, step, &task->placement);
+		if (rails)
+			plan->why = text_format(arena, "%s, at most %d in each plane", plan->why,
+						rails);
+		return;
+	}
+	finding_add(
+		arena, &plan->findings,
+		options_insist(step->options) ? SEVERITY_CRITICAL : SEVERITY_WARNING,
+		"no-usable-port", "task",
+		"this task may not open %s, so it has no RDMA; check the modes in /dev/infiniband, "
+		"the job's device cgroup, and that a container has that folder",
+		ports_format(arena, &task->denied));
+}
+
+static void hint_at_network_option(struct arena *arena, const struct task *task,
+				   struct findings *findings)
+{
+	const char *network = environment_get(task->environment, "SLURM_NETWORK");
+	const char *name = network ? strcasestr(network, "DEVNAME=") : NULL;
+
+	if (!name)
+		return;
+	name += strlen("DEVNAME=");
+	finding_add(arena, findings, SEVERITY_WARNING, "network-devname", "--network",
+		    "--network=DEVNAME selects nothing in Slurm; use --ib-devices=%s or "
+		    "--ib-devices=auto",
+		    text_quoted(arena, text_slice(arena, name, strcspn(name, ","))))
+		->whole_step = true;
+}
+
+static void set_variables(const struct step *step, const struct task *task,
+			  struct environment *environment, struct plan *plan)
+{
+	struct arena *arena = environment->arena;
+	struct stacks stacks = { .arena = arena,
+				 .step = step,
+				 .task = task,
+				 .ports = plan->ports,
+				 .environment = environment,
+				 .findings = &plan->findings };
+
+	if (task->memlock) {
+		struct memlock_verdict verdict = memlock_judge(arena, step->config, task->memlock,
+							       step->required, &plan->findings);
+
+		plan->raise_memlock = verdict.raise;
+		stacks.memlock_low = verdict.low;
+	}
+	environment_change(environment, PORTS_VARIABLE, ports_format(arena, &plan->ports));
+	stacks_apply(&stacks);
+}
+
+struct plan plan_task(struct arena *arena, const struct step *step, const struct task *task)
+{
+	struct environment environment = environment_cleaned(arena, task->environment);
+	struct plan plan = { .why = step->why_not };
+
+	FOR_EACH (finding, &step->findings)
+		PUSH(arena, &plan.findings, *finding);
+	if (!step->options->given[OPTION_DEVICES] && step->mode != DEVICES_NONE)
+		hint_at_network_option(arena, task, &plan.findings);
+	if (step->offer.ports.count)
+		give_ports(arena, step, task, &plan);
+	if (plan.ports.count)
+		set_variables(step, task, &environment, &plan);
+	if (findings_worst(&plan.findings) == SEVERITY_CRITICAL)
+		return (struct plan){ .why = "refused", .findings = plan.findings };
+
+	environment_record_options(&environment, step->mode == DEVICES_NONE ? &(struct options){ 0 }
+									    : step->options);
+	plan.changes = environment.changes;
+	return plan;
+}

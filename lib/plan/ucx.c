@@ -1,0 +1,160 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * UCX_NET_DEVICES and UCX_TLS are a pair: setting one must never strand the other. An option beats
+ * the user's variable, which beats the site's default.
+ */
+#include "lib/plan/stacks.h"
+#include "lib/plan/ucx_devices.h"
+#include "lib/ucx_tls.h"
+
+static struct preset preset_of(const struct stacks *stacks, enum variable variable)
+{
+	return environment_preset(stacks->environment, stacks->step->node, variable);
+}
+
+static bool option_rules(const struct stacks *stacks, enum option_id option, enum variable variable)
+{
+	return environment_option_rules(stacks->environment, stacks->step->options, option,
+					variable);
+}
+
+static const char *describe(const struct stacks *stacks, enum variable variable,
+			    struct preset preset)
+{
+	return text_format(stacks->arena, "%s=%s%s%s", variable_name(variable),
+			   text_quoted(stacks->arena, preset.value), preset.file ? " in /" : "",
+			   preset.file ? preset.file : "");
+}
+
+static enum severity misses_rdma(const struct stacks *stacks)
+{
+	return stacks->step->required ? SEVERITY_CRITICAL : SEVERITY_WARNING;
+}
+
+static void override(const struct stacks *stacks, enum option_id option, enum variable variable,
+		     const char *value)
+{
+	struct preset preset = preset_of(stacks, variable);
+
+	environment_set(stacks->environment, variable, value);
+	if (preset.value && !text_is(preset.value, value))
+		finding_add(stacks->arena, stacks->findings, SEVERITY_WARNING, "env-overridden",
+			    variable_name(variable),
+			    "--%s replaces %s; unset that, or leave out the option to keep it",
+			    option_specs[option].name, describe(stacks, variable, preset))
+			->whole_step = true;
+}
+
+/* A batch script is left to choose for itself, and sockets need their TCP. */
+static const char *default_tls(const struct stacks *stacks)
+{
+	const struct step *step = stacks->step;
+
+	return step->strict && !step->batch && !stacks->ipoib ? step->config->ucx_transports : NULL;
+}
+
+/* Returns the UCX_TLS that the task ends up with. */
+static struct preset settle_tls(const struct stacks *stacks, bool devices_are_ours)
+{
+	struct preset preset = preset_of(stacks, UCX_TLS);
+	const char *ours = devices_are_ours ? default_tls(stacks) : NULL;
+
+	if (option_rules(stacks, OPTION_TLS, UCX_TLS)) {
+		ours = stacks->step->options->given[OPTION_TLS];
+		override(stacks, OPTION_TLS, UCX_TLS, ours);
+	} else if (!preset.value) {
+		environment_set(stacks->environment, UCX_TLS, ours);
+	} else if (devices_are_ours && !ucx_tls_parse(stacks->arena, preset.value).rdma &&
+		   option_rules(stacks, OPTION_DEVICES, UCX_TLS)) {
+		/* Merely unsetting it would bring out the value in ucx.conf. */
+		if (!ours && node_site_variable(stacks->step->node, variable_name(UCX_TLS)))
+			ours = "all";
+		override(stacks, OPTION_DEVICES, UCX_TLS, ours);
+	} else {
+		return preset;
+	}
+	return (struct preset){ .value = ours };
+}
+
+static void warn_if_gpu_memory_is_lost(const struct stacks *stacks, struct preset tls,
+				       struct ucx_tls left)
+{
+	const struct node *node = stacks->step->node;
+	const struct numbers *gpus = &stacks->task->placement.gpus;
+	bool is_amd = node->gpus.count && node->gpus.at[gpus->count ? gpus->at[0] : 0].is_amd;
+
+	if (stacks->task->has_gpu && !(is_amd ? left.rocm : left.cuda))
+		finding_add(stacks->arena, stacks->findings, SEVERITY_WARNING, "tls-no-gpu",
+			    "UCX_TLS",
+			    "%s leaves out GPU memory, so a program that sends from it will crash; "
+			    "let the "
+			    "list allow %s",
+			    describe(stacks, UCX_TLS, tls), is_amd ? "rocm" : "cuda")
+			->whole_step = true;
+}
+
+static bool judge_users_devices(const struct stacks *stacks, struct preset devices)
+{
+	struct ucx_devices left =
+		ucx_devices_judge(stacks->arena, stacks->step->node, devices.value);
+	const char *ours = ports_format(stacks->arena, &stacks->ports);
+
+	if (left.unknown)
+		finding_add(
+			stacks->arena, stacks->findings, misses_rdma(stacks), "devices-unusable",
+			"UCX_NET_DEVICES",
+			"%s names %s, which is no interface and no active port of this node; unset "
+			"it to get %s",
+			describe(stacks, UCX_NET_DEVICES, devices),
+			text_quoted(stacks->arena, left.unknown), ours);
+	else if (!left.rdma)
+		finding_add(
+			stacks->arena, stacks->findings, misses_rdma(stacks), "devices-no-rdma",
+			"UCX_NET_DEVICES",
+			"%s leaves no RDMA port, and an interface means TCP; unset it to get %s",
+			describe(stacks, UCX_NET_DEVICES, devices), ours)
+			->whole_step = !devices.file;
+	return left.rdma;
+}
+
+static void set_devices(const struct stacks *stacks, bool needs_tcp)
+{
+	const struct step *step = stacks->step;
+	struct strings interfaces = { 0 };
+
+	if (step->batch && !options_insist(step->options))
+		return;
+	if (stacks->ipoib)
+		PUSH(stacks->arena, &interfaces, stacks->ipoib);
+	else if (!step->strict || needs_tcp)
+		interfaces = ucx_devices_fallback(stacks->arena, step->config, step->node,
+						  &stacks->ports);
+	override(stacks, OPTION_DEVICES, UCX_NET_DEVICES,
+		 ucx_devices_format(stacks->arena, &stacks->ports, &interfaces));
+}
+
+bool stack_ucx(const struct stacks *stacks)
+{
+	struct preset devices = preset_of(stacks, UCX_NET_DEVICES);
+	bool devices_are_ours =
+		!devices.value || option_rules(stacks, OPTION_DEVICES, UCX_NET_DEVICES);
+	struct preset tls = settle_tls(stacks, devices_are_ours);
+	struct ucx_tls left = ucx_tls_parse(stacks->arena, tls.value ? tls.value : "all");
+
+	if (left.rdma)
+		warn_if_gpu_memory_is_lost(stacks, tls, left);
+	else
+		finding_add(
+			stacks->arena, stacks->findings, misses_rdma(stacks), "tls-no-rdma",
+			"UCX_TLS",
+			"%s allows no RDMA transport, so UCX will not use InfiniBand; unset it, or "
+			"add rc to it in lower case",
+			describe(stacks, UCX_TLS, tls))
+			->whole_step = !tls.file;
+
+	if (!devices_are_ours)
+		return judge_users_devices(stacks, devices) && left.rdma;
+	if (left.rdma)
+		set_devices(stacks, left.wires_up_over_tcp);
+	return left.rdma;
+}

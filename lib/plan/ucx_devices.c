@@ -1,0 +1,104 @@
+/* SPDX-License-Identifier: MIT */
+#include "lib/plan/ucx_devices.h"
+
+#include "lib/hosts.h"
+
+/* With more entries UCX aborts. */
+enum {
+	ENTRIES_MAX = 64
+};
+
+/* "mlx5_[0-3]:1" is a host list, but for its port. */
+static bool range_names(struct arena *arena, const char *entry, const struct port *port)
+{
+	const char *colon = strchrnul(entry, ':');
+	const char *devices = text_slice(arena, entry, (size_t)(colon - entry));
+
+	return !strpbrk(devices, " \t") && !hosts_problem(devices) &&
+	       hosts_match(devices, port->device) &&
+	       (!*colon || text_is(colon, strrchr(port->name, ':')));
+}
+
+static bool names_port(struct arena *arena, const struct node *node, const char *entry,
+		       const struct port *port)
+{
+	if (strchr(entry, '['))
+		return range_names(arena, entry, port);
+	/* udev may give a device and its interface one name, and UCX takes that for the interface.
+	 */
+	return text_is(entry, port->name) ||
+	       (text_is(entry, port->device) && !node_interface(node, entry));
+}
+
+static bool may_be_active(const struct port *port)
+{
+	return port_is_active(port) || port->state == PORT_UNKNOWN;
+}
+
+struct ucx_devices ucx_devices_judge(struct arena *arena, const struct node *node,
+				     const char *value)
+{
+	bool negated = *value == '^';
+	struct strings entries = text_split(arena, value + negated, ',');
+	bool *named = arena_alloc(arena, node->ports.count, sizeof(*named));
+	struct ucx_devices result = { .rdma = text_is(value, "all") };
+
+	if (result.rdma || !*value)
+		return result;
+	for (size_t e = 0; e < entries.count; e++) {
+		const char *entry = entries.at[e];
+		bool known = negated || !*entry || node_interface(node, entry);
+
+		for (size_t i = 0; i < node->ports.count && e < ENTRIES_MAX; i++)
+			if (may_be_active(&node->ports.at[i]) &&
+			    names_port(arena, node, entry, &node->ports.at[i]))
+				known = named[i] = true;
+		if (!known && !result.unknown)
+			result.unknown = entry;
+	}
+	for (size_t i = 0; i < node->ports.count; i++)
+		result.rdma |= negated ? !named[i] && port_is_active(&node->ports.at[i]) : named[i];
+	return result;
+}
+
+static bool carries_tcp(const struct interface *interface)
+{
+	return interface_works(interface) && interface->has_address && !interface->is_bridge;
+}
+
+struct strings ucx_devices_fallback(struct arena *arena, const struct config *config,
+				    const struct node *node, const struct ports *ports)
+{
+	const char *chosen = config->ethernet_interface;
+	struct strings names = { 0 };
+
+	FOR_EACH (interface, &node->interfaces)
+		if (interface->kind == INTERFACE_IPOIB && carries_tcp(interface) &&
+		    interface->port != NO_PORT &&
+		    ports_have(ports, &node->ports.at[interface->port]))
+			PUSH(arena, &names, interface->name);
+	FOR_EACH (interface, &node->interfaces)
+		if (carries_tcp(interface) && !strings_have(&names, interface->name) &&
+		    (chosen ? text_is(interface->name, chosen)
+			    : interface->kind == INTERFACE_ETHERNET))
+			PUSH(arena, &names, interface->name);
+	return names;
+}
+
+const char *ucx_devices_format(struct arena *arena, const struct ports *ports,
+			       const struct strings *interfaces)
+{
+	size_t port_room = ENTRIES_MAX - (interfaces->count < ENTRIES_MAX / 2 ? interfaces->count
+									      : ENTRIES_MAX / 2);
+	size_t port_count = ports->count < port_room ? ports->count : port_room;
+	size_t room = ENTRIES_MAX - port_count;
+	struct text list = { 0 };
+
+	for (size_t i = 0; i < port_count; i++)
+		text_add_item(arena, &list, ",", ports->at[i]->name);
+	/* The last are Ethernet's, which reach every node. */
+	for (size_t i = interfaces->count > room ? interfaces->count - room : 0;
+	     i < interfaces->count; i++)
+		text_add_item(arena, &list, ",", interfaces->at[i]);
+	return text_string(&list);
+}

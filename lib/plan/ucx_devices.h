@@ -1,0 +1,22 @@
+/* SPDX-License-Identifier: MIT */
+/* Lists of devices for UCX_NET_DEVICES: ours, and what a user's leaves. */
+#pragma once
+
+#include "lib/node.h"
+
+struct ucx_devices {
+	bool rdma;	     /* it leaves an active port */
+	const char *unknown; /* the first entry that is no interface and no active port, or NULL */
+};
+
+/* It accepts the forms of every UCX release: a bare device, a leading '^', and ranges. */
+struct ucx_devices ucx_devices_judge(struct arena *arena, const struct node *node,
+				     const char *value);
+
+/* The interfaces over which a task with these ports can still reach a node that has none. */
+struct strings ucx_devices_fallback(struct arena *arena, const struct config *config,
+				    const struct node *node, const struct ports *ports);
+
+/* The ports and then the interfaces, but no more than UCX takes. */
+const char *ucx_devices_format(struct arena *arena, const struct ports *ports,
+			       const struct strings *interfaces);

@@ -1,0 +1,130 @@
+/* SPDX-License-Identifier: MIT */
+#include "lib/plan/variables.h"
+
+#define OPTIONS_MARK "SLURM_IB_OPTIONS"
+
+static const struct {
+	const char *name, *mark;
+} variables[] = {
+#define AS_ENTRY(name) { #name, "SLURM_IB_SET_" #name },
+	FOR_EACH_VARIABLE(AS_ENTRY)
+};
+
+static const char *const beaten_marks[] = {
+	[UCX_NET_DEVICES] = "SLURM_IB_BEATS_UCX_NET_DEVICES",
+	[UCX_TLS] = "SLURM_IB_BEATS_UCX_TLS",
+};
+
+const char *variable_name(enum variable variable)
+{
+	return variables[variable].name;
+}
+
+bool variable_is_mark(const char *name)
+{
+	return text_after(name, "SLURM_IB_") && !text_is(name, PORTS_VARIABLE);
+}
+
+const char *environment_get(char *const *inherited, const char *name)
+{
+	size_t length = strlen(name);
+
+	for (; inherited && *inherited; inherited++)
+		if (**inherited == *name && strncmp(*inherited, name, length) == 0 &&
+		    (*inherited)[length] == '=')
+			return *inherited + length + 1;
+	return NULL;
+}
+
+void environment_change(struct environment *environment, const char *name, const char *value)
+{
+	FOR_EACH (change, &environment->changes) {
+		if (text_is(change->name, name)) {
+			change->value = value;
+			return;
+		}
+	}
+	if (value || environment_get(environment->inherited, name))
+		PUSH(environment->arena, &environment->changes, ((struct change){ name, value }));
+}
+
+void environment_set(struct environment *environment, enum variable variable, const char *value)
+{
+	environment_change(environment, variables[variable].name, value);
+	environment_change(environment, variables[variable].mark, value);
+}
+
+struct environment environment_cleaned(struct arena *arena, char *const *inherited)
+{
+	struct environment environment = { .arena = arena, .inherited = inherited };
+
+	for (enum variable variable = 0; variable < VARIABLE_COUNT; variable++) {
+		const char *mark = environment_get(inherited, variables[variable].mark);
+
+		if (!mark)
+			continue;
+		if (text_is(environment_get(inherited, variables[variable].name), mark))
+			environment_change(&environment, variables[variable].name, NULL);
+		environment_change(&environment, variables[variable].mark, NULL);
+	}
+	environment_change(&environment, PORTS_VARIABLE, NULL);
+	return environment;
+}
+
+struct preset environment_preset(const struct environment *environment, const struct node *node,
+				 enum variable variable)
+{
+	const char *name = variables[variable].name;
+	const char *value = environment_get(environment->inherited, name);
+
+	if (value &&
+	    !text_is(value, environment_get(environment->inherited, variables[variable].mark)))
+		return (struct preset){ .value = value };
+
+	const struct site_variable *site = node ? node_site_variable(node, name) : NULL;
+	return site ? (struct preset){ site->value, site->file } : (struct preset){ 0 };
+}
+
+static const char *option_word(struct arena *arena, const struct options *options,
+			       enum option_id option)
+{
+	return text_format(arena, "--%s=%s", option_specs[option].name, options->given[option]);
+}
+
+void environment_record_options(struct environment *environment, const struct options *options)
+{
+	static const enum option_id recorded[] = { OPTION_DEVICES, OPTION_TLS };
+	struct arena *arena = environment->arena;
+	struct text words = { 0 };
+
+	for (size_t i = 0; i < LENGTH(recorded); i++)
+		if (options->given[recorded[i]])
+			text_add_item(arena, &words, " ", option_word(arena, options, recorded[i]));
+	environment_change(environment, OPTIONS_MARK, words.at);
+	for (size_t i = 0; i < LENGTH(beaten_marks); i++)
+		environment_change(environment, beaten_marks[i], NULL);
+}
+
+void environment_record_allocation(struct environment *environment, const struct options *options)
+{
+	if (!options->given[OPTION_DEVICES] && !options->given[OPTION_TLS])
+		return;
+	environment_record_options(environment, options);
+	for (enum variable variable = 0; variable < LENGTH(beaten_marks); variable++)
+		environment_change(environment, beaten_marks[variable],
+				   environment_preset(environment, NULL, variable).value);
+}
+
+bool environment_option_rules(const struct environment *environment, const struct options *options,
+			      enum option_id option, enum variable variable)
+{
+	const char *recorded = environment_get(environment->inherited, OPTIONS_MARK);
+	const char *value = environment_preset(environment, NULL, variable).value;
+
+	if (!options->given[option] || !recorded || !value ||
+	    text_is(value, environment_get(environment->inherited, beaten_marks[variable])))
+		return options->given[option];
+
+	struct strings words = text_split(environment->arena, recorded, ' ');
+	return !strings_have(&words, option_word(environment->arena, options, option));
+}

@@ -1,0 +1,70 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * The variables that we set, and the marks that tell ours from the user's in a later step.
+ * A mark's name starts with SLURM_, so it passes --export=NONE, where its variable may not.
+ */
+#pragma once
+
+#include "lib/node.h"
+#include "lib/options.h"
+
+#define FOR_EACH_VARIABLE(X)                                                                       \
+	X(UCX_NET_DEVICES)                                                                         \
+	X(UCX_TLS) X(OMPI_MCA_pml) X(OMPI_MCA_osc) X(OMPI_MCA_opal_common_ucx_devices)             \
+		X(OMPI_MCA_btl_openib_if_include) X(OMPI_MCA_btl_tcp_if_include) X(NCCL_IB_HCA)    \
+			X(NCCL_SOCKET_IFNAME) X(GLOO_SOCKET_IFNAME)                                \
+				X(MPIR_CVAR_NEMESIS_TCP_NETWORK_IFACE) X(HYDRA_IFACE)              \
+					X(I_MPI_HYDRA_IFACE) X(FI_TCP_IFACE) X(FI_SOCKETS_IFACE)   \
+						X(SLURM_PMIX_FENCE)
+
+enum variable {
+#define AS_ENUM(name) name,
+	FOR_EACH_VARIABLE(AS_ENUM) VARIABLE_COUNT,
+#undef AS_ENUM
+};
+
+#define PORTS_VARIABLE "SLURM_IB_PORTS"
+
+struct change {
+	const char *name;
+	const char *value; /* NULL to unset */
+};
+
+struct changes {
+	ARRAY_OF(struct change);
+};
+
+/* An environment, and the changes that are to be made to it. */
+struct environment {
+	struct arena *arena;
+	char *const *inherited; /* "NAME=value", up to a NULL */
+	struct changes changes;
+};
+
+/* Somebody else's value for a variable of ours. */
+struct preset {
+	const char *value; /* NULL if there is none */
+	const char *file;  /* the site's file that sets it; NULL for the environment */
+};
+
+const char *variable_name(enum variable variable);
+bool variable_is_mark(const char *name);
+const char *environment_get(char *const *inherited, const char *name);
+
+/* Starts with the changes that remove whatever an earlier step left there, unchanged since. */
+struct environment environment_cleaned(struct arena *arena, char *const *inherited);
+/* A later change to the same name replaces an earlier one. */
+void environment_change(struct environment *environment, const char *name, const char *value);
+/* Sets and marks it; NULL unsets it. */
+void environment_set(struct environment *environment, enum variable variable, const char *value);
+/* The node may be NULL, to look at the environment alone. */
+struct preset environment_preset(const struct environment *environment, const struct node *node,
+				 enum variable variable);
+
+/* Notes the options, so that a later step knows which of its own it only inherited. */
+void environment_record_options(struct environment *environment, const struct options *options);
+/* The same for salloc, whose shell keeps the UCX variables that these options are to beat. */
+void environment_record_allocation(struct environment *environment, const struct options *options);
+/* Whether the option is given, and is not an inherited one that yields to a variable set since. */
+bool environment_option_rules(const struct environment *environment, const struct options *options,
+			      enum option_id option, enum variable variable);

@@ -1,0 +1,60 @@
+/* SPDX-License-Identifier: MIT */
+/* What the plugin's hooks share. Each srun, sbatch, salloc and slurmstepd has one of its own. */
+#pragma once
+
+#include <slurm/spank.h>
+#include <stdatomic.h>
+
+#include "lib/plan/plan.h"
+#include "lib/traffic.h"
+
+/* Memory that a step's tasks on this node share until they exec. */
+struct shared {
+	atomic_uint told[32]; /* the findings that one of them has printed */
+	atomic_bool
+		strands_others; /* a task was refused for a reason that other nodes may not have */
+};
+
+struct plugin {
+	struct arena arena;
+	spank_t spank;
+	const char *config_path, *sysroot; /* from plugstack.conf */
+	struct options options;
+
+	/* In slurmstepd only. */
+	bool planned; /* or else setback says why not */
+	struct findings setback;
+	uint32_t job_id, step_id, nodes, node_id, local_tasks;
+	bool spans_nodes;
+	const char *command;
+	struct config config;
+	struct node node;
+	struct step step;
+	struct shared *shared;
+	struct meters meters;
+	bool metering;
+	uint32_t exited_tasks;
+};
+
+/* Each of these is the body of a hook, and may run out of memory: see arena.h. */
+void submit_record_allocation(struct plugin *plugin);
+void step_prepare(struct plugin *plugin);
+void step_end_if_stranded(struct plugin *plugin);
+void task_force_memlock(struct plugin *plugin);
+void task_apply_plan(struct plugin *plugin);
+void report_after_task(struct plugin *plugin);
+
+bool step_is_batch(uint32_t step_id);
+/* Notes why no ports are chosen. That stops only a step that would rather fail than miss RDMA. */
+void step_set_back(struct plugin *plugin, const char *id, const char *what, const char *problem);
+void report_start(struct plugin *plugin);
+char *const *step_environment(const struct plugin *plugin);
+void step_change_environment(const struct plugin *plugin, const struct changes *changes);
+
+/* A line to the user. */
+void tell(const char *line);
+/* Tells each finding once in the step, or once on the node, however many tasks have it. */
+void tell_findings(struct plugin *plugin, const struct findings *findings);
+/* Ends the task. That is the one refusal that works when the plugin is optional, and never drains.
+ */
+void refuse_task(void) __attribute__((noreturn));

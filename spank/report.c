@@ -1,0 +1,34 @@
+/* SPDX-License-Identifier: MIT */
+/* --ib-report: the node's counters before the first task and after the last. */
+#include "lib/clock.h"
+#include "spank/plugin.h"
+
+static int read_meters(struct plugin *plugin, struct meters *meters)
+{
+	struct sysroot root = sysroot_at(&plugin->arena, plugin->sysroot);
+
+	return traffic_read(&root, &plugin->node,
+			    clock_now() + config_probe_seconds(&plugin->config), meters);
+}
+
+void report_start(struct plugin *plugin)
+{
+	plugin->metering = read_meters(plugin, &plugin->meters) == 0;
+}
+
+/* By the exit hook, the way to the user's terminal is shut. */
+void report_after_task(struct plugin *plugin)
+{
+	const char *line = "no report, as the counters could not be read";
+	struct findings findings = { 0 };
+	struct meters after;
+
+	if (++plugin->exited_tasks != plugin->local_tasks || !plugin->planned)
+		return;
+	if (plugin->metering && read_meters(plugin, &after) == 0)
+		line = traffic_report(&plugin->arena, &plugin->meters, &after, plugin->spans_nodes,
+				      &findings);
+	tell(text_format(&plugin->arena, "%s%s: %s", plugin->config.node_name,
+			 step_is_batch(plugin->step_id) ? ", whole script" : "", line));
+	tell_findings(plugin, &findings);
+}

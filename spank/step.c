@@ -1,0 +1,140 @@
+/* SPDX-License-Identifier: MIT */
+/* In slurmstepd, as root, before any task exists: reads the node once for the whole step. */
+#include <slurm/slurm.h>
+#include <sys/mman.h>
+
+#include "lib/child.h"
+#include "lib/clock.h"
+#include "lib/plan/task_gpus.h"
+#include "lib/probe.h"
+#include "lib/read/openmpi.h"
+#include "spank/plugin.h"
+
+bool step_is_batch(uint32_t step_id)
+{
+	return step_id == SLURM_BATCH_SCRIPT;
+}
+
+char *const *step_environment(const struct plugin *plugin)
+{
+	char **environment = NULL;
+
+	spank_get_item(plugin->spank, S_JOB_ENV, &environment);
+	return environment;
+}
+
+void step_change_environment(const struct plugin *plugin, const struct changes *changes)
+{
+	FOR_EACH (change, changes) {
+		if (change->value)
+			spank_setenv(plugin->spank, change->name, change->value, 1);
+		else
+			spank_unsetenv(plugin->spank, change->name);
+	}
+}
+
+static void describe_step(struct plugin *plugin)
+{
+	char **argv = NULL;
+	int argc = 0;
+
+	spank_get_item(plugin->spank, S_JOB_ID, &plugin->job_id);
+	spank_get_item(plugin->spank, S_JOB_STEPID, &plugin->step_id);
+	spank_get_item(plugin->spank, S_JOB_NNODES, &plugin->nodes);
+	spank_get_item(plugin->spank, S_JOB_NODEID, &plugin->node_id);
+	spank_get_item(plugin->spank, S_JOB_LOCAL_TASK_COUNT, &plugin->local_tasks);
+	spank_get_item(plugin->spank, S_JOB_ARGV, &argc, &argv);
+	plugin->command = text_format(&plugin->arena, "%s", argc > 0 && argv[0] ? argv[0] : "");
+
+	bool is_script =
+		step_is_batch(plugin->step_id) || plugin->step_id == SLURM_INTERACTIVE_STEP;
+	const char *job_nodes = environment_get(step_environment(plugin), "SLURM_JOB_NUM_NODES");
+	plugin->step.batch = is_script || is_launcher_daemon(plugin->command);
+	plugin->spans_nodes =
+		plugin->nodes > 1 || (plugin->step.batch && job_nodes && !text_is(job_nodes, "1"));
+	if (is_script)
+		plugin->node_id = 0;
+}
+
+void step_set_back(struct plugin *plugin, const char *id, const char *what, const char *problem)
+{
+	bool required = options_require(&plugin->options);
+
+	finding_add(
+		&plugin->arena, &plugin->setback, required ? SEVERITY_CRITICAL : SEVERITY_WARNING,
+		id, "node",
+		"no ports are chosen, as %s; an administrator can see more with slurm-ib check: %s",
+		what, problem);
+}
+
+static int read_the_node(struct plugin *plugin, const struct sysroot *root)
+{
+	bool wants_gpus = !plugin->step.batch && task_has_gpus(step_environment(plugin));
+	unsigned scope = READ_CHOICE | READ_KEEP_VPD | (wants_gpus ? READ_GPUS : 0);
+	struct probe probe = probe_node(root, &plugin->config, scope,
+					clock_now() + config_probe_seconds(&plugin->config));
+
+	plugin->node = probe.node;
+	if (probe.outcome == PROBE_OK)
+		return 0;
+	step_set_back(plugin, probe.outcome == PROBE_TIMED_OUT ? "probe-timeout" : "probe-failed",
+		      "this node could not be read", probe.problem);
+	return -1;
+}
+
+void step_prepare(struct plugin *plugin)
+{
+	struct sysroot root = sysroot_at(&plugin->arena, plugin->sysroot);
+	const char *error = NULL;
+
+	describe_step(plugin);
+	if (plugin->step_id == SLURM_EXTERN_CONT)
+		return;
+
+	void *shared = mmap(NULL, sizeof(*plugin->shared), PROT_READ | PROT_WRITE,
+			    MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+	plugin->shared = shared == MAP_FAILED ? NULL : shared;
+
+	bool configured = config_load(&root, &(struct config_source){ .path = plugin->config_path },
+				      &plugin->config, &error) == 0;
+	struct changes changes =
+		plan_for_pmix(&plugin->arena, &plugin->options, configured ? &plugin->config : NULL,
+			      plugin->nodes > 1, step_environment(plugin));
+	step_change_environment(plugin, &changes);
+
+	if (!configured && !text_is(plugin->options.given[OPTION_DEVICES], "none"))
+		step_set_back(plugin, "config-invalid", "ib.conf cannot be used", error);
+	if (plugin->setback.count)
+		return;
+
+	bool wants_report = plugin->options.given[OPTION_REPORT];
+	bool wants_ports = options_mode(&plugin->options, &plugin->config) != DEVICES_NONE;
+	if ((wants_ports || wants_report) && read_the_node(plugin, &root))
+		return;
+	plugin->step.config = &plugin->config;
+	plugin->step.node = &plugin->node;
+	plugin->step.options = &plugin->options;
+	plan_step(&plugin->arena, &plugin->step);
+	plugin->planned = true;
+	if (wants_report)
+		report_start(plugin);
+}
+
+/* The ranks on other nodes would wait minutes in MPI's start-up for those that were refused here.
+ */
+void step_end_if_stranded(struct plugin *plugin)
+{
+	const char *scontrol = plugin->config.scontrol, *output;
+
+	if (plugin->nodes < 2 || !plugin->shared->strands_others || !scontrol)
+		return;
+
+	const char *argv[] = {
+		text_format(&plugin->arena, "%.*sscancel",
+			    (int)(text_basename(scontrol) - scontrol), scontrol),
+		"--quiet", text_format(&plugin->arena, "%u.%u", plugin->job_id, plugin->step_id),
+		NULL
+	};
+	if (child_run(&plugin->arena, argv, clock_now() + plugin->config.timeout, &output))
+		slurm_info("slurm-ib: %s could not end the refused step", argv[0]);
+}

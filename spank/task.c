@@ -1,0 +1,131 @@
+/* SPDX-License-Identifier: MIT */
+/* In each task, just before its exec: gathers what only the task knows, and applies its plan. */
+#include <errno.h>
+#include <sched.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include "lib/plan/task_gpus.h"
+#include "lib/read/openmpi.h"
+#include "lib/read/read.h"
+#include "spank/plugin.h"
+
+enum {
+	CPUS_MAX = 65536
+};
+
+/* Only here is the task still root. Its ports are not known yet, so this is for the whole step. */
+void task_force_memlock(struct plugin *plugin)
+{
+	if (plugin->planned && plugin->config.memlock == MEMLOCK_FORCE &&
+	    plugin->step.offer.ports.count)
+		setrlimit(RLIMIT_MEMLOCK, &(struct rlimit){ RLIM_INFINITY, RLIM_INFINITY });
+}
+
+static struct numbers bound_cpus(struct arena *arena)
+{
+	size_t size = CPU_ALLOC_SIZE(CPUS_MAX);
+	cpu_set_t *set = arena_alloc(arena, 1, size);
+	size_t count = sched_getaffinity(0, size, set) ? 0 : (size_t)CPU_COUNT_S(size, set);
+	struct numbers cpus = { 0 };
+
+	for (size_t cpu = 0; cpus.count < count; cpu++)
+		if (CPU_ISSET_S(cpu, size, set))
+			PUSH(arena, &cpus, (int)cpu);
+	return cpus;
+}
+
+static struct numbers own_gpus(const struct sysroot *root, const struct node *node,
+			       char *const *environment)
+{
+	bool *reachable = arena_alloc(root->arena, node->gpus.count, sizeof(*reachable));
+
+	/* Opening an idle GPU can take seconds. One with no file is not ruled out. */
+	for (size_t i = 0; i < node->gpus.count; i++)
+		reachable[i] =
+			access(sysroot_path(root, "dev/%s", node->gpus.at[i].file), R_OK) == 0;
+	return task_gpus(root->arena, node, environment, reachable);
+}
+
+static struct task describe_task(struct plugin *plugin, struct memlock *memlock)
+{
+	struct arena *arena = &plugin->arena;
+	struct sysroot root = sysroot_at(arena, plugin->sysroot);
+	struct task task = { .environment = step_environment(plugin) };
+	struct rlimit limit;
+
+	spank_get_item(plugin->spank, S_TASK_ID, &task.placement.rank);
+	if (!plugin->step.offer.ports.count)
+		return task;
+
+	task.placement.alone = plugin->local_tasks == 1;
+	task.placement.cpus = bound_cpus(arena);
+	task.has_gpu = !plugin->step.batch && task_has_gpus(task.environment);
+	if (task.has_gpu)
+		task.placement.gpus = own_gpus(&root, &plugin->node, task.environment);
+	FOR_EACH (port, &plugin->step.offer.ports)
+		if (read_may_open(&root, *port))
+			PUSH(arena, &task.denied, *port);
+	if (getrlimit(RLIMIT_MEMLOCK, &limit) == 0) {
+		*memlock = (struct memlock){ limit.rlim_cur, limit.rlim_max,
+					     environment_get(task.environment, MEMLOCK_VARIABLE) };
+		task.memlock = memlock;
+	}
+	/* One task is enough to look at the program. */
+	if (plugin->spans_nodes && plugin->node_id == 0 && task.placement.rank == 0)
+		task.openmpi_pml = openmpi_pml_of(&root, plugin->command, task.environment);
+	return task;
+}
+
+static void explain(struct plugin *plugin, const struct plan *plan)
+{
+	struct arena *arena = &plugin->arena;
+	struct text line = { 0 };
+	uint32_t rank = 0;
+
+	spank_get_item(plugin->spank, S_TASK_GLOBAL_ID, &rank);
+	text_add(arena, &line, "%s: %s: %s (%s)", plugin->config.node_name,
+		 step_is_batch(plugin->step_id) ? "batch script"
+						: text_format(arena, "task %u", rank),
+		 plan->ports.count ? ports_format(arena, &plan->ports) : "no ports", plan->why);
+	FOR_EACH (change, &plan->changes)
+		if (change->value && !text_after(change->name, "SLURM_IB_"))
+			text_add(arena, &line, " %s=%s", change->name, change->value);
+	tell(text_printable(arena, line.at));
+}
+
+static void heed(struct plugin *plugin, const struct findings *findings)
+{
+	tell_findings(plugin, findings);
+	FOR_EACH (finding, findings)
+		if (finding->severity == SEVERITY_CRITICAL && !finding->whole_step &&
+		    plugin->shared)
+			plugin->shared->strands_others = true;
+	if (findings_worst(findings) == SEVERITY_CRITICAL)
+		refuse_task();
+}
+
+void task_apply_plan(struct plugin *plugin)
+{
+	struct memlock memlock = { 0 };
+
+	if (!plugin->planned) {
+		if (!plugin->setback.count)
+			step_set_back(plugin, "probe-failed", "this node could not be read",
+				      strerror(ENOMEM));
+		heed(plugin, &plugin->setback);
+		return;
+	}
+
+	struct task task = describe_task(plugin, &memlock);
+	struct plan plan = plan_task(&plugin->arena, &plugin->step, &task);
+
+	heed(plugin, &plan.findings);
+	if (plugin->options.given[OPTION_VERBOSE])
+		explain(plugin, &plan);
+	step_change_environment(plugin, &plan.changes);
+	/* Slurm would put the submit host's limit back after this hook. */
+	if (plan.raise_memlock &&
+	    setrlimit(RLIMIT_MEMLOCK, &(struct rlimit){ memlock.hard, memlock.hard }) == 0)
+		spank_unsetenv(plugin->spank, MEMLOCK_VARIABLE);
+}
