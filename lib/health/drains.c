@@ -1,0 +1,190 @@
+/* SPDX-License-Identifier: MIT */
+#include "lib/health/drains.h"
+
+#include "lib/health/judge.h"
+#include "lib/health_ids.h"
+#include "lib/ipoib.h"
+
+#define REASON_PREFIX "slurm-ib: "
+
+/* The parts of a reason of ours. */
+struct cause {
+	const char *id, *subject, *message;
+};
+
+const char *drains_reason(struct arena *arena, const struct finding *fault)
+{
+	return text_format(arena, REASON_PREFIX "%s", finding_line(arena, fault));
+}
+
+/* Returns false if the reason is somebody else's. */
+static bool our_cause(struct arena *arena, const struct drains *drains,
+		      const struct slurm_node *slurm, struct cause *cause)
+{
+	bool we_failed = drains->failing && text_is(slurm->reason, "Prolog error");
+	const char *line = text_after(we_failed ? drains->failing : slurm->reason, REASON_PREFIX);
+	const char *end = line ? strstr(line, ": ") : NULL;
+
+	for (const char *const *id = health_ids; end && *id; id++) {
+		const char *subject = text_after(line, text_format(arena, "%s ", *id));
+
+		if (subject && subject < end) {
+			*cause = (struct cause){
+				*id, text_slice(arena, subject, (size_t)(end - subject)), end + 2
+			};
+			return true;
+		}
+	}
+	return false;
+}
+
+static bool would_be_third(const struct drains *drains, int64_t now)
+{
+	return drains->recent[1] && drains->recent[1] > now - DAY;
+}
+
+bool drains_observe(struct arena *arena, struct drains *drains, const struct slurm_node *slurm,
+		    int64_t now)
+{
+	struct cause cause;
+
+	if (slurm->drained && our_cause(arena, drains, slurm, &cause)) {
+		if (drains->phase == IN_SERVICE) {
+			drains->left_for_person = would_be_third(drains, now);
+			drains->recent[1] = drains->recent[0];
+			drains->recent[0] = now;
+		}
+		drains->phase = DRAINED_BY_US;
+		drains->seen_drained = now;
+	}
+	if (!text_is(slurm->reason, "Prolog error"))
+		drains->failing = NULL;
+	if (slurm->drained || slurm->down || slurm->failing)
+		return false;
+
+	bool resumed = drains->phase == DRAINED_BY_US;
+	if (resumed)
+		drains->recent[0] = drains->recent[1] = 0;
+	drains->phase = IN_SERVICE;
+	drains->left_for_person = false;
+	drains->good_since = 0;
+	return resumed;
+}
+
+static bool port_is_back(const struct port *port, const struct cause *cause)
+{
+	const char *earlier =
+		text_is(cause->id, "rate-low") ? strstr(cause->message, EARLIER_RATE) : NULL;
+	double rate = 0;
+
+	if (port->exclusion == EXCLUDED_BY_DEVICES ||
+	    port->exclusion == EXCLUDED_BY_EXCLUDE_DEVICES)
+		return true;
+	if (earlier) {
+		earlier += strlen(EARLIER_RATE);
+		number_scan_decimal(&earlier, &rate);
+	}
+	if (text_is(cause->id, "verbs-unusable") && port->opens != YES)
+		return false;
+	return port_is_active(port) && port->rate >= rate;
+}
+
+/* No finding is not enough: after a reboot, a dead port looks like one that never had a cable. */
+static bool subject_is_healthy(const struct config *config, const struct checkup *checkup,
+			       const struct cause *cause)
+{
+	const struct node *node = checkup->node;
+	bool is_count = text_is(cause->id, "too-few-ports");
+
+	if (checkup->shared ||
+	    findings_find(&checkup->findings, SEVERITY_CRITICAL, NULL, cause->subject))
+		return false;
+	if (text_is(cause->id, "probe-timeout") || strings_have(&config->ignore, cause->id) ||
+	    (is_count && config->min_ports == 0))
+		return true;
+	if (text_after(cause->id, "ipoib-")) {
+		const struct interface *interface = text_is(cause->id, "ipoib-missing")
+							    ? ipoib_interface(config, node)
+							    : node_interface(node, cause->subject);
+
+		return interface && interface_works(interface);
+	}
+	FOR_EACH (port, &node->ports)
+		if (is_count
+			    ? port_is_candidate(port) && port_is_active(port)
+			    : port_matches(node, port, cause->subject) && port_is_back(port, cause))
+			return true;
+	return false;
+}
+
+static struct drain_decision leave(const char *why)
+{
+	return (struct drain_decision){ LEAVE, why };
+}
+
+static struct drain_decision decide_for_sick(struct arena *arena, const struct config *config,
+					     const struct drains *drains,
+					     const struct slurm_node *slurm,
+					     const struct checkup *checkup, int64_t now)
+{
+	const char *reason = drains_reason(arena, checkup_fault(checkup));
+	bool third = slurm->drained ? drains->left_for_person : would_be_third(drains, now);
+	struct cause cause;
+	bool ours = our_cause(arena, drains, slurm, &cause);
+
+	if (slurm->down || slurm->failing || (!ours && (slurm->drained || *slurm->reason)))
+		return leave(text_format(
+			arena, "the node is unhealthy, but is left as it is, with the reason %s",
+			text_quoted(arena, slurm->reason)));
+	/* The reason is what keeps its subject in mind, so it stays until that is well. */
+	if (ours && slurm->drained && text_after(slurm->reason, REASON_PREFIX) &&
+	    !subject_is_healthy(config, checkup, &cause))
+		return leave(NULL);
+	if (third)
+		reason = text_format(arena, "%s (third drain within a day: resume it by hand)",
+				     reason);
+	return (struct drain_decision){ DRAIN, reason };
+}
+
+static struct drain_decision decide_for_healthy(struct arena *arena, const struct config *config,
+						struct drains *drains,
+						const struct slurm_node *slurm,
+						const struct checkup *checkup, int64_t now)
+{
+	struct cause cause;
+
+	if (!slurm->drained || !our_cause(arena, drains, slurm, &cause))
+		return leave(NULL);
+	if (!subject_is_healthy(config, checkup, &cause)) {
+		drains->good_since = 0;
+		return leave(text_format(
+			arena,
+			"the node stays drained, as %s is not back; mend it, or resume the node",
+			cause.subject));
+	}
+	if (!drains->good_since || drains->good_since > now)
+		drains->good_since = now;
+	if (slurm->down || slurm->failing || slurm->rebooting)
+		return leave("the node is healthy, but stays drained, as it is DOWN, FAIL or due "
+			     "to reboot");
+	if (drains->left_for_person)
+		return leave("the node is healthy, but was drained three times within a day; "
+			     "resume it by hand");
+	if (config->undrain_after == NEVER)
+		return leave("the node is healthy, but UndrainAfter=never; resume it by hand");
+	if (now - drains->good_since < config->undrain_after)
+		return leave(text_format(arena,
+					 "the node is healthy, and returns if it stays so for %d s",
+					 config->undrain_after));
+	return (struct drain_decision){ UNDRAIN,
+					text_format(arena, "%s is healthy again", cause.subject) };
+}
+
+struct drain_decision drains_decide(struct arena *arena, const struct config *config,
+				    struct drains *drains, const struct slurm_node *slurm,
+				    const struct checkup *checkup, int64_t now)
+{
+	if (checkup_fault(checkup))
+		return decide_for_sick(arena, config, drains, slurm, checkup, now);
+	return decide_for_healthy(arena, config, drains, slurm, checkup, now);
+}

@@ -1,0 +1,135 @@
+/* SPDX-License-Identifier: MIT */
+/* Whether the ports that the node should have are there, and active. */
+#include "lib/health/judge.h"
+
+static bool is_inactive(const struct port *port)
+{
+	return port_is_candidate(port) && !port_is_active(port) && port->state != PORT_UNKNOWN;
+}
+
+static bool is_driverless_hca(const struct config *config, const struct pci *function)
+{
+	FOR_EACH (pattern, &config->exclude_devices)
+		if (pci_matches(function->address, *pattern))
+			return false;
+	return config->link_layer == LINK_INFINIBAND;
+}
+
+int judge_min_ports(const struct config *config, const struct node *node)
+{
+	if (config->min_ports != UNSET)
+		return config->min_ports;
+	FOR_EACH (port, &node->ports)
+		if (port_is_candidate(port))
+			return 1;
+	FOR_EACH (function, &node->driverless)
+		if (is_driverless_hca(config, function))
+			return 1;
+	return config->oneslurm_infiniband;
+}
+
+static void report_inactive(const struct judge *judge, const struct port *port,
+			    enum severity severity, const char *expectation, const char *hint)
+{
+	const char *id = port->state == PORT_DOWN ? "port-down" : "port-init";
+
+	if (findings_find(judge->findings, SEVERITY_INFO, id, port->name))
+		return;
+	finding_add(judge->arena, judge->findings, severity, id, port->name, "%s, %s; %s%s",
+		    port_state_text(judge->arena, port), expectation, port_state_cure(port), hint)
+		->may_pass = port->physical_state != PHYSICAL_DISABLED;
+}
+
+static void judge_entry(const struct judge *judge, const char *entry)
+{
+	const struct port *matched = NULL;
+	bool satisfied = false;
+
+	FOR_EACH (port, &judge->node->ports) {
+		if (!port_matches(judge->node, port, entry))
+			continue;
+		if (!matched || port->exclusion != EXCLUDED_LINK_LAYER)
+			matched = port;
+		satisfied |= port_is_candidate(port) && !is_inactive(port);
+	}
+	if (!matched)
+		finding_add(
+			judge->arena, judge->findings, SEVERITY_CRITICAL, "port-missing", entry,
+			"Devices names it, but no such port exists; look for the card in lspci and "
+			"dmesg, or correct Devices (slurm-ib ports lists the names)");
+	else if (matched->exclusion == EXCLUDED_LINK_LAYER)
+		finding_add(judge->arena, judge->findings, SEVERITY_WARNING, "port-missing", entry,
+			    "Devices names it, but its link layer is %s; set the port's mode, or "
+			    "correct "
+			    "LinkLayer",
+			    link_layer_name(matched->link_layer));
+	FOR_EACH (port, &judge->node->ports)
+		if (!satisfied && is_inactive(port) && port_matches(judge->node, port, entry))
+			report_inactive(judge, port, SEVERITY_CRITICAL,
+					"but Devices expects it ACTIVE", "");
+}
+
+static void judge_remembered(const struct judge *judge, const struct port_history *known)
+{
+	const struct port *port = node_port(judge->node, known->name);
+
+	if (!port && !findings_find(judge->findings, SEVERITY_INFO, "port-missing", known->name))
+		finding_add(judge->arena, judge->findings, SEVERITY_CRITICAL, "port-missing",
+			    known->name,
+			    "gone, but was ACTIVE in this boot; look for the card in lspci and "
+			    "dmesg; " FORGET_HINT);
+	else if (port && known->was_active && is_inactive(port))
+		report_inactive(judge, port, SEVERITY_CRITICAL, "but was ACTIVE in this boot",
+				"; " FORGET_HINT);
+}
+
+/* A port that is surely needed comes before too-few-ports, and one that may have no cable after. */
+static void judge_count(const struct judge *judge)
+{
+	const struct config *config = judge->config;
+	int wanted = judge_min_ports(config, judge->node), candidates = 0, active = 0;
+	enum severity severity = strings_have(&config->ignore, "too-few-ports") ? SEVERITY_WARNING
+										: SEVERITY_CRITICAL;
+	const char *expectation = "expected ACTIVE";
+
+	FOR_EACH (port, &judge->node->ports) {
+		candidates += port_is_candidate(port);
+		active += port_is_candidate(port) && !is_inactive(port);
+	}
+	if (active >= wanted)
+		return;
+
+	FOR_EACH (port, &judge->node->ports)
+		if (is_inactive(port) && (candidates <= wanted || port->state != PORT_DOWN))
+			report_inactive(judge, port, severity, expectation, "");
+	FOR_EACH (function, &judge->node->driverless)
+		if (is_driverless_hca(config, function))
+			finding_add(judge->arena, judge->findings, severity, "hca-no-driver",
+				    function->address,
+				    "this InfiniBand card has no RDMA device; load its driver "
+				    "(mlx5_ib or "
+				    "mlx4_ib), and see dmesg if that fails");
+	finding_add(judge->arena, judge->findings, SEVERITY_CRITICAL, "too-few-ports", "node",
+		    "%d of %d %s ports are ACTIVE, expected %d; %s", active, candidates,
+		    link_layer_name(config->link_layer), wanted,
+		    candidates < wanted
+			    ? "look for the card in lspci and dmesg, or correct MinPorts"
+			    : "check the cables of those that slurm-ib ports shows as DOWN");
+	FOR_EACH (port, &judge->node->ports)
+		if (is_inactive(port))
+			report_inactive(judge, port, severity, expectation, "");
+}
+
+void judge_presence(const struct judge *judge)
+{
+	FOR_EACH (entry, &judge->config->devices)
+		if (!strpbrk(*entry, "*?["))
+			judge_entry(judge, *entry);
+	FOR_EACH (known, &judge->history->ports)
+		judge_remembered(judge, known);
+	judge_count(judge);
+	FOR_EACH (port, &judge->node->ports)
+		if (is_inactive(port) && port->state != PORT_DOWN)
+			report_inactive(judge, port, SEVERITY_WARNING,
+					"though the node can do without it", "");
+}

@@ -1,0 +1,72 @@
+/* SPDX-License-Identifier: MIT */
+#include "lib/health/metrics.h"
+
+#include <inttypes.h>
+
+static const double bytes_in_a_gigabit = 1e9 / 8;
+
+static const char *escaped(struct arena *arena, const char *value)
+{
+	struct text label = { 0 };
+
+	for (const char *at = text_printable(arena, value); *at; at++)
+		text_add(arena, &label, *at == '"' || *at == '\\' ? "\\%c" : "%c", *at);
+	return text_string(&label);
+}
+
+static void start_gauge(struct arena *arena, struct text *text, const char *name, const char *help)
+{
+	text_add(arena, text, "# HELP %s %s\n# TYPE %s gauge\n", name, help, name);
+}
+
+static double state_of(const struct port *port)
+{
+	return port->state;
+}
+
+static double rate_of(const struct port *port)
+{
+	return port->rate * bytes_in_a_gigabit;
+}
+
+static void add_port_gauge(struct arena *arena, struct text *text, const struct node *node,
+			   const char *name, const char *help, double (*value)(const struct port *))
+{
+	start_gauge(arena, text, name, help);
+	FOR_EACH (port, &node->ports)
+		if (port_is_candidate(port))
+			text_add(arena, text, "%s{device=\"%s\",port=\"%d\"} %.0f\n", name,
+				 escaped(arena, port->device), port->number, value(port));
+}
+
+const char *metrics_format(struct arena *arena, const struct node *node,
+			   const struct findings *findings, double run_seconds)
+{
+	struct text text = { 0 };
+
+	start_gauge(arena, &text, "slurm_ib_health_status",
+		    "The verdict: 0 ok, 1 warning, 2 critical.");
+	text_add(arena, &text, "slurm_ib_health_status %d\n", findings_worst(findings));
+
+	start_gauge(arena, &text, "slurm_ib_finding", "1 for each finding of the last run.");
+	FOR_EACH (finding, findings)
+		if (findings_find(findings, SEVERITY_INFO, finding->id, finding->subject) ==
+		    finding)
+			text_add(arena, &text,
+				 "slurm_ib_finding{id=\"%s\",severity=\"%s\",subject=\"%s\"} 1\n",
+				 finding->id, severity_name(finding->severity),
+				 escaped(arena, finding->subject));
+
+	add_port_gauge(arena, &text, node, "slurm_ib_port_state",
+		       "0 unknown, 1 DOWN, 2 INIT, 3 ARMED, 4 ACTIVE, 5 ACTIVE_DEFER.", state_of);
+	add_port_gauge(arena, &text, node, "slurm_ib_port_rate_bytes_per_second",
+		       "The rate of an active port; 0 for any other.", rate_of);
+
+	start_gauge(arena, &text, "slurm_ib_last_run_timestamp_seconds",
+		    "When the node was last checked.");
+	text_add(arena, &text, "slurm_ib_last_run_timestamp_seconds %" PRId64 "\n",
+		 node->facts.time);
+	start_gauge(arena, &text, "slurm_ib_last_run_duration_seconds", "How long that took.");
+	text_add(arena, &text, "slurm_ib_last_run_duration_seconds %.6f\n", run_seconds);
+	return text.at;
+}

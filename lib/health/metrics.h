@@ -1,0 +1,8 @@
+/* SPDX-License-Identifier: MIT */
+/* A verdict in Prometheus's text format, for node_exporter's textfile collector. */
+#pragma once
+
+#include "lib/node.h"
+
+const char *metrics_format(struct arena *arena, const struct node *node,
+			   const struct findings *findings, double run_seconds);

@@ -1,0 +1,40 @@
+/* SPDX-License-Identifier: MIT */
+#include <errno.h>
+#include <fcntl.h>
+
+#include "lib/clock.h"
+#include "lib/health/metrics.h"
+#include "prolog/prolog.h"
+
+static void write_metrics(const struct run *run)
+{
+	const char *path = run->config.metrics_file;
+	const char *metrics = metrics_format(run->arena, run->checkup.node, &run->checkup.findings,
+					     clock_now() - run->started);
+
+	if (file_replace_at(AT_FDCWD, path, metrics))
+		log_line(run->arena, SEVERITY_WARNING, "cannot write MetricsFile %s: %s", path,
+			 strerror(errno));
+}
+
+void run_checkup(struct run *run, bool forget)
+{
+	/* To undrain takes the node itself, not only a verdict. And only a job is worth waiting for
+	 * twice. */
+	struct checkup_request request = { .started = run->started,
+					   .record = true,
+					   .forget = forget,
+					   .may_share = run->role != HEALTH_CHECK,
+					   .waits = run->config.action == ACTION_DRAIN,
+					   .waits_again = run->role == PROLOG };
+
+	run->checkup = checkup_run(&run->root, &run->config, &request);
+	if (run->checkup.state_problem)
+		log_line(run->arena, SEVERITY_WARNING, "the node is judged without its history: %s",
+			 run->checkup.state_problem);
+	if (run->checkup.shared)
+		return;
+	log_changes(run);
+	if (run->config.metrics_file)
+		write_metrics(run);
+}
