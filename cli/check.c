@@ -1,0 +1,94 @@
+/* SPDX-License-Identifier: MIT */
+/* slurm-ib check: the prolog's verdict, without draining or waiting. */
+#include <stdio.h>
+
+#include "cli/commands.h"
+#include "cli/output.h"
+#include "lib/clock.h"
+#include "lib/health/checkup.h"
+#include "lib/store.h"
+
+static const char help[] =
+	"Usage: slurm-ib check [--record] [--forget] [--json]\n"
+	"Give the prolog's verdict on this node. It never drains, and does not wait for a link.\n\n"
+	"  --record   add this reading to the history in StateDir, as the prolog does\n"
+	"  --forget   clear that history first, as after mending or removing a cable\n\n"
+	"Examples:\n"
+	"  slurm-ib check\n"
+	"  sudo slurm-ib check --forget\n\n"
+	"Exit status: 0 healthy, 1 warning, 2 the prolog would drain, 3 bad usage or ib.conf.\n";
+
+static enum status forget(struct cli *cli, const struct config *config)
+{
+	struct store store = { .arena = cli->arena, .folder = config->state_dir };
+	int lock = store_lock(&store, "probe.lock", clock_now() + config->timeout);
+	bool failed = lock < 0 || store_remove(&store, "history") || store_remove(&store, "drains");
+
+	if (lock >= 0)
+		file_close(lock);
+	if (failed)
+		return cli_fail(cli, STATUS_USAGE,
+				"nothing is forgotten: %s; the prolog's state takes root",
+				store.problem);
+	return STATUS_OK;
+}
+
+static void print_verdict(struct cli *cli, const struct config *config,
+			  const struct checkup *checkup)
+{
+	enum severity worst = findings_worst(&checkup->findings);
+	struct ports active = { 0 };
+
+	if (cli->json) {
+		json_object *document = json_object_new_object();
+
+		json_object_object_add(document, "status",
+				       json_object_new_string(severity_status(worst)));
+		json_object_object_add(document, "findings",
+				       output_json_findings(&checkup->findings));
+		output_json(document);
+		return;
+	}
+	FOR_EACH (port, &checkup->node->ports)
+		if (port_is_candidate(port) && port_is_active(port))
+			PUSH(cli->arena, &active, port);
+	printf("%s is %s", text_printable(cli->arena, config->node_name),
+	       output_paint(cli->arena, output_colour_of(worst),
+			    worst == SEVERITY_CRITICAL ? "unhealthy"
+			    : !checkup->conclusive     ? "not checked"
+			    : worst		       ? "healthy, with warnings"
+						       : "healthy"));
+	if (checkup->node->ports.count || (checkup->conclusive && worst != SEVERITY_CRITICAL))
+		printf(": %zu active %s port%s", active.count, link_layer_name(config->link_layer),
+		       active.count == 1 ? "" : "s");
+	putchar('\n');
+	output_findings(cli->arena, &checkup->findings);
+}
+
+enum status command_check(struct cli *cli)
+{
+	static const struct option known[] = { { "record", no_argument, NULL, 'r' },
+					       { "forget", no_argument, NULL, 'f' },
+					       { 0 } };
+	struct checkup_request request = { 0 };
+	struct config config;
+	int option;
+
+	while ((option = cli_next_option(cli, known, 0, help)) >= 0) {
+		request.record |= option == 'r';
+		request.forget |= option == 'f';
+	}
+	cli->source.check_every_line = true;
+	if (option == CLI_BAD || cli_load_config(cli, &config) ||
+	    (request.forget && forget(cli, &config)))
+		return STATUS_USAGE;
+
+	request.started = clock_now();
+	struct checkup checkup = checkup_run(&cli->root, &config, &request);
+	if (checkup.state_problem)
+		cli_fail(cli, STATUS_OK, "note: the node is judged without its history: %s",
+			 checkup.state_problem);
+	cli_mention_denials(cli, &config, checkup.node);
+	print_verdict(cli, &config, &checkup);
+	return (enum status)findings_worst(&checkup.findings);
+}

@@ -1,0 +1,92 @@
+/* SPDX-License-Identifier: MIT */
+#include "cli/commands.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "lib/clock.h"
+#include "lib/oneslurm.h"
+
+enum status cli_fail(const struct cli *cli, enum status status, const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	const char *message = text_vformat(cli->arena, format, arguments);
+	va_end(arguments);
+	fflush(stdout);
+	fprintf(stderr, "slurm-ib: %s\n", text_printable(cli->arena, message));
+	return status;
+}
+
+int cli_next_option(const struct cli *cli, const struct option *options, int operands_max,
+		    const char *help)
+{
+	int option = getopt_long(cli->argc, cli->argv, ":", options, NULL);
+	const char *word = cli->argv[optind - 1], *problem = "needs a value";
+
+	if (option == '?' && (text_is(word, "--help") || text_is(word, "-h"))) {
+		fputs(help, stdout);
+		exit(STATUS_OK);
+	}
+	if (option == '?') {
+		problem = "is no option of this command, or takes no value";
+		word = optopt > ' ' && optopt <= '~' && !text_after(word, "--")
+			       ? text_format(cli->arena, "-%c", optopt)
+			       : word;
+	} else if (option == -1 && cli->argc - optind > operands_max) {
+		problem = "is one word too many";
+		word = cli->argv[optind + operands_max];
+	} else if (option != ':') {
+		return option;
+	}
+	cli_fail(cli, STATUS_USAGE, "%s %s; see slurm-ib %s --help", text_quoted(cli->arena, word),
+		 problem, cli->argv[0]);
+	return CLI_BAD;
+}
+
+enum status cli_load_config(struct cli *cli, struct config *config)
+{
+	const char *error;
+
+	if (cli->source.path && access(cli->source.path, F_OK) && errno == ENOENT)
+		return cli_fail(
+			cli, STATUS_USAGE,
+			"%s does not exist; correct --config, or give /dev/null for the defaults",
+			cli->source.path);
+	if (config_load(&cli->root, &cli->source, config, &error))
+		return cli_fail(cli, STATUS_USAGE, "%s", error);
+	return STATUS_OK;
+}
+
+void cli_mention_denials(const struct cli *cli, const struct config *config,
+			 const struct node *node)
+{
+	struct text denied = { 0 };
+
+	if (node->facts.vpd_denied)
+		text_add_item(cli->arena, &denied, " or ", "the cards' VPD");
+	if (config->oneslurm_denied)
+		text_add_item(cli->arena, &denied, " or ", "/" ONESLURM_FILE);
+	if (denied.length)
+		cli_fail(
+			cli, STATUS_OK,
+			"note: this user may not read %s, so root may get another answer; use sudo",
+			denied.at);
+}
+
+enum status cli_read_node(struct cli *cli, const struct config *config, unsigned scope,
+			  struct node *node)
+{
+	struct probe probe =
+		probe_node(&cli->root, config, scope, clock_now() + config_probe_seconds(config));
+
+	if (probe.outcome != PROBE_OK)
+		return cli_fail(cli, STATUS_CRITICAL, "cannot read this node: %s; see dmesg",
+				probe.problem);
+	*node = probe.node;
+	cli_mention_denials(cli, config, node);
+	return STATUS_OK;
+}

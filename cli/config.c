@@ -1,0 +1,81 @@
+/* SPDX-License-Identifier: MIT */
+/* slurm-ib config: an ib.conf that pins this node as it is now. */
+#include <stdio.h>
+
+#include "cli/commands.h"
+#include "cli/output.h"
+#include "lib/config_keys.h"
+#include "lib/health/judge.h"
+#include "lib/pin.h"
+
+static const char help[] =
+	"Usage: slurm-ib config [--json]\n"
+	"Print an ib.conf under which this node passes as it is now, and fails once it loses a "
+	"port,\n"
+	"speed or PCIe lanes. The other settings in force on this node are carried over.\n\n"
+	"Example:\n"
+	"  slurm-ib config > ib.conf.new\n";
+
+/* Only a good node is worth pinning. What ib.conf asks of its hardware today does not count. */
+static const struct finding *fault_of(struct arena *arena, const struct config *config,
+				      const struct node *node)
+{
+	struct config lenient = config_defaults();
+	struct history history = history_advance(arena, &(struct history){ 0 }, config, node);
+
+	lenient.link_layer = config->link_layer;
+	lenient.exclude_devices = config->exclude_devices;
+	lenient.ignore = config->ignore;
+	lenient.ipoib_subnet = config->ipoib_subnet;
+	lenient.ipoib_interface = config->ipoib_interface;
+	lenient.ethernet_interface = config->ethernet_interface;
+
+	struct findings findings = judge_node(arena, &lenient, node, &history);
+	return findings_find(&findings, SEVERITY_CRITICAL, NULL, NULL);
+}
+
+static void print_json(struct arena *arena, const struct config *pinned)
+{
+	json_object *document = json_object_new_object(), *settings = json_object_new_object();
+
+	for (size_t key = 0; config_key_name(key); key++)
+		if (pinned->written[key])
+			json_object_object_add(settings, config_key_name(key),
+					       output_json_text(arena, pinned->written[key]));
+	json_object_object_add(document, "settings", settings);
+	output_json(document);
+}
+
+enum status command_config(struct cli *cli)
+{
+	struct ports left_out = { 0 };
+	struct config config;
+	struct node node;
+
+	if (cli_next_option(cli, (const struct option[]){ { 0 } }, 0, help) == CLI_BAD ||
+	    cli_load_config(cli, &config))
+		return STATUS_USAGE;
+	if (cli_read_node(cli, &config, READ_HEALTH | READ_CHOICE | READ_DETAILS, &node))
+		return STATUS_CRITICAL;
+
+	const struct finding *fault = fault_of(cli->arena, &config, &node);
+	if (fault)
+		return cli_fail(cli, STATUS_CRITICAL,
+				"this node is not fit to be pinned; mend it first: %s",
+				finding_line(cli->arena, fault));
+
+	struct config pinned = pin_node(cli->arena, &config, &node, &left_out);
+	if (cli->json) {
+		print_json(cli->arena, &pinned);
+		return STATUS_OK;
+	}
+	printf("# Pins %s as it is now. Where other nodes differ, put these settings on one line\n"
+	       "# that starts with NodeName= and the nodes that are like it.\n",
+	       text_printable(cli->arena, config.node_name));
+	if (left_out.count)
+		printf("# Left out, as they are slower or narrower than the ports that jobs get: "
+		       "%s\n",
+		       text_printable(cli->arena, ports_format(cli->arena, &left_out)));
+	fputs(pin_format(cli->arena, &pinned), stdout);
+	return STATUS_OK;
+}

@@ -1,0 +1,15 @@
+bin_PROGRAMS += cli/slurm-ib
+cli_slurm_ib_SOURCES = \
+	cli/check.c \
+	cli/commands.c cli/commands.h \
+	cli/config.c \
+	cli/ipoib.c cli/ipoib.h \
+	cli/ipoib_hosts.c \
+	cli/main.c \
+	cli/mirror.c cli/mirror.h \
+	cli/output.c cli/output.h \
+	cli/plan.c \
+	cli/ports.c cli/ports.h \
+	cli/ports_tree.c \
+	cli/snapshot.c
+cli_slurm_ib_LDADD = lib/libib.la $(JSON_LIBS)

@@ -1,0 +1,124 @@
+/* SPDX-License-Identifier: MIT */
+/* slurm-ib: takes out the options that every command has, and runs the command. */
+#include <errno.h>
+#include <signal.h>
+#include <stdio.h>
+#include <sys/stat.h>
+
+#include "cli/commands.h"
+
+static const struct command {
+	const char *name;
+	enum status (*run)(struct cli *cli);
+	const char *summary;
+} commands[] = {
+	{ "ports", command_ports, "list this node's ports, and why any is left out" },
+	{ "plan", command_plan, "show the ports and variables that each task would get" },
+	{ "check", command_check, "give the prolog's verdict on this node, without draining" },
+	{ "config", command_config, "print an ib.conf that pins this node as it is now" },
+	{ "ipoib", command_ipoib, "derive IPoIB addresses; write the netplan file" },
+	{ "snapshot", command_snapshot, "record this node for --sysroot" },
+};
+
+static enum status print_help(void)
+{
+	puts("Usage: slurm-ib [--sysroot DIR] [--config FILE] [--node NAME] COMMAND [--json] ...\n"
+	     "See and prove that Slurm jobs run over InfiniBand.\n");
+	for (size_t i = 0; i < LENGTH(commands); i++)
+		printf("  %-9s %s\n", commands[i].name, commands[i].summary);
+	puts("\n  --sysroot DIR   read a snapshot instead of this node\n"
+	     "  --config FILE   instead of " CONFIG_PATH "\n"
+	     "  --node NAME     the name for NodeName lines, instead of this host's\n"
+	     "  --json          print JSON\n"
+	     "  --help          this text; after a command, that command's\n"
+	     "  --version\n\n"
+	     "Examples:\n"
+	     "  slurm-ib doctor\n"
+	     "  slurm-ib ports --tree\n"
+	     "  srun -N2 --mpi=pmix slurm-ib ping\n\n"
+	     "Exit status: 0 fine, 1 warning, 2 critical or refused, 3 bad usage or "
+	     "configuration.");
+	return STATUS_OK;
+}
+
+/* Takes "--name=VALUE" or "--name VALUE" at argv[*at]. A value that is missing is "". */
+static bool take_value(char **argv, int *at, const char *name, const char **value)
+{
+	const char *rest = text_after(argv[*at], name);
+
+	if (!rest || (*rest && *rest != '='))
+		return false;
+	*value = *rest ? rest + 1 : argv[*at + 1] ? argv[++*at] : "";
+	return true;
+}
+
+static enum status run_command(struct cli *cli)
+{
+	const char *names[LENGTH(commands) + 1] = { 0 };
+	const char *name = cli->argv[0];
+
+	if (text_is(name, "--help") || text_is(name, "-h") || text_is(name, "help"))
+		return print_help();
+	if (!name)
+		return cli_fail(cli, STATUS_USAGE, "name a command; see slurm-ib --help");
+	for (size_t i = 0; i < LENGTH(commands); i++) {
+		if (text_is(name, commands[i].name))
+			return commands[i].run(cli);
+		names[i] = commands[i].name;
+	}
+	if (*name == '-')
+		return cli_fail(cli, STATUS_USAGE,
+				"%s is no option before a command; see slurm-ib --help",
+				text_quoted(cli->arena, name));
+	return cli_fail(cli, STATUS_USAGE, "%s is no command: did you mean %s? See slurm-ib --help",
+			text_quoted(cli->arena, name), text_nearest(name, names));
+}
+
+static int run(struct arena *arena, void *context)
+{
+	char **argv = context;
+	struct cli cli = { .arena = arena, .argv = argv };
+	const char *sysroot = NULL;
+	struct stat status;
+
+	for (int at = 1; argv[at]; at++) {
+		if (text_is(argv[at], "--version")) {
+			puts("slurm-ib " PACKAGE_VERSION " (for Slurm " SLURM_RELEASE ")");
+			return STATUS_OK;
+		}
+		if (text_is(argv[at], "--json"))
+			cli.json = true;
+		else if (!take_value(argv, &at, "--sysroot", &sysroot) &&
+			 !take_value(argv, &at, "--config", &cli.source.path) &&
+			 !take_value(argv, &at, "--node", &cli.source.node_name))
+			argv[cli.argc++] = argv[at];
+	}
+	argv[cli.argc] = NULL;
+
+	if (text_is(sysroot, "") || text_is(cli.source.path, "") ||
+	    text_is(cli.source.node_name, ""))
+		return cli_fail(&cli, STATUS_USAGE,
+				"--sysroot, --config and --node each need a value");
+	if (sysroot && (stat(sysroot, &status) || !S_ISDIR(status.st_mode)))
+		return cli_fail(&cli, STATUS_USAGE,
+				"--sysroot %s is no folder; give one that slurm-ib snapshot made",
+				sysroot);
+	cli.root = sysroot_at(arena, sysroot);
+	return run_command(&cli);
+}
+
+int main(int argc, char **argv)
+{
+	struct arena arena = { 0 };
+
+	signal(SIGCHLD, SIG_DFL);
+	int status = argc ? arena_run(&arena, run, argv, -1) : STATUS_USAGE;
+	arena_free(&arena);
+	if (status < 0)
+		fputs("slurm-ib: out of memory\n", stderr);
+	else if (fflush(stdout) || ferror(stdout))
+		fprintf(stderr, "slurm-ib: cannot write the output: %s\n", strerror(errno));
+	else
+		return status;
+	return STATUS_USAGE;
+}

@@ -1,0 +1,42 @@
+/* SPDX-License-Identifier: MIT */
+/* Colour, tables, findings and JSON on stdout. */
+#pragma once
+
+#include <json.h>
+
+#include "lib/finding.h"
+
+enum colour {
+	PLAIN,
+	GREEN,
+	YELLOW,
+	RED,
+	DIM,
+	BOLD,
+};
+
+/* The text as it is, unless stdout is a terminal and NO_COLOR is not set. */
+const char *output_paint(struct arena *arena, enum colour colour, const char *text);
+enum colour output_colour_of(enum severity severity);
+
+/* A line for each: "warning: ID SUBJECT: MESSAGE". */
+void output_findings(struct arena *arena, const struct findings *findings);
+
+struct cell {
+	const char *text;
+	enum colour colour;
+};
+
+struct table {
+	ARRAY_OF(struct cell); /* row by row */
+	size_t columns;
+};
+
+void table_add(struct arena *arena, struct table *table, enum colour colour, const char *text);
+void table_print(struct arena *arena, const struct table *table);
+
+/* A printable string; JSON's null for NULL. */
+json_object *output_json_text(struct arena *arena, const char *text);
+json_object *output_json_findings(const struct findings *findings);
+/* Prints the document and frees it. */
+void output_json(json_object *document);

@@ -1,0 +1,158 @@
+/* SPDX-License-Identifier: MIT */
+/* slurm-ib ports: the node's RDMA ports. */
+#include "cli/ports.h"
+
+#include <stdio.h>
+
+#include "cli/commands.h"
+#include "lib/plan/choose.h"
+#include "lib/plan/pool.h"
+
+static const char help[] =
+	"Usage: slurm-ib ports [--tree] [--json]\n"
+	"List this node's RDMA ports, and why any is left out of --ib-devices=auto.\n\n"
+	"  --tree   draw the NUMA nodes, PCIe switches, GPUs and ports\n\n"
+	"Examples:\n"
+	"  slurm-ib ports\n"
+	"  srun -w gpu07 slurm-ib ports --tree\n";
+
+static struct port_views view_ports(struct arena *arena, const struct node *node,
+				    const struct pool *pool)
+{
+	struct chooser chooser = chooser_for(arena, node, &pool->ports);
+	struct port_views views = { 0 };
+
+	FOR_EACH (port, &node->ports) {
+		const char *problem = port_problem(arena, port);
+
+		PUSH(arena, &views,
+		     ((struct port_view){ port, .left_out = problem ? problem
+								    : pool_problem(pool, port) }));
+	}
+	for (int gpu = 0; gpu < (int)node->gpus.count; gpu++) {
+		struct ports ports = choose_for_gpu(arena, &chooser, gpu);
+
+		FOR_EACH (view, &views)
+			if (ports_have(&ports, view->port))
+				PUSH(arena, &view->gpus, gpu);
+	}
+	return views;
+}
+
+enum colour port_view_colour(const struct port_view *view)
+{
+	if (!view->left_out)
+		return GREEN;
+	return port_is_candidate(view->port) && !port_is_usable(view->port) ? RED : DIM;
+}
+
+static void print_table(struct arena *arena, const struct port_views *views)
+{
+	static const char *const headings[] = { "PORT", "STATE", "Gb/s",      "PCI",
+						"NUMA", "GPUS",	 "INTERFACE", "USE" };
+	struct table table = { .columns = LENGTH(headings) };
+
+	for (size_t i = 0; i < LENGTH(headings); i++)
+		table_add(arena, &table, BOLD, headings[i]);
+	FOR_EACH (view, views) {
+		const struct port *port = view->port;
+		enum colour rest = view->left_out ? DIM : PLAIN;
+
+		table_add(arena, &table, rest, port->name);
+		table_add(arena, &table, port_view_colour(view), port_state_name(port->state));
+		table_add(arena, &table, rest,
+			  port->rate > 0 ? text_format(arena, "%g", port->rate) : "");
+		table_add(arena, &table, rest, port->pci.address);
+		table_add(arena, &table, rest,
+			  port->pci.numa == NO_NUMA ? ""
+						    : text_format(arena, "%d", port->pci.numa));
+		table_add(arena, &table, rest, numbers_format(arena, &view->gpus));
+		table_add(arena, &table, rest, port->interface);
+		table_add(arena, &table, port_view_colour(view),
+			  view->left_out ? text_format(arena, "no: %s", view->left_out) : "yes");
+	}
+	table_print(arena, &table);
+}
+
+static json_object *port_json(struct arena *arena, const struct port_view *view)
+{
+	const struct port *port = view->port;
+	json_object *entry = json_object_new_object(), *gpus = json_object_new_array();
+	const struct {
+		const char *key, *value;
+	} texts[] = {
+		{ "name", port->name },
+		{ "device", port->device },
+		{ "state", port_state_name(port->state) },
+		{ "link_layer", link_layer_name(port->link_layer) },
+		{ "pci", port->pci.address },
+		{ "interface", port->interface },
+		{ "firmware", port->firmware },
+		{ "left_out", view->left_out ? view->left_out : "" },
+	};
+
+	for (size_t i = 0; i < LENGTH(texts); i++)
+		json_object_object_add(
+			entry, texts[i].key,
+			output_json_text(arena, *texts[i].value ? texts[i].value : NULL));
+	FOR_EACH (gpu, &view->gpus)
+		json_object_array_add(gpus, json_object_new_int(*gpu));
+	json_object_object_add(entry, "port", json_object_new_int(port->number));
+	json_object_object_add(
+		entry, "rate",
+		port->rate > 0
+			? json_object_new_double_s(port->rate, text_format(arena, "%g", port->rate))
+			: NULL);
+	json_object_object_add(entry, "numa",
+			       port->pci.numa == NO_NUMA ? NULL
+							 : json_object_new_int(port->pci.numa));
+	json_object_object_add(entry, "gpus", gpus);
+	json_object_object_add(entry, "usable", json_object_new_boolean(port_is_usable(port)));
+	json_object_object_add(entry, "in_pool", json_object_new_boolean(!view->left_out));
+	return entry;
+}
+
+static void print_json(struct arena *arena, const struct port_views *views,
+		       const struct findings *findings)
+{
+	json_object *document = json_object_new_object(), *ports = json_object_new_array();
+
+	FOR_EACH (view, views)
+		json_object_array_add(ports, port_json(arena, view));
+	json_object_object_add(document, "ports", ports);
+	json_object_object_add(document, "findings", output_json_findings(findings));
+	output_json(document);
+}
+
+enum status command_ports(struct cli *cli)
+{
+	static const struct option known[] = { { "tree", no_argument, NULL, 't' }, { 0 } };
+	struct findings findings = { 0 };
+	struct config config;
+	struct node node;
+	bool tree = false;
+	int option;
+
+	while ((option = cli_next_option(cli, known, 0, help)) >= 0)
+		tree = true;
+	if (option == CLI_BAD || cli_load_config(cli, &config))
+		return STATUS_USAGE;
+	if (cli_read_node(cli, &config, READ_CHOICE | READ_GPUS | READ_DETAILS, &node))
+		return STATUS_CRITICAL;
+
+	struct pool pool = pool_of(cli->arena, &config, &node);
+	struct port_views views = view_ports(cli->arena, &node, &pool);
+	pool_warn(cli->arena, &pool, &findings);
+	if (cli->json) {
+		print_json(cli->arena, &views, &findings);
+		return (enum status)findings_worst(&findings);
+	}
+	if (tree)
+		ports_print_tree(cli->arena, &node, &views);
+	else if (views.count)
+		print_table(cli->arena, &views);
+	if (!views.count)
+		puts("This node has no RDMA device. If it should, slurm-ib doctor says why not.");
+	output_findings(cli->arena, &findings);
+	return (enum status)findings_worst(&findings);
+}

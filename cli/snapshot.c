@@ -1,0 +1,184 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * slurm-ib snapshot: records a node for --sysroot. It copies just what reading the node touches.
+ * Files that may hold secrets or serial numbers are written anew, from the few values that we use.
+ */
+#include <errno.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "cli/commands.h"
+#include "cli/mirror.h"
+#include "cli/output.h"
+#include "lib/config_keys.h"
+#include "lib/oneslurm.h"
+#include "lib/pin.h"
+
+enum {
+	EVERYTHING = READ_HEALTH | READ_CHOICE | READ_GPUS | READ_DETAILS | READ_PCI_BUS
+};
+
+static const char help[] =
+	"Usage: slurm-ib snapshot DIR\n"
+	"Record this node in a new folder, so that its answers can be replayed anywhere.\n"
+	"It holds addresses, GUIDs and this node's settings, and no secret or serial number.\n\n"
+	"Example:\n"
+	"  sudo slurm-ib snapshot gpu07 && tar czf gpu07.tar.gz gpu07\n"
+	"  slurm-ib --sysroot gpu07 --config gpu07/ib.conf check\n";
+
+/* Under both link layers and no other setting, so that any ib.conf can be tried on the copy. */
+static void copy_sysfs(struct mirror *mirror, const struct config *config)
+{
+	struct sysroot root = mirror->from;
+	struct config open = config_defaults();
+	struct node node;
+
+	root.witness = mirror_copy;
+	root.witness_context = mirror;
+	open.state_dir = config->state_dir;
+	open.node_name = config->node_name;
+	for (open.link_layer = LINK_INFINIBAND; open.link_layer <= LINK_ETHERNET; open.link_layer++)
+		read_node(&root, &open, EVERYTHING, &node);
+	FOR_EACH (port, &node.ports) {
+		const char *table =
+			text_format(root.arena, "sys/class/infiniband/%s/ports/%d/pkeys",
+				    port->device, port->number);
+		struct strings keys = port->manages_switches ? (struct strings){ 0 }
+							     : sysroot_list(&root, "%s", table);
+
+		FOR_EACH (key, &keys)
+			sysroot_text(&root, "%s/%s", table, *key);
+	}
+	if (root.doubt && !mirror->problem)
+		mirror->problem = root.doubt;
+}
+
+static void write_ports(struct mirror *mirror, const struct node *node)
+{
+	struct arena *arena = mirror->from.arena;
+	bool has_verbs =
+		sysroot_is_live(&mirror->from) || sysroot_exists(&mirror->from, "dev/infiniband");
+
+	if (has_verbs)
+		mirror_write(mirror, "dev/infiniband", NULL);
+	FOR_EACH (port, &node->ports) {
+		const char *stand_in = text_format(arena, "dev/infiniband/%s", port->uverbs);
+
+		if (port->manages_switches)
+			mirror_write(mirror, text_format(arena, "%s/vpd", port->pci.folder),
+				     "SW_MNG\n");
+		if (!has_verbs || !*port->uverbs)
+			continue;
+		if (*port->open_problem)
+			mirror_write(mirror, stand_in,
+				     text_format(arena, "%s: %s\n",
+						 port->opens == NO ? "failed" : "unknown",
+						 port->open_problem));
+		else if (port == node->ports.at || !text_is(port[-1].uverbs, port->uverbs))
+			mirror_write(mirror, stand_in, "");
+	}
+}
+
+static void write_addresses(struct mirror *mirror, const struct node *node)
+{
+	struct arena *arena = mirror->from.arena;
+	struct strings with_ipv4 = { 0 };
+	struct text lines = { 0 };
+
+	FOR_EACH (address, &node->addresses) {
+		text_add(arena, &lines, "%s %s\n", address->interface,
+			 ipv4_format(arena, address->ipv4));
+		if (!ipv4_is_link_local(address->ipv4.address))
+			PUSH(arena, &with_ipv4, address->interface);
+	}
+	/* Of IPv6, all that matters is that there is an address. */
+	FOR_EACH (interface, &node->interfaces)
+		if (interface->has_address && !strings_have(&with_ipv4, interface->name))
+			text_add(arena, &lines, "%s 2001:db8::1/64\n", interface->name);
+	if (node->facts.addresses_known)
+		mirror_write(mirror, "addresses", text_string(&lines));
+}
+
+static void write_site_files(struct mirror *mirror, const struct node *node)
+{
+	struct arena *arena = mirror->from.arena;
+
+	FOR_EACH (first, &node->site_variables) {
+		struct text lines = { 0 };
+
+		FOR_EACH (variable, &node->site_variables) {
+			const char *parameter = text_after(variable->name, "OMPI_MCA_");
+
+			if (text_is(variable->file, first->file))
+				text_add(arena, &lines, "%s=%s\n",
+					 parameter ? parameter : variable->name, variable->value);
+		}
+		mirror_write(mirror, first->file, lines.at);
+	}
+}
+
+static void write_oneslurm(struct mirror *mirror, const struct config *config)
+{
+	struct arena *arena = mirror->from.arena;
+
+	if (config->oneslurm_infiniband)
+		mirror_write(mirror, ONESLURM_FILE,
+			     text_format(arena,
+					 "export " ONESLURM_ENABLE
+					 "=\"YES\"\nexport " ONESLURM_SUBNET "=\"%s\"\n",
+					 config->oneslurm_subnet.prefix
+						 ? ipv4_format(arena, config->oneslurm_subnet)
+						 : ""));
+}
+
+static void print_result(struct cli *cli, const char *folder)
+{
+	const char *name = text_printable(cli->arena, folder);
+
+	if (cli->json) {
+		json_object *document = json_object_new_object();
+
+		json_object_object_add(document, "snapshot", output_json_text(cli->arena, folder));
+		output_json(document);
+	} else {
+		printf("Recorded this node. Replay it with:\n  slurm-ib --sysroot %s --config "
+		       "%s/ib.conf ports\n",
+		       name, name);
+	}
+}
+
+enum status command_snapshot(struct cli *cli)
+{
+	struct mirror mirror = { .from = cli->root };
+	struct config config;
+	struct node node;
+
+	if (cli_next_option(cli, (const struct option[]){ { 0 } }, 1, help) == CLI_BAD ||
+	    cli_load_config(cli, &config))
+		return STATUS_USAGE;
+	mirror.folder = cli->argv[optind];
+	if (!mirror.folder || !*mirror.folder)
+		return cli_fail(cli, STATUS_USAGE, "name a new folder: slurm-ib snapshot DIR");
+
+	struct sysroot target = { .arena = cli->arena, .folder = mirror.folder };
+	if (sysroot_list(&target, ".").count)
+		return cli_fail(cli, STATUS_USAGE, "%s is not empty; name a new folder",
+				mirror.folder);
+	/* This has a deadline, and shows that the copying will not hang. */
+	if (cli_read_node(cli, &config, EVERYTHING, &node))
+		return STATUS_CRITICAL;
+
+	mirror_write(&mirror, "snapshot", "slurm-ib snapshot 1\n");
+	if (!mirror.problem) {
+		copy_sysfs(&mirror, &config);
+		write_ports(&mirror, &node);
+		write_addresses(&mirror, &node);
+		write_site_files(&mirror, &node);
+		write_oneslurm(&mirror, &config);
+		mirror_write(&mirror, "ib.conf", pin_format(cli->arena, &config));
+	}
+	if (mirror.problem)
+		return cli_fail(cli, STATUS_USAGE, "the snapshot is not whole: %s", mirror.problem);
+	print_result(cli, mirror.folder);
+	return STATUS_OK;
+}

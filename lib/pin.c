@@ -1,0 +1,121 @@
+/* SPDX-License-Identifier: MIT */
+#include "lib/pin.h"
+
+#include "lib/config_keys.h"
+#include "lib/ipoib.h"
+#include "lib/plan/pool.h"
+
+const char *pin_format(struct arena *arena, const struct config *config)
+{
+	struct text text = { 0 };
+
+	for (size_t key = 0; config_key_name(key); key++) {
+		const char *value = config->written[key];
+
+		if (!value)
+			continue;
+
+		const char *quote = strchr(value, '"')		? "'"
+				    : strpbrk(value, " \t#'\\") ? "\""
+								: "";
+		text_add(arena, &text, "%s=%s%s%s\n", config_key_name(key), quote, value, quote);
+	}
+	return text_string(&text);
+}
+
+static void pin(struct config *pinned, const char *key, const char *value)
+{
+	pinned->written[config_key_find(key)] = value;
+}
+
+/* An unknown value is 0, and is passed over. */
+static double least_known(double a, double b)
+{
+	return a <= 0 || (b > 0 && b < a) ? b : a;
+}
+
+static const char *if_known(struct arena *arena, double value)
+{
+	return value > 0 ? text_format(arena, "%g", value) : NULL;
+}
+
+static void pin_links(struct arena *arena, struct config *pinned, const struct ports *ports)
+{
+	double rate = 0, width = 0, speed = 0;
+	struct strings versions = { 0 }, parsed;
+
+	FOR_EACH (each, ports) {
+		const struct port *port = *each;
+		/* Some cards add their board's id: "2.42.5000 (MT_1090120019)". */
+		size_t plain = strcspn(port->firmware, " ");
+		const char *version = text_format(arena, "%.*s%s", (int)plain, port->firmware,
+						  port->firmware[plain] ? "*" : "");
+
+		rate = least_known(rate, port->rate);
+		width = least_known(width, port->pcie_width);
+		speed = least_known(speed, port->pcie_speed);
+		if (*version && !strings_have(&versions, version))
+			PUSH(arena, &versions, version);
+	}
+
+	const char *firmware = text_join(arena, &versions, ",");
+	pin(pinned, "MinPorts", text_format(arena, "%zu", ports->count));
+	pin(pinned, "MinRate", if_known(arena, rate));
+	pin(pinned, "MinPCIeWidth", if_known(arena, width));
+	pin(pinned, "MinPCIeSpeed", if_known(arena, speed));
+	pin(pinned, "Firmware", config_parse_patterns(arena, firmware, &parsed) ? NULL : firmware);
+}
+
+static void pin_ipoib(struct arena *arena, struct config *pinned, const struct config *config,
+		      const struct node *node)
+{
+	const struct interface *interface = ipoib_interface(config, node);
+
+	FOR_EACH (own, &node->addresses) {
+		struct config trial = *config;
+		const struct address *source;
+		struct ipv4 derived;
+
+		if (!interface || !interface_works(interface) ||
+		    !text_is(own->interface, interface->name))
+			continue;
+		pin(pinned, "IPoIBInterface", interface->name);
+		if (!config->ipoib_subnet.prefix &&
+		    ipv4_parse_subnet(ipv4_format(arena, own->ipv4), &trial.ipoib_subnet) == 0 &&
+		    !ipoib_derive(arena, &trial, node, &derived, &source) &&
+		    derived.address == own->ipv4.address)
+			pin(pinned, "IPoIBSubnet", ipv4_format(arena, trial.ipoib_subnet));
+	}
+}
+
+static bool are_alike(const struct port *a, const struct port *b)
+{
+	return a->rate == b->rate && a->pcie_width == b->pcie_width &&
+	       a->pcie_speed == b->pcie_speed;
+}
+
+struct config pin_node(struct arena *arena, const struct config *config, const struct node *node,
+		       struct ports *left_out)
+{
+	struct pool pool = pool_of(arena, config, node);
+	struct config pinned = *config;
+	struct ports watched = { 0 };
+
+	/* One minimum holds for all ports. With a lesser port beside the pool, it would miss a
+	 * loss. */
+	FOR_EACH (port, &node->ports) {
+		bool is_lesser = pool.ports.count && !pool.rivals.count &&
+				 !ports_have(&pool.ports, port) &&
+				 !are_alike(port, pool.ports.at[0]);
+
+		if (port_is_candidate(port) && port_is_active(port))
+			PUSH(arena, is_lesser ? left_out : &watched, port);
+	}
+	/* Devices would silence fabric-ambiguous, and settle nothing. */
+	if (watched.count && !pool.rivals.count)
+		pin(&pinned, "Devices", ports_format(arena, &watched));
+	pin_links(arena, &pinned, &watched);
+	if (watched.count)
+		pin_ipoib(arena, &pinned, config, node);
+	return pinned;
+}
