@@ -1,0 +1,56 @@
+/* SPDX-License-Identifier: MIT */
+/* slurm-ib ping: checks what it can without UCX, and then becomes the helper. */
+#include <errno.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "cli/ucx/locate.h"
+#include "cli/ucx/options.h"
+#include "lib/clock.h"
+#include "lib/plan/pool.h"
+
+/* A node that cannot be read has an empty pool: the report then names it. */
+static enum status export_pool(struct cli *cli)
+{
+	struct config config;
+	enum status status = cli_load_config(cli, &config);
+
+	if (status)
+		return status;
+
+	struct probe probe = probe_node(&cli->root, &config, READ_CHOICE,
+					clock_now() + config_probe_seconds(&config));
+	struct pool pool = pool_of(cli->arena, &config, &probe.node);
+	setenv(POOL_VARIABLE, ports_format(cli->arena, &pool.ports), 1);
+	return STATUS_OK;
+}
+
+enum status command_ping(struct cli *cli)
+{
+	struct ping_options options;
+	enum status status = ping_options_read(cli, &options);
+	const char *helper = locate_helper(cli->arena);
+	struct strings argv = { 0 };
+
+	if (status)
+		return status;
+	if (!helper)
+		return cli_fail(cli, STATUS_USAGE, HELPER_MISSING);
+	if (!sysroot_is_live(&cli->root))
+		return cli_fail(cli, STATUS_USAGE, "ping moves real data; leave out --sysroot");
+	if (!getenv("PMIX_NAMESPACE"))
+		return cli_fail(cli, STATUS_USAGE,
+				"ping must be started with PMIx; run: " SRUN_LINE);
+	if (options.each_port && (status = export_pool(cli)))
+		return status;
+
+	PUSH(cli->arena, &argv, helper);
+	for (int i = 0; i < cli->argc; i++)
+		PUSH(cli->arena, &argv, cli->argv[i]);
+	PUSH(cli->arena, &argv, cli->json ? "--json" : NULL);
+	PUSH(cli->arena, &argv, NULL);
+	/* UCX may write to stdout as it loads, before the helper can prevent that. */
+	setenv("UCX_LOG_FILE", "stderr", 0);
+	execv(helper, (char *const *)argv.at);
+	return cli_fail(cli, STATUS_USAGE, "cannot run %s: %s", helper, strerror(errno));
+}

@@ -1,0 +1,194 @@
+/* SPDX-License-Identifier: MIT */
+#include "cli/ucx/measure.h"
+
+#include <sys/param.h>
+
+#include "lib/clock.h"
+
+enum {
+	WINDOW = 32, /* messages in flight, as in ucx_perftest */
+	GROWTH_MOST = 8,
+	SPINS_PER_CLOCK = 64
+};
+
+static const double latency_share = 0.2;
+
+enum channel {
+	ORDERS,
+	DATA,
+};
+
+struct exchange {
+	struct worker *worker;
+	const struct ping_options *options;
+	ucp_ep_h endpoint;
+	bool leads, failed;
+	uint32_t number;
+	double deadline;
+	uint64_t word; /* every small message: UCX may write here after we have given up */
+	unsigned char *block;
+};
+
+static ucs_status_ptr_t post(struct exchange *x, bool sends, enum channel channel, void *bytes,
+			     size_t length)
+{
+	const ucp_request_param_t plain = { 0 };
+	ucp_tag_t tag = (ucp_tag_t)x->number << 1 | channel;
+
+	if (x->failed)
+		return NULL;
+	return sends ? ucp_tag_send_nbx(x->endpoint, bytes, length, tag, &plain)
+		     : ucp_tag_recv_nbx(x->worker->ucp, bytes, length, tag, ~(ucp_tag_t)0, &plain);
+}
+
+/* Once anything has failed, this and post do nothing, so the callers need no checks of their own.
+ */
+static void await(struct exchange *x, ucs_status_ptr_t request)
+{
+	double limit = 0;
+
+	if (!UCS_PTR_IS_PTR(request)) {
+		x->failed |= UCS_PTR_IS_ERR(request);
+		return;
+	}
+	for (unsigned spin = 1; !x->failed && ucp_request_check_status(request) == UCS_INPROGRESS;
+	     spin++) {
+		ucp_worker_progress(x->worker->ucp);
+		if (spin % SPINS_PER_CLOCK)
+			continue;
+
+		double now = clock_now();
+		limit = limit ? limit : MIN(now + x->options->timeout, x->deadline);
+		x->failed |= now > limit;
+	}
+	x->failed |= ucp_request_check_status(request) != UCS_OK;
+	ucp_request_free(request);
+}
+
+/* Passes a number from one end to the other, and returns it at both. */
+static uint64_t tell(struct exchange *x, bool sends, uint64_t number)
+{
+	x->word = number;
+	await(x, post(x, sends, ORDERS, &x->word, sizeof(x->word)));
+	return x->failed ? 0 : x->word;
+}
+
+static void bounce(struct exchange *x, uint64_t count)
+{
+	for (uint64_t i = 0; i < count && !x->failed; i++) {
+		tell(x, x->leads, i);
+		tell(x, !x->leads, i);
+	}
+}
+
+static void stream(struct exchange *x, uint64_t count)
+{
+	ucs_status_ptr_t window[WINDOW] = { 0 };
+
+	for (uint64_t i = 0; i < count + WINDOW && !x->failed; i++) {
+		await(x, window[i % WINDOW]);
+		window[i % WINDOW] =
+			i < count ? post(x, x->leads, DATA, x->block, x->options->size) : NULL;
+	}
+	tell(x, !x->leads, count);
+}
+
+/*
+ * The leader orders ever longer batches, until one lasts about the given time. Those before it are
+ * the warm-up. Returns the leader's seconds for each repeat of the last.
+ */
+static double time_batches(struct exchange *x, void (*batch)(struct exchange *, uint64_t),
+			   double seconds)
+{
+	uint64_t count = 1;
+	double each = 0;
+
+	while ((count = tell(x, x->leads, count))) {
+		double start = clock_now();
+
+		batch(x, count);
+
+		double took = clock_now() - start;
+		bool warm = each > 0;
+		each = took / (double)count;
+		if (warm && took >= seconds * 2 / 3)
+			count = 0;
+		else
+			count = (uint64_t)MIN(seconds / each, (double)(count * GROWTH_MOST)) + 1;
+	}
+	return each;
+}
+
+/* Differs by place, by exchange and by direction, so that no stale or shifted bytes pass. */
+static unsigned char pattern(const struct exchange *x, bool from_leader, uint64_t place)
+{
+	uint64_t mixed = (place + ((uint64_t)x->number << 33) + ((uint64_t)from_leader << 32)) *
+			 0x9e3779b97f4a7c15;
+
+	return (unsigned char)((mixed ^ mixed >> 29) * 0xbf58476d1ce4e5b9 >> 56);
+}
+
+static void fill(struct exchange *x)
+{
+	for (uint64_t i = 0; i < x->options->size; i++)
+		x->block[i] = pattern(x, x->leads, i);
+}
+
+static bool holds_partners_pattern(const struct exchange *x)
+{
+	for (uint64_t i = 0; i < x->options->size; i++)
+		if (x->block[i] != pattern(x, !x->leads, i))
+			return false;
+	return true;
+}
+
+/* The follower checks what the stream left, and then sends a block back. */
+static bool verify(struct exchange *x)
+{
+	bool intact = x->leads || holds_partners_pattern(x);
+
+	fill(x);
+	await(x, post(x, !x->leads, DATA, x->block, x->options->size));
+	return x->leads ? holds_partners_pattern(x) : intact;
+}
+
+double measure_seconds_most(const struct ping_options *options)
+{
+	return 2 * options->timeout + 5 * options->duration;
+}
+
+struct measurement measure(struct worker *worker, const struct ping_options *options,
+			   const struct partner *partner, const char **lanes)
+{
+	struct exchange *x = arena_alloc(worker->arena, 1, sizeof(*x));
+	struct measurement result = { .outcome = UNREACHABLE };
+
+	*x = (struct exchange){ .worker = worker,
+				.options = options,
+				.leads = !partner->follows,
+				.number = partner->number,
+				.deadline = clock_now() + measure_seconds_most(options) };
+	x->endpoint = worker_connect(worker, partner->address, &x->failed);
+	if (!x->endpoint)
+		return result;
+	*lanes = worker_lanes(worker, x->endpoint);
+	if (!worker->block)
+		worker->block = arena_alloc(worker->arena, options->size, 1);
+	x->block = worker->block;
+	fill(x);
+
+	bounce(x, 1);
+	double round_trip = time_batches(x, bounce, options->duration * latency_share);
+	double per_block = time_batches(x, stream, options->duration);
+	bool intact = verify(x);
+
+	if (x->failed) {
+		worker->abandoned = true;
+		worker->block = NULL; /* a late message may still land in it */
+		return (struct measurement){ .outcome = SILENT };
+	}
+	*lanes = worker_lanes(worker, x->endpoint);
+	return (struct measurement){ .outcome = intact ? ANSWERED : DAMAGED,
+				     .latency_us = (float)(round_trip / 2 * 1e6),
+				     .gbps = (float)((double)options->size * 8 / per_block / 1e9) };
+}

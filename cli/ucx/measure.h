@@ -1,0 +1,19 @@
+/* SPDX-License-Identifier: MIT */
+/* One pair's exchange: latency, bandwidth, and a check of the data both ways. */
+#pragma once
+
+#include "cli/ucx/options.h"
+#include "cli/ucx/verdict.h"
+#include "cli/ucx/worker.h"
+
+struct partner {
+	const void *address;
+	bool follows;	 /* of the two ends, one leads: it sends the stream, and has the figures */
+	uint32_t number; /* the same at both ends, and never used again */
+};
+
+/* An exchange never takes longer than this. */
+double measure_seconds_most(const struct ping_options *options);
+
+struct measurement measure(struct worker *worker, const struct ping_options *options,
+			   const struct partner *partner, const char **lanes);

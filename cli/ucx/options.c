@@ -1,0 +1,84 @@
+/* SPDX-License-Identifier: MIT */
+#include "cli/ucx/options.h"
+
+enum {
+	SIZE_LEAST = 8,
+	SIZE_MOST = 1 << 30,
+	DECIMAL_MOST = 86400
+};
+
+static const char help[] =
+	"Usage: " SRUN_LINE " [OPTION...]\n"
+	"Move real data between the step's tasks through UCX, and say which way it went.\n\n"
+	"  --all-pairs           every rank meets every other, not just one of another node\n"
+	"  --each-port           try each port of the pool in turn, not the task's own\n"
+	"  --min-bandwidth=GBPS  fail a pair that moves fewer Gb/s\n"
+	"  --timeout=SECONDS     how long a peer may take to answer (10)\n"
+	"  --duration=SECONDS    how long to measure a pair's bandwidth (1)\n"
+	"  --size=BYTES          of each message in that measurement (1M)\n"
+	"  --json                print JSON, with every pair\n\n"
+	"Examples:\n"
+	"  srun -N2 --mpi=pmix slurm-ib ping\n"
+	"  srun -N64 --mpi=pmix slurm-ib ping --all-pairs --duration=0.2\n"
+	"  srun -w gpu[01-02] --mpi=pmix slurm-ib ping --each-port --min-bandwidth=150\n\n"
+	"Exit status: 0 fine; 1 a node is much slower than the rest, or the step has one node;\n"
+	"2 TCP between nodes, no answer, damaged data or too little bandwidth; 3 bad usage.\n";
+
+static const struct option known[] = {
+	{ "all-pairs", no_argument, NULL, 'a' },
+	{ "each-port", no_argument, NULL, 'e' },
+	{ "min-bandwidth", required_argument, NULL, 'b' },
+	{ "timeout", required_argument, NULL, 't' },
+	{ "duration", required_argument, NULL, 'd' },
+	{ "size", required_argument, NULL, 's' },
+	{ "json", no_argument, NULL, 'j' },
+	{ 0 },
+};
+
+static enum status read_decimal(const struct cli *cli, const char *name, const char *unit,
+				double *value)
+{
+	const char *cursor = optarg;
+
+	if (number_scan_decimal(&cursor, value) || *cursor || *value <= 0 || *value > DECIMAL_MOST)
+		return cli_fail(cli, STATUS_USAGE,
+				"%s cannot be %s; give a number of %s above 0 and up to %d", name,
+				text_quoted(cli->arena, optarg), unit, DECIMAL_MOST);
+	return STATUS_OK;
+}
+
+static enum status read_size(const struct cli *cli, uint64_t *size)
+{
+	if (number_parse_size(optarg, size) || *size < SIZE_LEAST || *size > SIZE_MOST)
+		return cli_fail(cli, STATUS_USAGE,
+				"--size cannot be %s; give bytes from 8 to 1G, such as 64K",
+				text_quoted(cli->arena, optarg));
+	return STATUS_OK;
+}
+
+enum status ping_options_read(struct cli *cli, struct ping_options *options)
+{
+	enum status status = STATUS_OK;
+	int option;
+
+	*options = (struct ping_options){ .timeout = 10, .duration = 1, .size = 1 << 20 };
+	while (!status && (option = cli_next_option(cli, known, 0, help)) != CLI_END) {
+		if (option == 'a')
+			options->all_pairs = true;
+		else if (option == 'e')
+			options->each_port = true;
+		else if (option == 'j')
+			cli->json = true;
+		else if (option == 'b')
+			status = read_decimal(cli, "--min-bandwidth", "Gb/s", &options->min_gbps);
+		else if (option == 't')
+			status = read_decimal(cli, "--timeout", "seconds", &options->timeout);
+		else if (option == 'd')
+			status = read_decimal(cli, "--duration", "seconds", &options->duration);
+		else if (option == 's')
+			status = read_size(cli, &options->size);
+		else
+			status = STATUS_USAGE;
+	}
+	return status;
+}

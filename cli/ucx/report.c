@@ -1,0 +1,145 @@
+/* SPDX-License-Identifier: MIT */
+#include "cli/ucx/report.h"
+
+#include <stdio.h>
+
+#include "cli/output.h"
+
+enum {
+	PAIRS_LISTED = 32
+};
+
+static const char *const outcome_names[] = {
+	[ANSWERED] = "verified",
+	[DAMAGED] = "damaged",
+	[SILENT] = "no-answer",
+	[UNREACHABLE] = "unreachable",
+};
+
+static bool has_figures(const struct pair *pair)
+{
+	return pair->measured.outcome <= DAMAGED;
+}
+
+/* Three digits or more, and never an exponent. */
+static const char *figure(struct arena *arena, double value)
+{
+	int decimals = 0;
+
+	for (double shown = value; shown > 0 && shown < 100; decimals++) /* NOLINT(cert-flp30-c) */
+		shown *= 10;
+	return text_format(arena, "%.*f", decimals, value);
+}
+
+static void list_pairs(struct arena *arena, const struct pairs *pairs)
+{
+	static const char *const heads[] = { "FROM",	"VIA",	     "TO",  "VIA",
+					     "LATENCY", "BANDWIDTH", "DATA" };
+	struct table table = { .columns = LENGTH(heads) };
+
+	for (size_t i = 0; i < LENGTH(heads); i++)
+		table_add(arena, &table, BOLD, heads[i]);
+	FOR_EACH (pair, pairs) {
+		const struct measurement *got = &pair->measured;
+		const char *latency = text_format(arena, "%s us", figure(arena, got->latency_us));
+		const char *bandwidth = text_format(arena, "%s Gb/s", figure(arena, got->gbps));
+
+		for (int end = 0; end < 2; end++) {
+			table_add(arena, &table, PLAIN,
+				  text_format(arena, "%d@%s", pair->ranks[end],
+					      pair->ends[end]->node));
+			table_add(arena, &table, PLAIN, pair->lanes[end]);
+		}
+		table_add(arena, &table, PLAIN, has_figures(pair) ? latency : "");
+		table_add(arena, &table, PLAIN, has_figures(pair) ? bandwidth : "");
+		table_add(arena, &table, got->outcome == ANSWERED ? GREEN : RED,
+			  outcome_names[got->outcome]);
+	}
+	table_print(arena, &table);
+}
+
+static void print_spread(struct arena *arena, const char *what, struct spread spread)
+{
+	if (spread.count > 1)
+		printf("%s: least %s, median %s, most %s\n", what, figure(arena, spread.least),
+		       figure(arena, spread.median), figure(arena, spread.most));
+}
+
+static void list_lanes(struct arena *arena, const struct pairs *pairs)
+{
+	struct strings seen = { 0 };
+
+	FOR_EACH (pair, pairs)
+		for (int end = 0; end < 2; end++)
+			if (*pair->lanes[end] && !strings_have(&seen, pair->lanes[end]))
+				PUSH(arena, &seen, pair->lanes[end]);
+	printf("via: %s (--json lists each pair)\n",
+	       text_printable(arena, text_join(arena, &seen, " ")));
+}
+
+void report_text(struct arena *arena, const struct report *report)
+{
+	enum severity worst = findings_worst(&report->findings);
+	size_t verified = 0;
+
+	FOR_EACH (pair, &report->pairs)
+		verified += pair->measured.outcome == ANSWERED;
+	if (report->pairs.count > PAIRS_LISTED)
+		list_lanes(arena, &report->pairs);
+	else if (report->pairs.count)
+		list_pairs(arena, &report->pairs);
+	print_spread(arena, "latency in us", verdict_spread(arena, &report->pairs, true));
+	print_spread(arena, "bandwidth in Gb/s", verdict_spread(arena, &report->pairs, false));
+	output_findings(arena, &report->findings);
+	printf("%s: %d ranks on %d node%s; data verified in %zu of %zu pairs\n",
+	       output_paint(arena, output_colour_of(worst), severity_status(worst)), report->ranks,
+	       report->nodes, report->nodes == 1 ? "" : "s", verified, report->pairs.count);
+}
+
+static json_object *json_end(struct arena *arena, const struct pair *pair, int end)
+{
+	json_object *entry = json_object_new_object(), *lanes = json_object_new_array();
+	struct strings names = text_list(arena, pair->lanes[end]);
+
+	FOR_EACH (name, &names)
+		json_object_array_add(lanes, output_json_text(arena, *name));
+	json_object_object_add(entry, "rank", json_object_new_int(pair->ranks[end]));
+	json_object_object_add(entry, "node", output_json_text(arena, pair->ends[end]->node));
+	json_object_object_add(entry, "lanes", lanes);
+	return entry;
+}
+
+static json_object *json_figure(struct arena *arena, const struct pair *pair, double value)
+{
+	return has_figures(pair)
+		       ? json_object_new_double_s(value, text_format(arena, "%.5g", value))
+		       : NULL;
+}
+
+void report_json(struct arena *arena, const struct report *report)
+{
+	json_object *document = json_object_new_object(), *pairs = json_object_new_array();
+
+	FOR_EACH (pair, &report->pairs) {
+		json_object *entry = json_object_new_object();
+
+		json_object_object_add(entry, "from", json_end(arena, pair, 0));
+		json_object_object_add(entry, "to", json_end(arena, pair, 1));
+		json_object_object_add(
+			entry, "result",
+			json_object_new_string(outcome_names[pair->measured.outcome]));
+		json_object_object_add(entry, "latency_us",
+				       json_figure(arena, pair, pair->measured.latency_us));
+		json_object_object_add(entry, "bandwidth_gbps",
+				       json_figure(arena, pair, pair->measured.gbps));
+		json_object_array_add(pairs, entry);
+	}
+	json_object_object_add(
+		document, "status",
+		json_object_new_string(severity_status(findings_worst(&report->findings))));
+	json_object_object_add(document, "ranks", json_object_new_int(report->ranks));
+	json_object_object_add(document, "nodes", json_object_new_int(report->nodes));
+	json_object_object_add(document, "pairs", pairs);
+	json_object_object_add(document, "findings", output_json_findings(&report->findings));
+	output_json(document);
+}

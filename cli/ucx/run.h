@@ -1,0 +1,11 @@
+/* SPDX-License-Identifier: MIT */
+/* One rank's part in ping. */
+#pragma once
+
+#include "cli/ucx/job.h"
+#include "cli/ucx/options.h"
+#include "cli/ucx/report.h"
+
+/* Returns whether this is the one rank that has the report. */
+bool run_ping(struct cli *cli, const struct ping_options *options, struct job *job,
+	      struct report *report);

@@ -1,0 +1,264 @@
+/* SPDX-License-Identifier: MIT */
+#include "cli/ucx/verdict.h"
+
+#include <stdlib.h>
+
+#include "cli/ucx/lanes.h"
+
+enum {
+	PAIRS_FOR_A_MEDIAN = 3,
+	PAIRS_NAMED = 3
+};
+
+/* A pair has one fault: the first of these that fits. */
+enum fault {
+	NO_ANSWER,
+	BAD_DATA,
+	TOOK_TCP,
+	UNDER_MINIMUM,
+	UNDER_THE_REST,
+	NO_FAULT,
+};
+
+static const struct {
+	const char *id;
+	enum severity severity;
+	const char *seen, *cure;
+} faults[] = {
+	[NO_ANSWER] = { "peer-unreachable", SEVERITY_CRITICAL, "got no answer",
+			"run slurm-ib check there, and see that both ends are on one fabric" },
+	[BAD_DATA] = { "data-damaged", SEVERITY_CRITICAL, "received damaged data",
+		       "drain the node, and test its memory and its card" },
+	[TOOK_TCP] = { "tcp-used", SEVERITY_CRITICAL, "took TCP, not RDMA",
+		       "add --ib-devices=auto to srun, or run slurm-ib doctor there" },
+	[UNDER_MINIMUM] = { "bandwidth-low", SEVERITY_CRITICAL, "stayed under --min-bandwidth",
+			    "see the rate and PCIe link in slurm-ib ports; tasks on a port share "
+			    "it" },
+	[UNDER_THE_REST] = { "node-slow", SEVERITY_WARNING, "had under half the median bandwidth",
+			     "see the rate and PCIe link in slurm-ib ports, and what else runs "
+			     "there" },
+};
+
+struct court {
+	struct arena *arena;
+	const struct pass *pass;
+	struct findings *findings;
+	double min_gbps, usual_gbps;
+};
+
+/* One node's record, for one fault. */
+struct tally {
+	int pairs, faulty;
+	const struct pair *blamed_for;
+	const char *name;
+};
+
+static bool crosses(const struct pair *pair)
+{
+	return pair->ends[0]->node_number != pair->ends[1]->node_number;
+}
+
+static int by_value(const void *a, const void *b)
+{
+	return (*(const float *)a > *(const float *)b) - (*(const float *)a < *(const float *)b);
+}
+
+struct spread verdict_spread(struct arena *arena, const struct pairs *pairs, bool of_latency)
+{
+	struct {
+		ARRAY_OF(float);
+	} values = { 0 };
+	bool any_crosses = false;
+
+	FOR_EACH (pair, pairs)
+		any_crosses |= crosses(pair);
+	FOR_EACH (pair, pairs)
+		if (pair->measured.outcome == ANSWERED && crosses(pair) == any_crosses)
+			PUSH(arena, &values,
+			     of_latency ? pair->measured.latency_us : pair->measured.gbps);
+	if (!values.count)
+		return (struct spread){ 0 };
+	SORT(&values, by_value);
+	return (struct spread){ values.count, values.at[0], values.at[values.count / 2],
+				values.at[values.count - 1] };
+}
+
+static enum fault fault_of(const struct court *court, const struct pair *pair)
+{
+	if (pair->measured.outcome != ANSWERED)
+		return pair->measured.outcome == DAMAGED ? BAD_DATA : NO_ANSWER;
+	if (crosses(pair) && (lanes_take_tcp(pair->lanes[0]) || lanes_take_tcp(pair->lanes[1])))
+		return TOOK_TCP;
+	if (pair->measured.gbps < court->min_gbps)
+		return UNDER_MINIMUM;
+	return crosses(pair) && pair->measured.gbps < court->usual_gbps / 2 ? UNDER_THE_REST
+									    : NO_FAULT;
+}
+
+/* The share of a node's pairs that have the fault; above any share if the rank itself shows why. */
+static double suspicion(const struct member *member, const struct tally *tallies, enum fault fault)
+{
+	const struct tally *tally = &tallies[member->node_number];
+	double share = tally->pairs ? (double)tally->faulty / tally->pairs : 0;
+
+	if (fault == NO_ANSWER && (member->lost || *member->ports_down))
+		return share + 4;
+	return (fault == NO_ANSWER || fault == TOOK_TCP) && !member->has_rdma ? share + 2 : share;
+}
+
+static const char *describe_end(struct arena *arena, const struct pair *pair, int end)
+{
+	const struct member *member = pair->ends[end];
+	const char *way = *pair->lanes[end] ? pair->lanes[end] : member->port;
+	struct text notes = { 0 };
+
+	if (*way)
+		text_add_item(arena, &notes, "; ", way);
+	if (!member->has_rdma)
+		text_add_item(arena, &notes, "; ", "its UCX has no RDMA port");
+	if (end && pair->measured.outcome == UNREACHABLE)
+		text_add_item(arena, &notes, "; ", "no transport joins them");
+	return notes.length ? text_format(arena, "%s (%s)", member->node, notes.at) : member->node;
+}
+
+static const char *describe(const struct court *court, const struct pair *pair, enum fault fault)
+{
+	struct arena *arena = court->arena;
+
+	return text_format(
+		arena, "%s with %s%s", describe_end(arena, pair, 0), describe_end(arena, pair, 1),
+		fault < UNDER_MINIMUM ? ""
+				      : text_format(arena, " at %.3g Gb/s", pair->measured.gbps));
+}
+
+/* Pairs within a node say nothing for its fabric, so a good one does not count. */
+static struct tally *count_faults(const struct court *court, enum fault fault)
+{
+	struct tally *tallies =
+		arena_alloc(court->arena, (size_t)court->pass->size, sizeof(*tallies));
+
+	FOR_EACH (pair, &court->pass->pairs) {
+		bool faulty = fault_of(court, pair) == fault;
+
+		for (int end = 0; end < (crosses(pair) ? 2 : faulty); end++) {
+			struct tally *tally = &tallies[pair->ends[end]->node_number];
+
+			tally->name = pair->ends[end]->node;
+			tally->pairs++;
+			tally->faulty += faulty;
+		}
+	}
+	return tallies;
+}
+
+/* Each faulty pair is laid to the end that fares worse with its other partners. */
+static void blame_nodes(const struct court *court, enum fault fault, struct tally *tallies)
+{
+	FOR_EACH (pair, &court->pass->pairs) {
+		double lead = suspicion(pair->ends[0], tallies, fault) -
+			      suspicion(pair->ends[1], tallies, fault);
+
+		if (fault_of(court, pair) == fault && (lead != 0 || !crosses(pair)))
+			tallies[pair->ends[lead < 0]->node_number].blamed_for = pair;
+	}
+	for (const struct tally *tally = tallies; tally < tallies + court->pass->size; tally++)
+		if (tally->blamed_for)
+			finding_add(court->arena, court->findings, faults[fault].severity,
+				    faults[fault].id, tally->name,
+				    "%d of its %d pairs %s, as %s; %s", tally->faulty, tally->pairs,
+				    faults[fault].seen, describe(court, tally->blamed_for, fault),
+				    faults[fault].cure);
+}
+
+/* Where neither end is worse, it may be a link between them, or every node: one finding for all. */
+static void blame_the_rest(const struct court *court, enum fault fault, const struct tally *tallies)
+{
+	const struct pair *first = NULL;
+	struct strings names = { 0 };
+	int count = 0;
+
+	FOR_EACH (pair, &court->pass->pairs) {
+		if (fault_of(court, pair) != fault ||
+		    tallies[pair->ends[0]->node_number].blamed_for ||
+		    tallies[pair->ends[1]->node_number].blamed_for)
+			continue;
+
+		const char *name = text_format(court->arena, "%s+%s", pair->ends[0]->node,
+					       pair->ends[1]->node);
+		if (names.count <= PAIRS_NAMED && !strings_have(&names, name))
+			PUSH(court->arena, &names, name);
+		first = count++ ? first : pair;
+	}
+	if (first)
+		finding_add(court->arena, court->findings, faults[fault].severity, faults[fault].id,
+			    names.count > PAIRS_NAMED ? "fabric"
+						      : text_join(court->arena, &names, ","),
+			    "%d of %zu pairs %s, as %s; %s", count, court->pass->pairs.count,
+			    faults[fault].seen, describe(court, first, fault), faults[fault].cure);
+}
+
+/* Many ranks of a node, and many passes, would say the same. */
+static void tell_once(const struct court *court, enum severity severity, const char *id,
+		      const char *node, const char *message)
+{
+	if (!findings_find(court->findings, severity, id, text_printable(court->arena, node)))
+		finding_add(court->arena, court->findings, severity, id, node, "%s", message);
+}
+
+static void judge_member(const struct court *court, int rank, int largest_pool)
+{
+	const struct member *member = &court->pass->members[rank];
+	struct arena *arena = court->arena;
+
+	if (member->lost)
+		tell_once(court, SEVERITY_CRITICAL, "rank-lost", member->node,
+			  text_format(arena,
+				      "rank %d did not report: it died or hangs, its Slurm waits "
+				      "for a node that did, or it needs a longer --timeout; see "
+				      "slurmd's log there",
+				      rank));
+	if (*member->start_problem)
+		tell_once(court, SEVERITY_CRITICAL, "ucx-failed", member->node,
+			  text_format(arena, "UCX did not start: %s; run slurm-ib doctor there",
+				      member->start_problem));
+	if (*member->ports_down)
+		tell_once(court, SEVERITY_CRITICAL, "port-down", member->node,
+			  text_format(arena,
+				      "%s went down during the run; check its cable and switch",
+				      member->ports_down));
+	if (member->pool_size && member->pool_size < largest_pool)
+		tell_once(
+			court, SEVERITY_WARNING, "ports-differ", member->node,
+			text_format(arena,
+				    "its pool has %d ports and another node's %d, so ports may not "
+				    "meet their like; run slurm-ib ports there",
+				    member->pool_size, largest_pool));
+}
+
+void verdict_judge(struct arena *arena, const struct pass *pass, double min_gbps,
+		   struct findings *findings)
+{
+	struct spread spread = verdict_spread(arena, &pass->pairs, false);
+	struct court court = { arena, pass, findings, min_gbps,
+			       spread.count >= PAIRS_FOR_A_MEDIAN ? spread.median : 0 };
+	int largest_pool = 0;
+	bool one_node = true;
+
+	for (int rank = 0; rank < pass->size; rank++) {
+		if (pass->members[rank].pool_size > largest_pool)
+			largest_pool = pass->members[rank].pool_size;
+		one_node &= pass->members[rank].node_number == pass->members[0].node_number;
+	}
+	for (int rank = 0; rank < pass->size; rank++)
+		judge_member(&court, rank, largest_pool);
+	for (enum fault fault = 0; fault < NO_FAULT; fault++) {
+		struct tally *tallies = count_faults(&court, fault);
+
+		blame_nodes(&court, fault, tallies);
+		blame_the_rest(&court, fault, tallies);
+	}
+	if (one_node)
+		tell_once(
+			&court, SEVERITY_WARNING, "one-node", pass->members[0].node,
+			"every rank is on this node, so nothing crossed the fabric; give srun -N2");
+}

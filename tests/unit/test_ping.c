@@ -1,0 +1,299 @@
+/* SPDX-License-Identifier: MIT */
+/* ping's logic: who meets whom, what UCX's lanes say, and who is blamed. */
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include <cmocka.h>
+
+#include "cli/ucx/lanes.h"
+#include "cli/ucx/pairing.h"
+#include "cli/ucx/records.h"
+
+static struct arena memory, *const arena = &memory;
+
+#define RDMA "rc_mlx5/mlx5_0:1"
+
+/* Ranks are dealt to nodes in blocks, or in turn as by srun -m cyclic. */
+static struct pairing pairing_of(int nodes, int each, bool cyclic)
+{
+	int size = nodes * each;
+	const char **names = arena_alloc(arena, (size_t)size, sizeof(*names));
+	struct pairing pairing;
+
+	for (int rank = 0; rank < size; rank++)
+		names[rank] = text_format(arena, "n%d", cyclic ? rank % nodes : rank / each);
+	pairing_init(&pairing, arena, names, size);
+	assert_int_equal(pairing.nodes, nodes);
+	return pairing;
+}
+
+static void all_pairs_meet_exactly_once(void **state)
+{
+	(void)state;
+	for (int size = 2; size <= 1025; size += size < 65 ? 1 : 320) {
+		struct pairing pairing = pairing_of(size, 1, false);
+		char *met = arena_alloc(arena, (size_t)size, (size_t)size);
+
+		assert_int_equal(pairing_all_rounds(&pairing), size % 2 ? size : size - 1);
+		for (int round = 0; round < pairing_all_rounds(&pairing); round++) {
+			for (int rank = 0; rank < size; rank++) {
+				int peer = pairing_all_peer(&pairing, round, rank);
+
+				if (peer == NOBODY)
+					continue;
+				assert_int_equal(pairing_all_peer(&pairing, round, peer), rank);
+				met[rank * size + peer]++;
+			}
+		}
+		for (int i = 0; i < size * size; i++)
+			assert_int_equal(met[i], i / size != i % size);
+	}
+}
+
+static void check_turn(const struct pairing *pairing, int turn)
+{
+	for (int rank = 0; rank < pairing->size; rank++) {
+		int meetings = 0;
+
+		for (int round = 0; round < pairing_across_rounds(pairing); round++) {
+			int peer = pairing_across_peer(pairing, turn, round, rank);
+
+			if (peer == NOBODY)
+				continue;
+			assert_int_equal(pairing_across_peer(pairing, turn, round, peer), rank);
+			assert_int_not_equal(pairing->node[peer], pairing->node[rank]);
+			meetings++;
+		}
+		assert_in_range(meetings, 1, 2);
+	}
+}
+
+static void every_rank_meets_another_node(void **state)
+{
+	(void)state;
+	for (int nodes = 2; nodes <= 40; nodes++) {
+		for (int layout = 0; layout < 18; layout++) {
+			struct pairing pairing = pairing_of(nodes, layout / 2 + 1, layout % 2);
+
+			assert_int_equal(pairing_across_rounds(&pairing), 1 + pairing.size % 2);
+			check_turn(&pairing, 0);
+			check_turn(&pairing, 1);
+		}
+	}
+}
+
+static void only_lanes_with_data_count(void **state)
+{
+	const char *info =
+		"#               peer: n2:77\n"
+		"#   lane[0]:  7:rc_mlx5/mlx5_0:1.0 md[4] -> md[4]/ib/sysdev[255] rma_bw#0 am "
+		"am_bw#0\n"
+		"#   lane[1]: 12:rc_mlx5/mlx5_10:1.1 md[5] -> md[5]/ib/sysdev[3] rma_bw#1\n"
+		"#   lane[2]: 12:rc_mlx5/mlx5_10:1.0 md[5] -> md[5]/ib/sysdev[3] rma_bw#2\n"
+		"#   lane[3]:  1:tcp/eth0.0 md[1] -> md[1]/tcp/sysdev[255] wireup\n"
+		"#   tag_send: 0..<egr/short>..8185..<rndv>..(inf) am\n";
+
+	(void)state;
+	assert_string_equal(lanes_of_endpoint(arena, info), RDMA ",rc_mlx5/mlx5_10:1");
+	assert_string_equal(lanes_of_endpoint(arena, "#  lane[0]: 1:tcp/eth0.100.0 md[1] am\n"),
+			    "tcp/eth0.100");
+	assert_string_equal(lanes_of_endpoint(arena, "# lane[0]: cm tcp\n# lane[1]: am"), "");
+	assert_true(lanes_take_tcp(RDMA ",tcp/ib0"));
+	assert_false(lanes_take_tcp("rc_verbs/tcp:1"));
+}
+
+static void a_context_names_its_rdma_ports(void **state)
+{
+	struct strings ports = lanes_rdma_ports(
+		arena, "#  resource 1  :  md 1  dev 1  flags -- tcp/ib0\n"
+		       "#  resource 2  :  md 2  dev 2  flags -- rc_verbs/rxe0:1\n"
+		       "#  resource 3  :  md 2  dev 2  flags -- ud_verbs/rxe0:1\n"
+		       "#  resource 4  :  md 3  dev 3  flags a- ud_verbs/rxe1:1\n");
+
+	(void)state;
+	assert_string_equal(text_join(arena, &ports, " "), "rxe0:1");
+}
+
+/* A step whose bad pairs all go alike. Those are the pairs of one node, or between two. */
+struct step {
+	int nodes, each;
+	bool all_pairs;
+	int bad, bad_with; /* NOBODY: with any */
+	struct measurement badly;
+	const char *bad_lanes;
+	int turns;
+	double min_gbps;
+	const char *bad_ports_down;
+	bool bad_is_lost;
+};
+
+static void log_meeting(const struct step *step, struct log *log, int rank, int peer)
+{
+	int own = rank / step->each, other = peer / step->each;
+	bool bad = peer != NOBODY && own != other &&
+		   ((own == step->bad && (step->bad_with == NOBODY || other == step->bad_with)) ||
+		    (other == step->bad && (step->bad_with == NOBODY || own == step->bad_with)));
+
+	log_add(arena, log, peer, bad && step->bad_lanes ? step->bad_lanes : RDMA,
+		bad ? step->badly : (struct measurement){ ANSWERED, 1, 100 });
+}
+
+static struct pass simulate(const struct step *step)
+{
+	struct pairing pairing = pairing_of(step->nodes, step->each, false);
+	struct member *members = arena_alloc(arena, (size_t)pairing.size, sizeof(*members));
+	struct contents *packed = arena_alloc(arena, (size_t)pairing.size, sizeof(*packed));
+	int rounds = pairing_across_rounds(&pairing);
+
+	for (int rank = 0; rank < pairing.size; rank++) {
+		bool bad = pairing.node[rank] == step->bad;
+		struct log log = { .ports_down = bad ? step->bad_ports_down : NULL };
+
+		members[rank] =
+			(struct member){ .node = text_format(arena, "n%d", pairing.node[rank]),
+					 .node_number = pairing.node[rank],
+					 .port = "",
+					 .has_rdma = true,
+					 .start_problem = "" };
+		for (int round = 0; step->all_pairs && round < pairing_all_rounds(&pairing);
+		     round++)
+			log_meeting(step, &log, rank, pairing_all_peer(&pairing, round, rank));
+		for (int i = 0; i < step->turns * rounds; i++)
+			log_meeting(step, &log, rank,
+				    pairing_across_peer(&pairing, i / rounds, i % rounds, rank));
+		if (!bad || !step->bad_is_lost)
+			packed[rank] = log_pack(arena, &log);
+	}
+	return logs_join(arena, packed, members, pairing.size);
+}
+
+/* "ID SUBJECT; ID SUBJECT" */
+static const char *verdict_of(const struct pass *pass, double min_gbps)
+{
+	struct findings findings = { 0 };
+	struct text text = { 0 };
+
+	verdict_judge(arena, pass, min_gbps, &findings);
+	FOR_EACH (finding, &findings)
+		text_add_item(arena, &text, "; ",
+			      text_format(arena, "%s %s", finding->id, finding->subject));
+	return text_string(&text);
+}
+
+static const char *verdict(struct step step)
+{
+	struct pass pass = simulate(&step);
+
+	return verdict_of(&pass, step.min_gbps);
+}
+
+static const struct measurement silent = { SILENT, 0, 0 }, slow = { ANSWERED, 1, 40 },
+				fast = { ANSWERED, 1, 100 };
+
+static void a_second_turn_finds_any_one_bad_node(void **state)
+{
+	(void)state;
+	for (int nodes = 3; nodes <= 17; nodes++)
+		for (int each = 1; each <= 4; each++)
+			for (int bad = 0; bad < nodes; bad++)
+				assert_string_equal(
+					verdict((struct step){ nodes, each, false, bad, NOBODY,
+							       silent, .turns = 2 }),
+					text_format(arena, "peer-unreachable n%d", bad));
+}
+
+static void all_pairs_name_the_node_once(void **state)
+{
+	struct step step = { 200, 1, true, 77, NOBODY, .badly = fast };
+
+	(void)state;
+	assert_int_equal(simulate(&step).pairs.count, 200 * 199 / 2);
+	assert_string_equal(verdict(step), "");
+	step.badly = slow;
+	assert_string_equal(verdict(step), "node-slow n77");
+	step.min_gbps = 50;
+	assert_string_equal(verdict(step), "bandwidth-low n77");
+	step.bad_lanes = RDMA ",tcp/eth0";
+	assert_string_equal(verdict(step), "tcp-used n77");
+	step.badly.outcome = DAMAGED;
+	assert_string_equal(verdict(step), "data-damaged n77");
+}
+
+static void no_node_is_blamed_without_evidence(void **state)
+{
+	(void)state;
+	assert_string_equal(verdict((struct step){ 2, 4, false, 1, NOBODY, silent, .turns = 1 }),
+			    "peer-unreachable n0+n1");
+	assert_string_equal(verdict((struct step){ 9, 1, true, 2, 6, .badly = silent }),
+			    "peer-unreachable n2+n6");
+	assert_string_equal(verdict((struct step){ 9, 2, true, NOBODY, .min_gbps = 200 }),
+			    "bandwidth-low fabric");
+}
+
+static void a_rank_may_show_its_own_fault(void **state)
+{
+	struct step step = { 2, 1, false, 1, NOBODY, silent, .turns = 1, .bad_ports_down = "a:1" };
+
+	(void)state;
+	assert_string_equal(verdict(step), "port-down n1; peer-unreachable n1");
+	step.bad = 0;
+	step.bad_is_lost = true;
+	assert_string_equal(verdict(step), "rank-lost n0; peer-unreachable n0");
+
+	step = (struct step){ 2, 1, false, 0, NOBODY, fast, "tcp/eth0", .turns = 1 };
+	struct pass pass = simulate(&step);
+	struct member *members = (struct member *)pass.members;
+	members[1].has_rdma = false;
+	assert_string_equal(verdict_of(&pass, 0), "tcp-used n1");
+	members[0].pool_size = 7;
+	members[1].pool_size = 8;
+	members[1].start_problem = "No such device";
+	assert_string_equal(verdict_of(&pass, 0), "ports-differ n0; ucx-failed n1; tcp-used n1");
+}
+
+static void one_node_proves_nothing(void **state)
+{
+	(void)state;
+	assert_string_equal(verdict((struct step){ 1, 4, true, .bad = NOBODY }), "one-node n0");
+}
+
+static void a_log_that_is_cut_short_counts_as_lost(void **state)
+{
+	struct log log = { 0 };
+	struct member members[2] = { 0 };
+
+	(void)state;
+	log_add(arena, &log, 1, RDMA, fast);
+	struct contents packed[2] = { log_pack(arena, &log), log_pack(arena, &log) };
+	packed[1].length = sizeof(size_t) + sizeof(struct entry) - 1;
+	assert_int_equal(logs_join(arena, packed, members, 2).pairs.count, 1);
+	assert_false(members[0].lost);
+	assert_true(members[1].lost);
+}
+
+static int free_memory(void **state)
+{
+	(void)state;
+	arena_free(arena);
+	return 0;
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(all_pairs_meet_exactly_once),
+		cmocka_unit_test(every_rank_meets_another_node),
+		cmocka_unit_test(only_lanes_with_data_count),
+		cmocka_unit_test(a_context_names_its_rdma_ports),
+		cmocka_unit_test(a_second_turn_finds_any_one_bad_node),
+		cmocka_unit_test(all_pairs_name_the_node_once),
+		cmocka_unit_test(no_node_is_blamed_without_evidence),
+		cmocka_unit_test(a_rank_may_show_its_own_fault),
+		cmocka_unit_test(one_node_proves_nothing),
+		cmocka_unit_test(a_log_that_is_cut_short_counts_as_lost),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, free_memory);
+}
