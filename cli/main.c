@@ -17,6 +17,8 @@ static const struct command {
 	{ "check", command_check, "give the prolog's verdict on this node, without draining" },
 	{ "config", command_config, "print an ib.conf that pins this node as it is now" },
 	{ "ipoib", command_ipoib, "derive IPoIB addresses; write the netplan file" },
+	{ "doctor", command_doctor, "check each layer, from the driver to Open MPI" },
+	{ "ping", command_ping, "under srun, prove the fabric with real traffic" },
 	{ "snapshot", command_snapshot, "record this node for --sysroot" },
 };
 

@@ -1,0 +1,16 @@
+doctor_layers = \
+	cli/doctor/ask.c cli/doctor/ask.h \
+	cli/doctor/doctor.h \
+	cli/doctor/fabric.c \
+	cli/doctor/gpu.c \
+	cli/doctor/openmpi.c \
+	cli/doctor/pmix.c \
+	cli/doctor/setup.c \
+	cli/doctor/ucx.c \
+	cli/doctor/verbs.c
+cli_slurm_ib_SOURCES += cli/doctor/doctor.c $(doctor_layers)
+
+unit_tests += tests/unit/test_doctor
+tests_unit_test_doctor_SOURCES = \
+	tests/unit/test_doctor.c $(doctor_layers) cli/ucx/lanes.c cli/ucx/locate.c
+tests_unit_test_doctor_LDADD = lib/libib.la $(CMOCKA_LIBS)

@@ -1,0 +1,108 @@
+/* SPDX-License-Identifier: MIT */
+#include "cli/doctor/ask.h"
+
+#include <errno.h>
+
+#include "lib/child.h"
+#include "lib/clock.h"
+
+struct reply ask_program(struct arena *arena, const struct config *config, const char *const *argv)
+{
+	const char *name = text_basename(argv[0]);
+	struct reply reply = { 0 };
+	int status = child_run(arena, argv, clock_now() + config->timeout, &reply.output);
+
+	if (status < 0 && errno == ETIMEDOUT)
+		reply.failure =
+			text_format(arena, "%s gave no answer in %g s", name, config->timeout);
+	else if (status < 0)
+		reply.failure = text_format(arena, "%s did not run: %s", name, strerror(errno));
+	else if (status)
+		reply.failure = text_format(arena, "%s ended with status %d: %.200s", name, status,
+					    reply_line(arena, &reply, ""));
+	return reply;
+}
+
+struct errand {
+	void (*work)(void *data);
+	void *data;
+	size_t size;
+};
+
+static int run_errand(int fd, void *context)
+{
+	const struct errand *errand = context;
+
+	errand->work(errand->data);
+	return file_write_all(fd, errand->data, errand->size) ? 1 : 0;
+}
+
+int ask_child(struct arena *arena, const struct config *config, void (*work)(void *data),
+	      void *data, size_t size)
+{
+	double deadline = clock_now() + config->timeout;
+	void *result = arena_alloc(arena, size, 1);
+	struct child child;
+
+	if (child_start(&child, run_errand, &(struct errand){ work, data, size }))
+		return -1;
+
+	bool whole = child_read(&child, result, size, deadline) == (ssize_t)size;
+	child_finish(&child, deadline);
+	if (whole)
+		memcpy(data, result, size);
+	return whole ? 0 : -1;
+}
+
+struct strings reply_lines(struct arena *arena, const struct reply *reply, const char *prefix)
+{
+	struct strings lines = text_split(arena, reply->output ? reply->output : "", '\n');
+	struct strings rests = { 0 };
+
+	FOR_EACH (line, &lines)
+		if (text_after(*line, prefix))
+			PUSH(arena, &rests, text_after(*line, prefix));
+	return rests;
+}
+
+const char *reply_line(struct arena *arena, const struct reply *reply, const char *prefix)
+{
+	struct strings rests = reply_lines(arena, reply, prefix);
+
+	return rests.count ? rests.at[0] : NULL;
+}
+
+const char *reply_mention(struct arena *arena, const struct reply *reply, const char *word)
+{
+	struct strings lines = reply_lines(arena, reply, "");
+
+	FOR_EACH (line, &lines)
+		if (strstr(*line, word))
+			return *line;
+	return NULL;
+}
+
+const char *slurm_value(struct arena *arena, const struct stack_facts *facts, const char *key)
+{
+	struct strings rests = reply_lines(arena, &facts->slurm_config, key);
+	struct text values = { 0 };
+
+	FOR_EACH (rest, &rests) {
+		const char *value = text_after(*rest + strspn(*rest, "[0123456789] "), "= ");
+
+		if (value && !text_is(value, "(null)"))
+			text_add_item(arena, &values, ",", value);
+	}
+	return text_string(&values);
+}
+
+bool slurm_value_has(struct arena *arena, const struct stack_facts *facts, const char *key,
+		     const char *word)
+{
+	struct strings items = text_list(arena, slurm_value(arena, facts, key));
+
+	FOR_EACH (item, &items)
+		if (strcasecmp(*item, word) == 0)
+			return true;
+	return false;
+}

@@ -1,0 +1,122 @@
+/* SPDX-License-Identifier: MIT */
+/* Walks up the stack in the order in which it must be built, and prints a line for each layer. */
+#include <errno.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "cli/commands.h"
+#include "cli/doctor/doctor.h"
+#include "cli/output.h"
+
+static const char help[] =
+	"Usage: slurm-ib doctor [--json]\n"
+	"Check each layer that a job needs to use InfiniBand, from the bottom up: fabric, verbs,\n"
+	"ucx, pmix, openmpi, setup and gpu. Mend the first that is wrong, and run it again.\n"
+	"Any user may run it, and it changes nothing.\n\n"
+	"Examples:\n"
+	"  slurm-ib doctor\n"
+	"  srun -w gpu01 slurm-ib doctor    # a compute node, as a job sees it\n\n"
+	"Exit status: 0 fine, 1 warning, 2 critical, 3 bad usage or a bad ib.conf.\n";
+
+static const struct {
+	const char *name;
+	void (*read)(struct sysroot *root, struct stack_facts *facts);
+	void (*judge)(const struct stack_facts *facts, struct layer *layer);
+} stack[] = {
+	{ "fabric", fabric_read, fabric_judge },
+	{ "verbs", verbs_read, verbs_judge },
+	{ "ucx", ucx_read, ucx_judge },
+	{ "pmix", pmix_read, pmix_judge },
+	{ "openmpi", openmpi_read, openmpi_judge },
+	{ "setup", setup_read, setup_judge },
+	{ "gpu", gpu_read, gpu_judge },
+};
+
+static const char *status_of(const struct layer *layer)
+{
+	return layer->summary || layer->findings.count
+		       ? severity_status(findings_worst(&layer->findings))
+		       : "skipped";
+}
+
+/* The first line of a layer takes its name. */
+static void print_line(struct arena *arena, const char **name, enum colour colour,
+		       const char *status, const char *text)
+{
+	printf("%-7s  %s  %s\n", *name,
+	       output_paint(arena, colour, text_format(arena, "%-8s", status)),
+	       text_printable(arena, text));
+	*name = "";
+}
+
+static void print_layer(struct arena *arena, const char *name, const struct layer *layer)
+{
+	FOR_EACH (finding, &layer->findings)
+		print_line(arena, &name, output_colour_of(finding->severity),
+			   severity_name(finding->severity), finding_line(arena, finding));
+	if (!layer->findings.count && layer->summary)
+		print_line(arena, &name, GREEN, "ok", layer->summary);
+	FOR_EACH (what, &layer->unchecked)
+		print_line(arena, &name, DIM, "skipped", *what);
+}
+
+static void print_json(struct arena *arena, const struct layer *layers, const struct findings *all)
+{
+	json_object *document = json_object_new_object(), *list = json_object_new_array();
+
+	for (size_t i = 0; i < LENGTH(stack); i++) {
+		json_object *entry = json_object_new_object(), *unchecked = json_object_new_array();
+
+		FOR_EACH (what, &layers[i].unchecked)
+			json_object_array_add(unchecked, output_json_text(arena, *what));
+		json_object_object_add(entry, "name", json_object_new_string(stack[i].name));
+		json_object_object_add(entry, "status",
+				       json_object_new_string(status_of(&layers[i])));
+		json_object_object_add(entry, "summary",
+				       output_json_text(arena, layers[i].summary));
+		json_object_object_add(entry, "findings",
+				       output_json_findings(&layers[i].findings));
+		json_object_object_add(entry, "unchecked", unchecked);
+		json_object_array_add(list, entry);
+	}
+	json_object_object_add(document, "status",
+			       json_object_new_string(severity_status(findings_worst(all))));
+	json_object_object_add(document, "layers", list);
+	json_object_object_add(document, "findings", output_json_findings(all));
+	output_json(document);
+}
+
+enum status command_doctor(struct cli *cli)
+{
+	struct stack_facts facts = { .live = sysroot_is_live(&cli->root) };
+	struct layer layers[LENGTH(stack)];
+	struct findings all = { 0 };
+
+	if (cli_next_option(cli, (const struct option[]){ { 0 } }, 0, help) != CLI_END)
+		return STATUS_USAGE;
+	if (cli->source.path && access(cli->source.path, F_OK) && errno == ENOENT)
+		return cli_load_config(cli, &facts.config);
+	/* A bad file is one more finding: the other layers are still worth a look. */
+	cli->source.check_every_line = true;
+	if (config_load(&cli->root, &cli->source, &facts.config, &facts.config_error)) {
+		const char *unused;
+
+		cli->source.path = "/dev/null";
+		if (config_load(&cli->root, &cli->source, &facts.config, &unused))
+			return cli_fail(cli, STATUS_USAGE, "%s", facts.config_error);
+	}
+
+	for (size_t i = 0; i < LENGTH(stack); i++)
+		stack[i].read(&cli->root, &facts);
+	for (size_t i = 0; i < LENGTH(stack); i++) {
+		layers[i] = (struct layer){ .arena = cli->arena };
+		stack[i].judge(&facts, &layers[i]);
+		FOR_EACH (finding, &layers[i].findings)
+			PUSH(cli->arena, &all, *finding);
+		if (!cli->json)
+			print_layer(cli->arena, stack[i].name, &layers[i]);
+	}
+	if (cli->json)
+		print_json(cli->arena, layers, &all);
+	return facts.config_error ? STATUS_USAGE : (enum status)findings_worst(&all);
+}

@@ -1,0 +1,128 @@
+/* SPDX-License-Identifier: MIT */
+/* Layer 7: whether GPUDirect RDMA can work, and whether NCCL would take the right partition. */
+#include <stdlib.h>
+
+#include "cli/doctor/ask.h"
+
+enum {
+	FULL_MEMBER = 0x8000,
+	PARTITION = 0x7fff,
+	NO_ENTRY = -1
+};
+
+/* The first kernel that lets an HCA register a dma-buf. */
+#define DMA_BUF_KERNEL "5.12"
+
+struct pkey_query {
+	struct sysroot *root;
+	const struct port *port;
+	struct pkeys pkeys;
+};
+
+/* Runs in a child: each entry is a call to the firmware. */
+static void read_pkeys(void *data)
+{
+	struct pkey_query *table = data;
+	uint64_t pkey;
+
+	for (size_t i = 0; i < LENGTH(table->pkeys.at); i++) {
+		if (sysroot_number(table->root, &pkey, "sys/class/infiniband/%s/ports/%d/pkeys/%zu",
+				   table->port->device, table->port->number, i))
+			return;
+		table->pkeys.at[i] = (uint16_t)pkey;
+	}
+}
+
+void gpu_read(struct sysroot *root, struct stack_facts *facts)
+{
+	const struct ports *pool = &facts->pool.ports;
+	struct contents file;
+
+	if (!facts->probe.node.gpus.count)
+		return;
+	facts->gpudirect = (struct gpudirect){
+		.peermem = sysroot_exists(root, "sys/module/nvidia_peermem") ||
+			   sysroot_list(root, "sys/kernel/mm/memory_peers").count,
+		.kernel = sysroot_text(root, "proc/sys/kernel/osrelease"),
+		.nvidia_driver = sysroot_text(root, "proc/driver/nvidia/version"),
+	};
+	facts->nccl_pkey = facts->live ? getenv("NCCL_IB_PKEY") : NULL;
+	if (!facts->nccl_pkey && sysroot_private(root, &file, "etc/nccl.conf") == 0)
+		facts->nccl_pkey = site_file_value(root->arena, file.bytes, "NCCL_IB_PKEY");
+
+	facts->pkeys = arena_alloc(root->arena, pool->count, sizeof(*facts->pkeys));
+	for (size_t i = 0; i < pool->count && facts->config.link_layer == LINK_INFINIBAND; i++) {
+		struct pkey_query table = { .root = root, .port = pool->at[i] };
+
+		if (ask_child(root->arena, &facts->config, read_pkeys, &table, sizeof(table)))
+			return;
+		facts->pkeys[i] = table.pkeys;
+	}
+}
+
+static void judge_gpudirect(const struct stack_facts *facts, struct layer *layer)
+{
+	const struct gpudirect *found = &facts->gpudirect;
+	bool amd = facts->probe.node.gpus.at[0].is_amd;
+	bool exports = amd || (found->nvidia_driver && strstr(found->nvidia_driver, "Open Kernel"));
+
+	if (found->peermem)
+		SUM_UP(layer, "%s; GPUDirect RDMA through peermem", layer->summary);
+	else if (!found->kernel)
+		SKIP(layer, "GPUDirect RDMA: the kernel's version is not known");
+	else if (exports && text_compare_naturally(found->kernel, DMA_BUF_KERNEL) >= 0)
+		SUM_UP(layer, "%s; GPUDirect RDMA through dma-buf", layer->summary);
+	else
+		WARN(layer, "gpudirect-off", "node",
+		     "there is neither peermem nor dma-buf, so GPU data is copied through the "
+		     "host; "
+		     "%s with Linux " DMA_BUF_KERNEL " or later",
+		     amd ? "load AMD's own amdgpu module, or use the kernel's"
+			 : "run modprobe nvidia-peermem, or use NVIDIA's open kernel modules");
+}
+
+/* The site's PKey if it has one. Else any full membership: two limited members cannot talk. */
+static bool serves(const struct config *config, uint16_t pkey)
+{
+	if (config->pkey)
+		return (pkey & PARTITION) == (config->pkey & PARTITION);
+	return (pkey & FULL_MEMBER) && (pkey & PARTITION);
+}
+
+/* NCCL takes the entry that NCCL_IB_PKEY numbers, or else the first, where UCX searches. */
+static void judge_pkeys(const struct stack_facts *facts, size_t place, struct layer *layer)
+{
+	const struct pkeys *table = &facts->pkeys[place];
+	int last = (int)LENGTH(table->at) - 1, taken = 0, right = NO_ENTRY;
+
+	if (facts->nccl_pkey && number_parse_int(facts->nccl_pkey, last, &taken))
+		taken = NO_ENTRY;
+	for (int i = last; i >= 0; i--)
+		right = serves(&facts->config, table->at[i]) ? i : right;
+	if (right != NO_ENTRY && (taken == NO_ENTRY || !serves(&facts->config, table->at[taken])))
+		WARN(layer, "nccl-pkey", facts->pool.ports.at[place]->name,
+		     "NCCL takes entry %s of the partition table, and would miss 0x%04x; put "
+		     "NCCL_IB_PKEY=%d in /etc/nccl.conf",
+		     facts->nccl_pkey ? facts->nccl_pkey : "0", table->at[right], right);
+}
+
+void gpu_judge(const struct stack_facts *facts, struct layer *layer)
+{
+	size_t gpus = facts->probe.node.gpus.count;
+
+	if (!gpus) {
+		SKIP(layer, "no GPU was found on this host");
+		return;
+	}
+	SUM_UP(layer, "%zu GPU%s", gpus, gpus == 1 ? "" : "s");
+	judge_gpudirect(facts, layer);
+	for (size_t i = 0; i < facts->pool.ports.count; i++) {
+		static const struct pkeys unread;
+
+		if (memcmp(&facts->pkeys[i], &unread, sizeof(unread)) != 0)
+			judge_pkeys(facts, i, layer);
+		else if (facts->config.link_layer == LINK_INFINIBAND)
+			SKIP(layer, "the partitions of %s, which cannot be read",
+			     facts->pool.ports.at[i]->name);
+	}
+}

@@ -1,0 +1,97 @@
+/* SPDX-License-Identifier: MIT */
+/* Layer 5: the Open MPI on the PATH. Was it built with UCX and PMIx, and is UCX banned? */
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "cli/doctor/ask.h"
+#include "lib/plan/stacks.h"
+
+#define PML "mca:pml:base:param:pml:"
+
+enum {
+	ALWAYS_HAS_PMIX = 5 /* from this major version on */
+};
+
+void openmpi_read(struct sysroot *root, struct stack_facts *facts)
+{
+	const char *path = facts->live ? getenv("PATH") : NULL;
+	struct strings folders = text_split(root->arena, path ? path : "", ':');
+
+	FOR_EACH (folder, &folders) {
+		const char *program = text_format(root->arena, "%s/ompi_info", *folder);
+
+		if (**folder != '/' || access(program, X_OK))
+			continue;
+		facts->openmpi =
+			ask_program(root->arena, &facts->config,
+				    (const char *[]){ program, "--parsable", "--param", "all",
+						      "all", "--level", "2", NULL });
+		return;
+	}
+}
+
+/* The components that speak PMIx are pmix3x, ext3x and the like. */
+static bool has_pmix(struct arena *arena, const struct reply *info, const char *version)
+{
+	return strtol(version, NULL, 10) >= ALWAYS_HAS_PMIX ||
+	       reply_line(arena, info, "mca:pmix:pmix") || reply_line(arena, info, "mca:pmix:ext");
+}
+
+static void judge_ban(const struct stack_facts *facts, struct layer *layer)
+{
+	const char *pml = reply_line(layer->arena, &facts->openmpi, PML "value:");
+	const char *source = reply_line(layer->arena, &facts->openmpi, PML "source:");
+
+	if (!pml || !source) {
+		SKIP(layer, "whether UCX is banned: ompi_info did not show pml");
+		return;
+	}
+	if (!openmpi_bans_ucx(layer->arena, pml))
+		return;
+
+	bool liftable = text_after(source, "file") && setup_has_plugin(facts) &&
+			(facts->config.stacks & STACK_OPENMPI);
+	if (liftable && config_is_strict(&facts->config))
+		SUM_UP(layer, "%s; spank_ib.so lifts its ban on UCX", layer->summary);
+	else
+		WARN(layer, "openmpi-bans-ucx", "pml",
+		     "it is %s, so MPI uses TCP between nodes; remove it from the %s%s",
+		     text_quoted(layer->arena, pml), source,
+		     liftable ? ", set TCPFallback=no in ib.conf, or give srun --ib-devices=auto"
+			      : "");
+}
+
+void openmpi_judge(const struct stack_facts *facts, struct layer *layer)
+{
+	struct arena *arena = layer->arena;
+	const struct reply *info = &facts->openmpi;
+	const char *component = reply_line(arena, info, "mca:pml:ob1:version:\"component:");
+
+	if (!info->output) {
+		SKIP(layer, "%s",
+		     facts->live ? "no ompi_info is on the PATH; load Open MPI's module first"
+				 : SNAPSHOT_LACKS_IT);
+		return;
+	}
+	if (info->failure || !component) {
+		SKIP(layer, "%s", info->failure ? info->failure : "ompi_info listed no components");
+		return;
+	}
+
+	const char *version = text_slice(arena, component, strcspn(component, "\""));
+	SUM_UP(layer, "Open MPI %s", version);
+	if (!has_pmix(arena, info, version))
+		WARN(layer, "openmpi-no-pmix", "openmpi",
+		     "Open MPI %s has no PMIx, so srun --mpi=pmix cannot start it; build it "
+		     "--with-pmix",
+		     version);
+	if (!reply_line(arena, info, "mca:pml:ucx:version:")) {
+		WARN(layer, "openmpi-no-ucx", "openmpi",
+		     "Open MPI %s has no UCX, or cannot load it; install UCX, then build it "
+		     "--with-ucx",
+		     version);
+		return;
+	}
+	SUM_UP(layer, "Open MPI %s has UCX%s", version, layer->findings.count ? "" : " and PMIx");
+	judge_ban(facts, layer);
+}

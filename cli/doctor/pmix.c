@@ -1,0 +1,172 @@
+/* SPDX-License-Identifier: MIT */
+/* Layer 4: PMIx, Slurm's plugin for it, and the memlock limit that Slurm gives jobs. */
+#include <dlfcn.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "cli/doctor/ask.h"
+#include "lib/read/openmpi.h"
+
+enum {
+	PLUGIN_SIZE_MAX = 64 << 20
+};
+
+struct search {
+	struct strings folders;
+	bool found;
+};
+
+/* Runs in a child: this program is not to carry PMIx. */
+static void load_library(void *data)
+{
+	static const char *const names[] = { "libpmix.so.2", "libpmix.so" };
+	struct search *search = data;
+	char path[4096];
+
+	for (size_t i = 0; i < LENGTH(names); i++) {
+		search->found = search->found || dlopen(names[i], RTLD_LAZY);
+		FOR_EACH (folder, &search->folders) {
+			snprintf(path, sizeof(path), "%s/%s", *folder, names[i]);
+			search->found = search->found || dlopen(path, RTLD_LAZY);
+		}
+	}
+}
+
+/* The plugin loads PMIx from a folder that was compiled in: one of the paths among its strings. */
+static enum answer read_library(struct arena *arena, const struct config *config,
+				const char *plugin)
+{
+	struct search search = { text_split(arena, linkage_read(arena, plugin).search_path, ':'),
+				 false };
+	struct contents file;
+
+	if (file_read(arena, plugin, PLUGIN_SIZE_MAX, &file))
+		return UNKNOWN;
+	for (const char *at = file.bytes; at < file.bytes + file.length; at += strlen(at) + 1)
+		if (*at == '/')
+			PUSH(arena, &search.folders, at);
+	if (ask_child(arena, config, load_library, &search, sizeof(search)))
+		return UNKNOWN;
+	return search.found ? YES : NO;
+}
+
+static void read_plugin(struct arena *arena, struct stack_facts *facts)
+{
+	struct strings folders = text_split(arena, slurm_value(arena, facts, "PluginDir"), ':');
+
+	FOR_EACH (folder, &folders) {
+		const char *plugin = text_format(arena, "%s/mpi_pmix.so", *folder);
+
+		if (access(*folder, X_OK))
+			continue;
+		facts->pmix.plugin = access(plugin, F_OK) ? NO : YES;
+		if (facts->pmix.plugin == YES) {
+			facts->pmix.library = read_library(arena, &facts->config, plugin);
+			return;
+		}
+	}
+}
+
+/* "Max locked memory         8388608              unlimited            bytes" */
+static void read_slurmd(struct sysroot *root, struct pmix_facts *pmix)
+{
+	struct strings processes = sysroot_list(root, "proc");
+
+	FOR_EACH (pid, &processes) {
+		struct contents limits;
+		int number;
+
+		if (number_parse_int(*pid, INT32_MAX, &number) ||
+		    !text_is(sysroot_text(root, "proc/%s/comm", *pid), "slurmd") ||
+		    sysroot_private(root, &limits, "proc/%s/limits", *pid))
+			continue;
+
+		const char *line =
+			reply_line(root->arena, &(struct reply){ .output = limits.bytes },
+				   "Max locked memory");
+		struct strings words = text_list(root->arena, line ? line : "");
+		if (words.count > 1 && number_parse_size(words.at[1], &pmix->slurmd_memlock) == 0)
+			pmix->slurmd_seen = true;
+	}
+}
+
+void pmix_read(struct sysroot *root, struct stack_facts *facts)
+{
+	if (!facts->live)
+		return;
+	read_slurmd(root, &facts->pmix);
+	facts->slurm_config =
+		ask_program(root->arena, &facts->config,
+			    (const char *[]){ facts->config.scontrol, "show", "config", NULL });
+	if (!facts->slurm_config.failure)
+		read_plugin(root->arena, facts);
+}
+
+static void judge_plugin(const struct stack_facts *facts, struct layer *layer)
+{
+	struct arena *arena = layer->arena;
+	const char *mpi = slurm_value(arena, facts, "MpiDefault");
+
+	if (facts->pmix.plugin == NO)
+		FAIL(layer, "pmix-plugin-missing", "mpi_pmix.so",
+		     "it is not in %s, so srun cannot start Open MPI; install PMIx, then build "
+		     "Slurm "
+		     "--with-pmix",
+		     slurm_value(arena, facts, "PluginDir"));
+	else if (facts->pmix.library == NO)
+		FAIL(layer, "pmix-missing", "libpmix",
+		     "Slurm's PMIx plugin cannot load it; install libpmix2 (Debian) or pmix "
+		     "(RHEL)");
+	else if (facts->pmix.library == UNKNOWN)
+		SKIP(layer, "Slurm's PMIx plugin: its PluginDir cannot be read here");
+	if (!text_after(mpi, "pmix"))
+		WARN(layer, "mpi-default", "MpiDefault",
+		     "it is %s, so Open MPI needs srun --mpi=pmix; set MpiDefault=pmix in "
+		     "slurm.conf",
+		     *mpi ? mpi : "not set");
+	SUM_UP(layer, "Slurm %s%s, MpiDefault=%s", slurm_value(arena, facts, "SLURM_VERSION"),
+	       facts->pmix.library == YES ? " has PMIx" : "", *mpi ? mpi : "none");
+}
+
+static bool propagates_memlock(struct arena *arena, const struct stack_facts *facts)
+{
+	const char *except = "PropagateResourceLimitsExcept", *only = "PropagateResourceLimits";
+	const char *key = *slurm_value(arena, facts, except) ? except : only;
+	bool named = slurm_value_has(arena, facts, key, "MEMLOCK") ||
+		     slurm_value_has(arena, facts, key, "ALL");
+
+	return named == (key == only);
+}
+
+void pmix_judge(const struct stack_facts *facts, struct layer *layer)
+{
+	const struct config *config = &facts->config;
+	bool forced = setup_has_plugin(facts) && config->memlock == MEMLOCK_FORCE;
+	bool raised = forced || (setup_has_plugin(facts) && config->memlock == MEMLOCK_RAISE);
+	const char *limit = number_format_size(layer->arena, facts->pmix.slurmd_memlock);
+
+	if (!facts->live) {
+		SKIP(layer, SNAPSHOT_LACKS_IT);
+		return;
+	}
+	if (facts->slurm_config.failure) {
+		SKIP(layer, "Slurm's settings: %s", facts->slurm_config.failure);
+	} else {
+		judge_plugin(facts, layer);
+		if (!raised && propagates_memlock(layer->arena, facts))
+			WARN(layer, "memlock-propagated", "PropagateResourceLimitsExcept",
+			     "jobs get the submit host's memlock limit; set it to MEMLOCK in "
+			     "slurm.conf, "
+			     "or load spank_ib.so with Memlock=raise");
+	}
+	if (!facts->pmix.slurmd_seen)
+		SKIP(layer, "slurmd's memlock limit: no slurmd is visible on this host");
+	else if (facts->pmix.slurmd_memlock < config->memlock_min && !forced)
+		FAIL(layer, "slurmd-memlock", "slurmd",
+		     "it lets jobs lock %s, not %s; give its unit LimitMEMLOCK=infinity and "
+		     "restart it",
+		     limit, number_format_size(layer->arena, config->memlock_min));
+	else
+		SUM_UP(layer, "%s%sslurmd's memlock is %s", layer->summary ? layer->summary : "",
+		       layer->summary ? "; " : "", limit);
+}

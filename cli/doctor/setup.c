@@ -1,0 +1,198 @@
+/* SPDX-License-Identifier: MIT */
+/* Layer 6: slurm-ib's own set-up. The plugin, the Prolog, the health check and ib.conf. */
+#include <errno.h>
+#include <glob.h>
+#include <stdlib.h>
+
+#include "cli/doctor/ask.h"
+
+#define PROLOG "slurm-ib-prolog"
+#define NHC_CONF "/etc/nhc/nhc.conf"
+
+enum {
+	SCRIPT_SIZE_MAX = 1 << 20
+};
+
+/* A site's own script, or NHC's configuration, may call the prolog. A comment does not. */
+static enum answer calls_ours(struct arena *arena, const char *path)
+{
+	struct contents file;
+
+	if (text_is(text_basename(path), PROLOG))
+		return YES;
+	if (file_read(arena, text_is(text_basename(path), "nhc") ? NHC_CONF : path, SCRIPT_SIZE_MAX,
+		      &file))
+		return UNKNOWN;
+
+	struct strings lines = text_split(arena, file.bytes, '\n');
+	FOR_EACH (line, &lines)
+		if (memmem(*line, strcspn(*line, "#"), PROLOG, strlen(PROLOG)))
+			return YES;
+	return NO;
+}
+
+static void follow(struct arena *arena, const char *path, struct hook *hook)
+{
+	char *target = realpath(path, NULL);
+	bool linked = target && text_is(text_basename(target), PROLOG);
+
+	if (!target && errno == ENOENT)
+		hook->missing = text_format(arena, "%s", path);
+	free(target);
+
+	enum answer calls = linked ? YES : calls_ours(arena, path);
+	if (hook->runs_ours != YES && calls != NO)
+		hook->runs_ours = calls;
+}
+
+static struct hook read_hook(struct arena *arena, const char *value)
+{
+	struct strings patterns = text_list(arena, value);
+	struct hook hook = { .runs_ours = NO };
+
+	FOR_EACH (pattern, &patterns) {
+		glob_t found;
+
+		if (glob(*pattern, GLOB_NOCHECK | GLOB_ERR, NULL, &found) == 0)
+			for (size_t i = 0; i < found.gl_pathc; i++)
+				follow(arena, found.gl_pathv[i], &hook);
+		else
+			follow(arena, *pattern, &hook);
+		globfree(&found);
+	}
+	return hook;
+}
+
+/* srun's help shows what Slurm really loads, whatever plugstack.conf includes and wherever it is.
+ */
+void setup_read(struct sysroot *root, struct stack_facts *facts)
+{
+	struct arena *arena = root->arena;
+	const char *scontrol = facts->config.scontrol;
+	const char *srun =
+		text_format(arena, "%.*ssrun", (int)(text_basename(scontrol) - scontrol), scontrol);
+
+	if (!facts->live)
+		return;
+	facts->srun_help =
+		ask_program(arena, &facts->config, (const char *[]){ srun, "--help", NULL });
+	facts->prolog = read_hook(arena, slurm_value(arena, facts, "Prolog"));
+	facts->health_check = read_hook(arena, slurm_value(arena, facts, "HealthCheckProgram"));
+}
+
+bool setup_has_plugin(const struct stack_facts *facts)
+{
+	return facts->srun_help.output && strstr(facts->srun_help.output, "--ib-devices");
+}
+
+static void judge_plugin(const struct stack_facts *facts, struct layer *layer)
+{
+	const struct reply *help = &facts->srun_help;
+	const char *complaint = reply_mention(layer->arena, help, "spank_ib");
+	const char *ours = strstr(help->output, "--ib-devices");
+
+	if (ours && strstr(ours, "--container-image"))
+		WARN(layer, "plugin-order", "spank_ib.so",
+		     "it is listed before pyxis, whose images then overwrite its variables; list "
+		     "it "
+		     "after");
+	if (ours)
+		SUM_UP(layer, "%s; srun loads the plugin", layer->summary);
+	else if (complaint && strstr(complaint, "ncompatible"))
+		FAIL(layer, "plugin-release", "spank_ib.so",
+		     "it was built for another release of Slurm (%s); build it again for this one",
+		     complaint);
+	else if (complaint)
+		FAIL(layer, "plugin-broken", "spank_ib.so",
+		     "srun cannot load it (%s); correct its line in plugstack.conf", complaint);
+	else if (help->failure)
+		SKIP(layer, "the plugin: %s", help->failure);
+	else
+		WARN(layer, "plugin-unlisted", "spank_ib.so",
+		     "srun does not load it; add \"optional " SLURM_PLUGIN_DIR
+		     "/spank_ib.so\" to plugstack.conf");
+}
+
+/* Returns whether it runs the prolog. A login node need not have the programs of a compute node. */
+static bool judge_hook(const struct stack_facts *facts, const char *key, const struct hook *hook,
+		       struct layer *layer)
+{
+	if (hook->missing && facts->pmix.slurmd_seen)
+		FAIL(layer, "program-missing", key,
+		     "%s does not exist here; install it, or correct slurm.conf", hook->missing);
+	else if (hook->runs_ours == UNKNOWN)
+		SKIP(layer, "whether %s runs " PROLOG ": its programs cannot be read here", key);
+	else if (hook->runs_ours == YES)
+		SUM_UP(layer, "%s; %s is set", layer->summary, key);
+	return hook->runs_ours == YES;
+}
+
+static void judge_prolog(const struct stack_facts *facts, struct layer *layer)
+{
+	struct arena *arena = layer->arena;
+
+	if (facts->prolog.runs_ours == NO)
+		WARN(layer, "prolog-unset", "Prolog",
+		     "it does not run " PROLOG
+		     ", so jobs start on sick nodes; set it in slurm.conf");
+	if (!judge_hook(facts, "Prolog", &facts->prolog, layer))
+		return;
+	if (!slurm_value_has(arena, facts, "PrologFlags", "Alloc"))
+		WARN(layer, "prolog-late", "PrologFlags",
+		     "it lacks Alloc, so a node is checked only at the job's first step there; add "
+		     "it "
+		     "in slurm.conf");
+	if (facts->config.fail_jobs != FAIL_NONE && facts->config.action == ACTION_DRAIN &&
+	    !slurm_value_has(arena, facts, "SchedulerParameters", "nohold_on_prolog_fail"))
+		WARN(layer, "requeue-held", "SchedulerParameters",
+		     "a job that meets a sick node is held until someone releases it; add "
+		     "nohold_on_prolog_fail in slurm.conf");
+}
+
+/* A node that we drained is idle once its jobs have ended. */
+static void judge_health_check(const struct stack_facts *facts, struct layer *layer)
+{
+	struct arena *arena = layer->arena;
+	const char *states = "HealthCheckNodeState";
+
+	judge_hook(facts, "HealthCheckProgram", &facts->health_check, layer);
+	if (facts->config.undrain_after == NEVER || facts->config.action != ACTION_DRAIN)
+		return;
+	if (facts->health_check.runs_ours == NO)
+		WARN(layer, "no-undrain", "HealthCheckProgram",
+		     "it does not run " PROLOG ", so drained nodes never come back; set it and "
+		     "HealthCheckInterval in slurm.conf");
+	else if (text_after(slurm_value(arena, facts, "HealthCheckInterval"), "0"))
+		WARN(layer, "no-undrain", "HealthCheckInterval",
+		     "it is 0, so drained nodes never come back; set it to 300 or less in "
+		     "slurm.conf");
+	else if (!slurm_value_has(arena, facts, states, "ANY") &&
+		 !slurm_value_has(arena, facts, states, "IDLE"))
+		WARN(layer, "no-undrain", states,
+		     "%s leaves out drained nodes, so they never come back; set it to ANY in "
+		     "slurm.conf",
+		     slurm_value(arena, facts, states));
+}
+
+void setup_judge(const struct stack_facts *facts, struct layer *layer)
+{
+	if (facts->config_error)
+		FAIL(layer, "config-invalid", "ib.conf", "%s", facts->config_error);
+	FOR_EACH (warning, &facts->config.warnings)
+		PUSH(layer->arena, &layer->findings, *warning);
+	SUM_UP(layer,
+	       facts->config_error ? "the defaults stood in for ib.conf" : "ib.conf is valid");
+	if (facts->config.oneslurm_denied)
+		SKIP(layer, "OneSlurm's settings, which only root may read");
+	if (!facts->live) {
+		SKIP(layer, "Slurm's side: " SNAPSHOT_LACKS_IT);
+		return;
+	}
+	judge_plugin(facts, layer);
+	if (facts->slurm_config.failure) {
+		SKIP(layer, "Prolog and HealthCheckProgram: %s", facts->slurm_config.failure);
+		return;
+	}
+	judge_prolog(facts, layer);
+	judge_health_check(facts, layer);
+}

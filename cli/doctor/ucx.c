@@ -1,0 +1,81 @@
+/* SPDX-License-Identifier: MIT */
+/* Layer 3: whether UCX has verbs transports on the pool's ports, or only TCP. */
+#include <stdlib.h>
+
+#include "cli/doctor/ask.h"
+#include "cli/ucx/lanes.h"
+#include "cli/ucx/locate.h"
+#include "lib/ucx_tls.h"
+
+#define VERBS_CURE                                                                                 \
+	"install UCX's verbs module (libuct_ib; ucx-ib on RHEL), or build it --with-verbs"
+
+void ucx_read(struct sysroot *root, struct stack_facts *facts)
+{
+	const struct site_variable *site = node_site_variable(&facts->probe.node, "UCX_TLS");
+	const char *helper = facts->live ? locate_helper(root->arena) : NULL;
+
+	facts->ucx_tls = facts->live ? getenv("UCX_TLS") : NULL;
+	if (!facts->ucx_tls && site)
+		facts->ucx_tls = site->value;
+	if (helper)
+		facts->ucx = ask_program(root->arena, &facts->config,
+					 (const char *[]){ helper, "transports", NULL });
+}
+
+static void judge_ports(const struct stack_facts *facts, const char *version, struct layer *layer)
+{
+	struct arena *arena = layer->arena;
+	struct strings lanes = reply_lines(arena, &facts->ucx, "lane ");
+	struct strings components = reply_lines(arena, &facts->ucx, "component ");
+	struct strings transports = { 0 }, served = { 0 };
+	struct ports unserved = { 0 };
+	bool has_verbs = strings_have(&components, "ib");
+
+	FOR_EACH (lane, &lanes) {
+		const char *transport = text_slice(arena, *lane, strcspn(*lane, "/"));
+
+		if (!lane_rdma_port(*lane))
+			continue;
+		PUSH(arena, &served, lane_rdma_port(*lane));
+		if (!strings_have(&transports, transport))
+			PUSH(arena, &transports, transport);
+	}
+	FOR_EACH (port, &facts->pool.ports)
+		if (!strings_have(&served, (*port)->name))
+			PUSH(arena, &unserved, *port);
+
+	if (unserved.count)
+		FAIL(layer, "ucx-no-rdma", ports_format(arena, &unserved),
+		     "UCX %s has no verbs transport there, so it would use TCP; %s", version,
+		     has_verbs ? "see why with UCX_LOG_LEVEL=debug ucx_info -d" : VERBS_CURE);
+	else if (facts->pool.ports.count)
+		SUM_UP(layer, "UCX %s has %s on %s", version, text_join(arena, &transports, ", "),
+		       ports_format(arena, &facts->pool.ports));
+	else if (!has_verbs)
+		WARN(layer, "ucx-no-rdma", "ucx", "UCX %s has no verbs transports; " VERBS_CURE,
+		     version);
+	else
+		SUM_UP(layer, "UCX %s was built with verbs", version);
+	if (!facts->pool.ports.count)
+		SKIP(layer, "its transports, for want of a usable port");
+}
+
+void ucx_judge(const struct stack_facts *facts, struct layer *layer)
+{
+	const char *version = reply_line(layer->arena, &facts->ucx, "version ");
+
+	if (!facts->ucx.output)
+		SKIP(layer, "%s", facts->live ? HELPER_MISSING : SNAPSHOT_LACKS_IT);
+	else if (facts->ucx.failure || !version)
+		FAIL(layer, "ucx-failed", "ucx",
+		     "%s; install the UCX and PMIx that slurm-ib was built with, and try ucx_info "
+		     "-d",
+		     facts->ucx.failure ? facts->ucx.failure : "the helper named no version");
+	else
+		judge_ports(facts, version, layer);
+	if (facts->ucx_tls && !ucx_tls_parse(layer->arena, facts->ucx_tls).rdma)
+		WARN(layer, "tls-no-rdma", "UCX_TLS",
+		     "%s allows no RDMA; remove it from the environment and from /etc/ucx/ucx.conf",
+		     text_quoted(layer->arena, facts->ucx_tls));
+}

@@ -1,0 +1,121 @@
+/* SPDX-License-Identifier: MIT */
+/* Layer 2: libibverbs, its provider, and registering memory as this user. */
+#include <dlfcn.h>
+#include <errno.h>
+#include <infiniband/verbs.h>
+#include <sys/mman.h>
+#include <sys/param.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include "cli/doctor/ask.h"
+
+/* More than any default limit allows, and little enough for a node that is running jobs. */
+static const uint64_t trial_bytes = 64 << 20;
+
+struct trial {
+	const char *device;
+	uint64_t bytes;
+	int error;
+};
+
+#define VERB(library, name) ((__typeof__(&(name)))dlvsym(library, #name, "IBVERBS_1.1"))
+
+/* Runs in a child, whose exit frees it all. The probe has shown that the library loads. */
+static void try_to_register(void *data)
+{
+	struct trial *trial = data;
+	void *library = dlopen("libibverbs.so.1", RTLD_NOW);
+	struct ibv_device **device = library ? VERB(library, ibv_get_device_list)(NULL) : NULL;
+	void *memory = mmap(NULL, trial->bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS,
+			    -1, 0);
+
+	while (device && *device &&
+	       !text_is(VERB(library, ibv_get_device_name)(*device), trial->device))
+		device++;
+	errno = memory == MAP_FAILED ? ENOMEM : ENODEV;
+
+	struct ibv_context *context = device && *device && memory != MAP_FAILED
+					      ? VERB(library, ibv_open_device)(*device)
+					      : NULL;
+	struct ibv_pd *domain = context ? VERB(library, ibv_alloc_pd)(context) : NULL;
+	bool registered = domain && VERB(library, ibv_reg_mr)(domain, memory, trial->bytes,
+							      IBV_ACCESS_LOCAL_WRITE);
+	trial->error = registered ? 0 : errno;
+}
+
+void verbs_read(struct sysroot *root, struct stack_facts *facts)
+{
+	struct rlimit limit;
+
+	if (!facts->live || !facts->pool.ports.count || getrlimit(RLIMIT_MEMLOCK, &limit))
+		return;
+
+	/* Half, since the device's own queues count against the limit too. */
+	struct trial trial = { facts->pool.ports.at[0]->device,
+			       MAX(MIN(facts->config.memlock_min / 2, trial_bytes), 4096),
+			       ETIMEDOUT };
+	ask_child(root->arena, &facts->config, try_to_register, &trial, sizeof(trial));
+	facts->registration = (struct registration){
+		.bytes = trial.bytes,
+		.limit = limit.rlim_cur == RLIM_INFINITY ? UINT64_MAX : limit.rlim_cur,
+		.as_root = geteuid() == 0,
+		.error = trial.error,
+	};
+}
+
+static void judge_registration(const struct stack_facts *facts, struct layer *layer)
+{
+	const struct registration *trial = &facts->registration;
+	const char *bytes = number_format_size(layer->arena, trial->bytes);
+	const char *limit = number_format_size(layer->arena, trial->limit);
+	const char *port = facts->pool.ports.at[0]->name;
+
+	if (!trial->as_root && trial->limit < facts->config.memlock_min)
+		finding_add(
+			layer->arena, &layer->findings,
+			trial->error ? SEVERITY_CRITICAL : SEVERITY_WARNING, "memlock-low",
+			"memlock",
+			"this user may lock %s, not %s%s; raise it in /etc/security/limits.conf, "
+			"or for jobs with slurmd's LimitMEMLOCK=infinity",
+			limit, number_format_size(layer->arena, facts->config.memlock_min),
+			trial->error ? text_format(layer->arena, ", and cannot register %s", bytes)
+				     : "");
+	else if (trial->error)
+		FAIL(layer, "register-failed", port,
+		     "cannot register %s (%s); see dmesg, and the node's free memory", bytes,
+		     strerror(trial->error));
+	if (!trial->error)
+		SUM_UP(layer, "%s; registered %s%s%s", layer->summary, bytes,
+		       trial->as_root ? "" : " with memlock ", trial->as_root ? "" : limit);
+	if (trial->as_root)
+		SKIP(layer, "a user's memlock limit: root may lock any amount");
+}
+
+void verbs_judge(const struct stack_facts *facts, struct layer *layer)
+{
+	const struct node *node = &facts->probe.node;
+	int opened = 0;
+
+	FOR_EACH (port, &node->ports) {
+		const struct uverbs_node *uverbs = &facts->uverbs[port - node->ports.at];
+
+		if (!port_is_candidate(port) || !port_is_active(port) || port_is_psm(port) ||
+		    uverbs->missing || uverbs->denied)
+			continue;
+		if (port->opens == YES)
+			opened++;
+		else
+			FAIL(layer, "verbs-unusable", port->name, "%s", port->open_problem);
+	}
+	if (!opened) {
+		if (!layer->findings.count)
+			SKIP(layer, "there is no port to open");
+		return;
+	}
+	SUM_UP(layer, "libibverbs opens %d port%s", opened, opened == 1 ? "" : "s");
+	if (facts->registration.bytes)
+		judge_registration(facts, layer);
+	else
+		SKIP(layer, "registering memory, which takes the node itself");
+}

@@ -1,0 +1,228 @@
+/* SPDX-License-Identifier: MIT */
+/* doctor's judgement of facts that no lab can show: other releases, other sites, other GPUs. */
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include <cmocka.h>
+
+#include "cli/doctor/ask.h"
+#include "lib/config_keys.h"
+
+static struct arena memory, *const arena = &memory;
+
+#define WITH_PLUGIN "      --ib-devices=LIST\n"
+#define OPENMPI(version) "mca:pml:ob1:version:\"component:" version "\"\n"
+#define UCX_PML "mca:pml:ucx:version:\"mca:2.1.0\"\n"
+#define PML(value, source)                                                                         \
+	"mca:pml:base:param:pml:value:" value "\nmca:pml:base:param:pml:source:" source "\n"
+
+/* The ids of the findings, and a "?" for each thing that was not checked. */
+static const char *judged(void (*judge)(const struct stack_facts *, struct layer *),
+			  const struct stack_facts *facts)
+{
+	struct layer layer = { .arena = arena };
+	struct text ids = { 0 };
+
+	judge(facts, &layer);
+	FOR_EACH (finding, &layer.findings)
+		text_add_item(arena, &ids, " ", finding->id);
+	FOR_EACH (what, &layer.unchecked)
+		text_add_item(arena, &ids, " ", "?");
+	return text_string(&ids);
+}
+
+/* A compute node with one port, under Slurm with these settings. */
+static struct stack_facts node_under(const char *slurm_config)
+{
+	static struct port port = { .name = "mlx5_0:1", .state = PORT_ACTIVE, .opens = YES };
+	static const struct port *pool[] = { &port };
+	struct stack_facts facts = {
+		.live = true,
+		.config = config_defaults(),
+		.probe.node.ports = { &port, 1 },
+		.pool.ports = { pool, 1 },
+		.uverbs = arena_alloc(arena, 1, sizeof(*facts.uverbs)),
+		.pkeys = arena_alloc(arena, 1, sizeof(*facts.pkeys)),
+		.slurm_config.output = slurm_config,
+		.pmix = { YES, YES, true, UINT64_MAX },
+		.srun_help.output = "",
+	};
+
+	return facts;
+}
+
+static void values_come_from_the_whole_key(void **state)
+{
+	struct stack_facts facts =
+		node_under("Prolog[0]   = /a\nProlog[1]   = /b\n"
+			   "PrologFlags = Alloc,Contain\nEpilog      = (null)\n");
+
+	(void)state;
+	assert_string_equal(slurm_value(arena, &facts, "Prolog"), "/a,/b");
+	assert_string_equal(slurm_value(arena, &facts, "Epilog"), "");
+	assert_true(slurm_value_has(arena, &facts, "PrologFlags", "alloc"));
+	assert_false(slurm_value_has(arena, &facts, "PrologFlags", "All"));
+}
+
+static void uverbs_nodes_must_open_for_everyone(void **state)
+{
+	struct stack_facts facts = node_under("");
+
+	(void)state;
+	facts.uverbs->mode = 0666;
+	assert_string_equal(judged(fabric_judge, &facts), "");
+	facts.uverbs->mode = 0660;
+	assert_string_equal(judged(fabric_judge, &facts), "uverbs-denied");
+	*facts.uverbs = (struct uverbs_node){ .denied = true, .mode = 0666 };
+	assert_string_equal(judged(fabric_judge, &facts), "uverbs-denied");
+	assert_string_equal(judged(verbs_judge, &facts), "?");
+}
+
+static void roots_registration_says_nothing_of_the_limit(void **state)
+{
+	struct stack_facts facts = node_under("");
+
+	(void)state;
+	facts.registration = (struct registration){ .bytes = 64 << 20, .limit = 128 << 20 };
+	assert_string_equal(judged(verbs_judge, &facts), "memlock-low");
+	facts.registration.as_root = true;
+	assert_string_equal(judged(verbs_judge, &facts), "?");
+	facts.registration = (struct registration){ 64 << 20, UINT64_MAX, false, 14 };
+	assert_string_equal(judged(verbs_judge, &facts), "register-failed");
+}
+
+static void ucx_must_serve_each_port_of_the_pool(void **state)
+{
+	struct stack_facts facts = node_under("");
+
+	(void)state;
+	facts.ucx.output = "version 1.18.1\ncomponent ib\nlane dc_mlx5/mlx5_0:1\n";
+	assert_string_equal(judged(ucx_judge, &facts), "");
+	facts.ucx.output = "version 1.18.1\ncomponent ib\nlane tcp/ib0\nlane dc_mlx5/mlx5_0:10\n";
+	assert_string_equal(judged(ucx_judge, &facts), "ucx-no-rdma");
+	facts.pool.ports.count = 0;
+	assert_string_equal(judged(ucx_judge, &facts), "?");
+	facts.ucx.failure = "slurm-ib-ucx ended with status 127";
+	facts.ucx_tls = "tcp,self";
+	assert_string_equal(judged(ucx_judge, &facts), "ucx-failed tls-no-rdma");
+}
+
+static void memlock_may_be_cured_in_slurm_or_by_the_plugin(void **state)
+{
+	static const char *const cases[][2] = {
+		{ "PropagateResourceLimits = ALL", "memlock-propagated" },
+		{ "PropagateResourceLimits = STACK,MEMLOCK", "memlock-propagated" },
+		{ "PropagateResourceLimits = NONE", "" },
+		{ "PropagateResourceLimits = (null)\nPropagateResourceLimitsExcept = MEMLOCK", "" },
+		{ "PropagateResourceLimitsExcept = CORE", "memlock-propagated" },
+	};
+
+	(void)state;
+	for (size_t i = 0; i < LENGTH(cases); i++) {
+		struct stack_facts facts =
+			node_under(text_format(arena, "MpiDefault = pmix_v4\n%s\n", cases[i][0]));
+
+		assert_string_equal(judged(pmix_judge, &facts), cases[i][1]);
+		facts.srun_help.output = WITH_PLUGIN;
+		facts.pmix.slurmd_memlock = 8 << 20;
+		assert_string_equal(judged(pmix_judge, &facts), "slurmd-memlock");
+		facts.config.memlock = MEMLOCK_FORCE;
+		assert_string_equal(judged(pmix_judge, &facts), "");
+	}
+}
+
+static void a_ban_on_ucx_matters_unless_the_plugin_lifts_it(void **state)
+{
+	struct stack_facts facts = node_under("");
+
+	(void)state;
+	facts.openmpi.output = OPENMPI("4.1.4") PML("", "default");
+	assert_string_equal(judged(openmpi_judge, &facts), "openmpi-no-pmix openmpi-no-ucx");
+	facts.openmpi.output = OPENMPI("5.0.7") UCX_PML PML("", "default");
+	assert_string_equal(judged(openmpi_judge, &facts), "");
+	facts.openmpi.output = OPENMPI("5.0.7") UCX_PML PML("^ucx", "file (/etc/x:1)");
+	facts.config.tcp_fallback = false;
+	assert_string_equal(judged(openmpi_judge, &facts), "openmpi-bans-ucx");
+	facts.srun_help.output = WITH_PLUGIN;
+	assert_string_equal(judged(openmpi_judge, &facts), "");
+	facts.openmpi.output = OPENMPI("5.0.7") UCX_PML PML("ob1", "environment");
+	assert_string_equal(judged(openmpi_judge, &facts), "openmpi-bans-ucx");
+}
+
+static void drained_nodes_must_come_back(void **state)
+{
+	static const char *const cases[][2] = {
+		{ "HealthCheckInterval = 60 sec\nHealthCheckNodeState = CYCLE,IDLE", "" },
+		{ "HealthCheckInterval = 0 sec\nHealthCheckNodeState = ANY", "no-undrain" },
+		{ "HealthCheckInterval = 60 sec\nHealthCheckNodeState = NONDRAINED_IDLE",
+		  "no-undrain" },
+	};
+
+	(void)state;
+	for (size_t i = 0; i < LENGTH(cases); i++) {
+		struct stack_facts facts = node_under(text_format(
+			arena,
+			"PrologFlags = Alloc\nSchedulerParameters = a,nohold_on_prolog_fail\n%s",
+			cases[i][0]));
+
+		facts.prolog.runs_ours = facts.health_check.runs_ours = YES;
+		facts.srun_help.output = "--container-image\n" WITH_PLUGIN;
+		assert_string_equal(judged(setup_judge, &facts), cases[i][1]);
+		facts.config.undrain_after = NEVER;
+		facts.srun_help.output = WITH_PLUGIN "--container-image\n";
+		assert_string_equal(judged(setup_judge, &facts), "plugin-order");
+	}
+}
+
+static void gpudirect_takes_peermem_or_dma_buf(void **state)
+{
+	struct stack_facts facts = node_under("");
+	struct gpu gpu = { 0 };
+
+	(void)state;
+	PUSH(arena, &facts.probe.node.gpus, gpu);
+	facts.pkeys->at[0] = 0xffff;
+	assert_string_equal(judged(gpu_judge, &facts), "?");
+	facts.gpudirect = (struct gpudirect){ false, "6.1.0", "NVIDIA UNIX x86_64 Kernel Module" };
+	assert_string_equal(judged(gpu_judge, &facts), "gpudirect-off");
+	facts.probe.node.gpus.at[0].is_amd = true;
+	assert_string_equal(judged(gpu_judge, &facts), "");
+	facts.gpudirect.kernel = "5.4.0-150";
+	assert_string_equal(judged(gpu_judge, &facts), "gpudirect-off");
+	facts.gpudirect.peermem = true;
+	assert_string_equal(judged(gpu_judge, &facts), "");
+
+	*facts.pkeys = (struct pkeys){ { 0xffff, 0x8000, 0x8003 } };
+	assert_string_equal(judged(gpu_judge, &facts), "");
+	facts.config.pkey = 3;
+	assert_string_equal(judged(gpu_judge, &facts), "nccl-pkey");
+	facts.nccl_pkey = "0x8003"; /* the key, where its index belongs */
+	assert_string_equal(judged(gpu_judge, &facts), "nccl-pkey");
+	facts.nccl_pkey = "2";
+	assert_string_equal(judged(gpu_judge, &facts), "");
+}
+
+static int free_memory(void **state)
+{
+	(void)state;
+	arena_free(arena);
+	return 0;
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(values_come_from_the_whole_key),
+		cmocka_unit_test(uverbs_nodes_must_open_for_everyone),
+		cmocka_unit_test(roots_registration_says_nothing_of_the_limit),
+		cmocka_unit_test(ucx_must_serve_each_port_of_the_pool),
+		cmocka_unit_test(memlock_may_be_cured_in_slurm_or_by_the_plugin),
+		cmocka_unit_test(a_ban_on_ucx_matters_unless_the_plugin_lifts_it),
+		cmocka_unit_test(drained_nodes_must_come_back),
+		cmocka_unit_test(gpudirect_takes_peermem_or_dma_buf),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, free_memory);
+}
