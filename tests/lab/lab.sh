@@ -96,8 +96,9 @@ on_all() {
 
 # lab_shell: a terminal on n1.
 lab_shell() {
-	on n1 'busybox telnetd -f /dev/null -l /run/lab/node/login-shell' &&
-		nsenter --target "$(<"$LAB/pid")" --net busybox telnet 10.1.0.1
+	on n1 'busybox telnetd -f /dev/null -l /run/lab/node/login-shell' || return
+	# telnet ends with status 1 when the shell does.
+	nsenter --target "$(<"$LAB/pid")" --net busybox telnet 10.1.0.1 || true
 }
 
 # counters NODE: prints the bytes that the node has sent and received over Ethernet, over IPoIB,

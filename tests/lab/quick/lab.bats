@@ -23,6 +23,11 @@ load ../helpers
 	on n1 "test ! -e $file"
 }
 
+@test "a node cannot write to the host's own folders" {
+	run on n2 'for folder in / /var /var/tmp /home; do test ! -w $folder || echo $folder; done'
+	prints ''
+}
+
 @test "a cluster ends with the shell that started it, even under SIGKILL" {
 	run bash -c "source '$LAB_SOURCE/lab.sh'; lab_start quick && echo \$LAB &&
 		readlink /proc/\$(<\$LAB/pid)/ns/pid_for_children && kill -KILL \$\$"
