@@ -1,0 +1,185 @@
+/* SPDX-License-Identifier: MIT */
+/* Targets for what the kernel, the cards, the controller and earlier runs hand us. */
+#include "tests/fuzz/fuzz.h"
+
+#include "lib/health/drains.h"
+#include "lib/health/judge.h"
+#include "lib/health/metrics.h"
+#include "lib/health/scontrol.h"
+#include "lib/pin.h"
+#include "lib/read/read.h"
+#include "lib/store.h"
+
+static struct strings lines_of(struct arena *arena, const char *body)
+{
+	struct strings lines = text_split(arena, body, '\n');
+
+	EXPECT(!*lines.at[--lines.count]);
+	return lines;
+}
+
+static void expect_history_survives(struct arena *arena, const struct history *history)
+{
+	const char *written = history_format(arena, history);
+	struct strings lines = lines_of(arena, written);
+	struct history again;
+
+	EXPECT(history_parse(arena, &lines, &again) == 0);
+	EXPECT(text_is(written, history_format(arena, &again)));
+}
+
+static void judge_and_check(struct arena *arena, const struct history *earlier,
+			    const struct node *node)
+{
+	struct history history = history_advance(arena, earlier, tree_config(), node);
+
+	history.findings = judge_node(arena, tree_config(), node, &history);
+	expect_printable_findings(arena, &history.findings);
+	FOR_EACH (finding, &history.findings)
+		expect_printable(arena, drains_reason(arena, finding));
+	expect_history_survives(arena, &history);
+	metrics_format(arena, node, &history.findings, 0);
+}
+
+static void use_node(struct arena *arena, const struct node *node)
+{
+	struct history earlier =
+		history_advance(arena, &(struct history){ 0 }, tree_config(), tree_node());
+	struct config pinned = pin_node(arena, tree_config(), node, &(struct ports){ 0 }), parsed;
+	const char *error;
+
+	judge_and_check(arena, &earlier, node);
+	plan_and_check(arena, node, &(struct options){ 0 }, (char *[]){ NULL });
+	plan_and_check(arena, node, &(struct options){ 0 },
+		       (char *[]){ "SLURM_STEP_GPUS=1", NULL });
+	/* What slurm-ib config prints must be a good ib.conf. */
+	EXPECT(config_parse(arena, &(struct config_source){ .node_name = "gpu01" },
+			    pin_format(arena, &pinned), &parsed, &error) == 0);
+}
+
+/* The last line that reads "END=VALUE", where the path ends so. A '~' stands for a newline. */
+static const char *value_for(struct arena *arena, const struct strings *lines, const char *path)
+{
+	size_t length = strlen(path);
+
+	for (size_t i = lines->count; i-- > 0;) {
+		size_t end = strcspn(lines->at[i], "=");
+
+		if (lines->at[i][end] && end <= length &&
+		    memcmp(path + length - end, lines->at[i], end) == 0) {
+			struct strings pieces = text_split(arena, lines->at[i] + end + 1, '~');
+
+			return text_join(arena, &pieces, "\n");
+		}
+	}
+	return NULL;
+}
+
+/* Changes files of the tree, and has the real readers read it. */
+void fuzz_sysfs(struct arena *arena, const struct contents *input)
+{
+	const struct strings *files = tree_files();
+	struct strings lines = text_split(arena, input->bytes, '\n');
+	struct contents *saved = arena_alloc(arena, files->count, sizeof(*saved));
+	struct sysroot root = tree_root(arena);
+	struct node node;
+
+	for (size_t i = 0; i < files->count; i++) {
+		const char *value = value_for(arena, &lines, files->at[i]);
+
+		if (!value)
+			continue;
+		EXPECT(sysroot_private(&root, &saved[i], "%s", files->at[i]) == 0);
+		tree_write(arena, files->at[i], &(struct contents){ (char *)value, strlen(value) });
+	}
+	if (read_node(&root, tree_config(), ~(unsigned)READ_KEEP_VPD, &node) == 0) {
+		read_verbs(&root, 0, &node);
+		use_node(arena, &node);
+	}
+	for (size_t i = files->count; i-- > 0;)
+		if (saved[i].bytes)
+			tree_write(arena, files->at[i], &saved[i]);
+}
+
+/* Only the mark makes a card a manager of switches, and only that card. */
+void fuzz_vpd(struct arena *arena, const struct contents *input)
+{
+	const struct port *card = node_port(tree_node(), "mlx5_0:1");
+	struct sysroot root = tree_root(arena);
+	struct node node = { .facts = tree_node()->facts };
+	bool marked = false;
+
+	for (size_t i = 0; i < input->length; i++)
+		marked |= text_after(input->bytes + i, "SW_MNG") != NULL;
+	FOR_EACH (port, &tree_node()->ports)
+		PUSH(arena, &node.ports, *port);
+	tree_write(arena, text_format(arena, "%s/vpd", card->pci.folder), input);
+	read_vpd(&root, tree_config(), 0, &node);
+	FOR_EACH (port, &node.ports)
+		EXPECT(port->manages_switches == (marked && text_is(port->name, card->name)));
+}
+
+static struct drain_decision decide(struct arena *arena, struct drains *drains,
+				    const struct slurm_node *slurm, bool sick)
+{
+	struct checkup checkup = { .conclusive = true, .node = tree_node() };
+	struct config config = *tree_config();
+	int64_t now = tree_node()->facts.time;
+
+	config.undrain_after = 0;
+	if (sick)
+		finding_add(arena, &checkup.findings, SEVERITY_CRITICAL, "port-down", "mlx5_0:1",
+			    "it is DOWN");
+	drains_observe(arena, drains, slurm, now);
+	return drains_decide(arena, &config, drains, slurm, &checkup, now);
+}
+
+/* A healthy node is never drained, and a reason that is not ours is never lifted or replaced. */
+void fuzz_scontrol(struct arena *arena, const struct contents *input)
+{
+	struct slurm_node slurm;
+
+	if (scontrol_parse_node(arena, input->bytes, &slurm))
+		return;
+	EXPECT(!strchr(slurm.reason, '\n') && strstr(input->bytes, slurm.reason));
+
+	enum drain_action healthy = decide(arena, &(struct drains){ 0 }, &slurm, false).action;
+	enum drain_action sick = decide(arena, &(struct drains){ 0 }, &slurm, true).action;
+
+	EXPECT(healthy != DRAIN && sick != UNDRAIN);
+	if (slurm.down || slurm.failing || slurm.rebooting)
+		EXPECT(healthy == LEAVE);
+	if (slurm.drained && *slurm.reason && !text_after(slurm.reason, "slurm-ib: "))
+		EXPECT(healthy == LEAVE && sick == LEAVE);
+}
+
+static void check_drains(struct arena *arena, struct drains *drains)
+{
+	const char *written = drains_format(arena, drains);
+	struct strings lines = lines_of(arena, written);
+	struct drains again;
+
+	EXPECT(drains_parse(arena, &lines, &again) == 0);
+	EXPECT(text_is(written, drains_format(arena, &again)));
+	EXPECT(decide(arena, drains, &(struct slurm_node){ .reason = "" }, true).action == DRAIN);
+	EXPECT(decide(arena, &again, &(struct slurm_node){ .drained = true, .reason = "fan" },
+		      false)
+		       .action == LEAVE);
+}
+
+/* What was read from a state file can be written, read again, and judged by. */
+void fuzz_state(struct arena *arena, const struct contents *input)
+{
+	struct strings lines;
+	struct history history;
+	struct drains drains;
+
+	if (store_parse(arena, "history", input->bytes, &lines) == 0 &&
+	    history_parse(arena, &lines, &history) == 0 && history.boot_id) {
+		expect_history_survives(arena, &history);
+		judge_and_check(arena, &history, tree_node());
+	}
+	if (store_parse(arena, "drains", input->bytes, &lines) == 0 &&
+	    drains_parse(arena, &lines, &drains) == 0)
+		check_drains(arena, &drains);
+}
