@@ -31,7 +31,8 @@ void fabric_read(struct sysroot *root, struct stack_facts *facts)
 {
 	const struct node *node = &facts->probe.node;
 
-	facts->probe = probe_node(root, &facts->config, READ_CHOICE | READ_GPUS | READ_DETAILS,
+	facts->probe = probe_node(root, &facts->config,
+				  READ_CHOICE | READ_GPUS | READ_DETAILS | READ_PCI_BUS,
 				  clock_now() + config_probe_seconds(&facts->config));
 	facts->pool = pool_of(root->arena, &facts->config, node);
 	facts->uverbs = arena_alloc(root->arena, node->ports.count, sizeof(*facts->uverbs));

@@ -14,8 +14,8 @@ static const char *find_lane(const struct strings *words)
 static bool carries_data(const struct strings *words)
 {
 	FOR_EACH (word, words)
-		if (text_is(*word, "am") || text_after(*word, "am_bw#") ||
-		    text_after(*word, "rma_bw#"))
+		if (text_after(*word, "rma_bw#") || text_after(*word, "am_bw#") ||
+		    text_is(*word, "am"))
 			return true;
 	return false;
 }

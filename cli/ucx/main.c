@@ -35,7 +35,7 @@ static enum status ping(struct cli *cli)
 	int real_stdout = dup(STDOUT_FILENO);
 	dup2(STDERR_FILENO, STDOUT_FILENO);
 
-	watchdog_set(clock_now() + options.timeout, STATUS_CRITICAL);
+	watchdog_set(clock_now() + START_TIMEOUTS * options.timeout, STATUS_CRITICAL);
 	const char *problem = job_join(&job);
 	if (problem)
 		return cli_fail(cli, STATUS_USAGE, "PMIx did not start (%s); run: " SRUN_LINE,
@@ -50,7 +50,7 @@ static enum status ping(struct cli *cli)
 	} else if (job.broken) {
 		status = cli_fail(
 			cli, STATUS_CRITICAL,
-			"ping lost the ranks that report; check the first and the last node");
+			"ping lost a rank; if no report came, check the first and the last node");
 	}
 	watchdog_set(clock_now(), (int)(job.broken ? STATUS_CRITICAL : status));
 	if (job.broken)

@@ -12,7 +12,7 @@ static const char help[] =
 	"Move real data between the step's tasks through UCX, and say which way it went.\n\n"
 	"  --all-pairs           every rank meets every other, not just one of another node\n"
 	"  --each-port           try each port of the pool in turn, not the task's own\n"
-	"  --min-bandwidth=GBPS  fail a pair that moves fewer Gb/s\n"
+	"  --min-bandwidth=GBPS  fail a pair of nodes that moves fewer Gb/s\n"
 	"  --timeout=SECONDS     how long a peer may take to answer (10)\n"
 	"  --duration=SECONDS    how long to measure a pair's bandwidth (1)\n"
 	"  --size=BYTES          of each message in that measurement (1M)\n"

@@ -60,7 +60,7 @@ int pairing_across_rounds(const struct pairing *pairing)
 static int leftover_peer(const struct pairing *pairing, int turn, int rank)
 {
 	int leftover = pairing->row[pairing->size - 1];
-	int partner = pairing->row[turn * (pairing->size / 2)];
+	int partner = pairing->row[turn ? pairing->size / 2 : 0];
 
 	if (pairing->node[partner] == pairing->node[leftover])
 		partner = pairing->row[0];

@@ -15,9 +15,6 @@
 #include "cli/ucx/watchdog.h"
 #include "lib/clock.h"
 
-/* Starting opens every device of the node, in every rank at once. */
-static const double start_timeouts = 3;
-
 struct run {
 	struct cli *cli;
 	struct arena *arena;
@@ -203,7 +200,7 @@ static bool agree_on_another_turn(struct run *run, const struct pass *pass)
 
 static void run_pass(struct run *run, struct report *report)
 {
-	double deadline = allow(start_timeouts * run->options->timeout);
+	double deadline = allow(START_TIMEOUTS * run->options->timeout);
 
 	worker_close(&run->worker);
 	run->log = (struct log){ 0 };

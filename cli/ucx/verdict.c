@@ -44,6 +44,7 @@ struct court {
 	const struct pass *pass;
 	struct findings *findings;
 	double min_gbps, usual_gbps;
+	bool one_node;
 };
 
 /* One node's record, for one fault. */
@@ -89,7 +90,7 @@ static enum fault fault_of(const struct court *court, const struct pair *pair)
 		return pair->measured.outcome == DAMAGED ? BAD_DATA : NO_ANSWER;
 	if (crosses(pair) && (lanes_take_tcp(pair->lanes[0]) || lanes_take_tcp(pair->lanes[1])))
 		return TOOK_TCP;
-	if (pair->measured.gbps < court->min_gbps)
+	if ((crosses(pair) || court->one_node) && pair->measured.gbps < court->min_gbps)
 		return UNDER_MINIMUM;
 	return crosses(pair) && pair->measured.gbps < court->usual_gbps / 2 ? UNDER_THE_REST
 									    : NO_FAULT;
@@ -131,7 +132,7 @@ static const char *describe(const struct court *court, const struct pair *pair, 
 				      : text_format(arena, " at %.3g Gb/s", pair->measured.gbps));
 }
 
-/* Pairs within a node say nothing for its fabric, so a good one does not count. */
+/* A pair clears no node if it stays within the node, or if a graver fault may hide this one. */
 static struct tally *count_faults(const struct court *court, enum fault fault)
 {
 	struct tally *tallies =
@@ -140,6 +141,8 @@ static struct tally *count_faults(const struct court *court, enum fault fault)
 	FOR_EACH (pair, &court->pass->pairs) {
 		bool faulty = fault_of(court, pair) == fault;
 
+		if (fault_of(court, pair) < fault)
+			continue;
 		for (int end = 0; end < (crosses(pair) ? 2 : faulty); end++) {
 			struct tally *tally = &tallies[pair->ends[end]->node_number];
 
@@ -205,18 +208,44 @@ static void tell_once(const struct court *court, enum severity severity, const c
 		finding_add(court->arena, court->findings, severity, id, node, "%s", message);
 }
 
+/*
+ * A dead node can hold up Slurm's PMIx on others, and so lose their logs too. Where a partner saw
+ * a lost rank fall silent, only such ranks are named.
+ */
+static void judge_losses(const struct court *court)
+{
+	const struct pass *pass = court->pass;
+	bool *fell_silent = arena_alloc(court->arena, (size_t)pass->size, sizeof(bool));
+	bool witnessed = false;
+	int others = 0;
+
+	FOR_EACH (pair, &pass->pairs)
+		if (pair->ends[1]->lost && pair->measured.outcome == SILENT)
+			witnessed = fell_silent[pair->ranks[1]] = true;
+	for (int rank = 0; rank < pass->size; rank++) {
+		if (!pass->members[rank].lost)
+			continue;
+		if (witnessed && !fell_silent[rank])
+			others++;
+		else
+			tell_once(court, SEVERITY_CRITICAL, "rank-lost", pass->members[rank].node,
+				  text_format(court->arena,
+					      "rank %d did not report: it died, hangs, or needs a "
+					      "longer --timeout; see slurmd's log there",
+					      rank));
+	}
+	if (others)
+		finding_add(court->arena, court->findings, SEVERITY_WARNING, "rank-lost", "step",
+			    "%d more did not report, maybe since Slurm waited for the lost node; "
+			    "run ping again without it",
+			    others);
+}
+
 static void judge_member(const struct court *court, int rank, int largest_pool)
 {
 	const struct member *member = &court->pass->members[rank];
 	struct arena *arena = court->arena;
 
-	if (member->lost)
-		tell_once(court, SEVERITY_CRITICAL, "rank-lost", member->node,
-			  text_format(arena,
-				      "rank %d did not report: it died or hangs, its Slurm waits "
-				      "for a node that did, or it needs a longer --timeout; see "
-				      "slurmd's log there",
-				      rank));
 	if (*member->start_problem)
 		tell_once(court, SEVERITY_CRITICAL, "ucx-failed", member->node,
 			  text_format(arena, "UCX did not start: %s; run slurm-ib doctor there",
@@ -239,16 +268,20 @@ void verdict_judge(struct arena *arena, const struct pass *pass, double min_gbps
 		   struct findings *findings)
 {
 	struct spread spread = verdict_spread(arena, &pass->pairs, false);
-	struct court court = { arena, pass, findings, min_gbps,
-			       spread.count >= PAIRS_FOR_A_MEDIAN ? spread.median : 0 };
+	struct court court = { arena,
+			       pass,
+			       findings,
+			       min_gbps,
+			       spread.count >= PAIRS_FOR_A_MEDIAN ? spread.median : 0,
+			       true };
 	int largest_pool = 0;
-	bool one_node = true;
 
 	for (int rank = 0; rank < pass->size; rank++) {
 		if (pass->members[rank].pool_size > largest_pool)
 			largest_pool = pass->members[rank].pool_size;
-		one_node &= pass->members[rank].node_number == pass->members[0].node_number;
+		court.one_node &= pass->members[rank].node_number == pass->members[0].node_number;
 	}
+	judge_losses(&court);
 	for (int rank = 0; rank < pass->size; rank++)
 		judge_member(&court, rank, largest_pool);
 	for (enum fault fault = 0; fault < NO_FAULT; fault++) {
@@ -257,7 +290,7 @@ void verdict_judge(struct arena *arena, const struct pass *pass, double min_gbps
 		blame_nodes(&court, fault, tallies);
 		blame_the_rest(&court, fault, tallies);
 	}
-	if (one_node)
+	if (court.one_node)
 		tell_once(
 			&court, SEVERITY_WARNING, "one-node", pass->members[0].node,
 			"every rank is on this node, so nothing crossed the fabric; give srun -N2");

@@ -253,6 +253,17 @@ static void a_rank_may_show_its_own_fault(void **state)
 	assert_string_equal(verdict_of(&pass, 0), "ports-differ n0; ucx-failed n1; tcp-used n1");
 }
 
+static void a_rank_that_fell_silent_explains_other_losses(void **state)
+{
+	struct step step = { 4, 1, false, 2, NOBODY, silent, .turns = 1, .bad_is_lost = true };
+	struct pass pass = simulate(&step);
+
+	(void)state;
+	((struct member *)pass.members)[3].lost = true;
+	assert_string_equal(verdict_of(&pass, 0),
+			    "rank-lost n2; rank-lost step; peer-unreachable n2");
+}
+
 static void one_node_proves_nothing(void **state)
 {
 	(void)state;
@@ -291,6 +302,7 @@ int main(void)
 		cmocka_unit_test(all_pairs_name_the_node_once),
 		cmocka_unit_test(no_node_is_blamed_without_evidence),
 		cmocka_unit_test(a_rank_may_show_its_own_fault),
+		cmocka_unit_test(a_rank_that_fell_silent_explains_other_losses),
 		cmocka_unit_test(one_node_proves_nothing),
 		cmocka_unit_test(a_log_that_is_cut_short_counts_as_lost),
 	};
