@@ -21,3 +21,5 @@ include conf/local.mk
 include cli/local.mk
 include cli/ucx/local.mk
 include cli/doctor/local.mk
+include share/local.mk
+include docs/local.mk

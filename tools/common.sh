@@ -10,7 +10,7 @@ cd "$TOP" || exit
 
 # Debian packages, by what needs them.
 BUILD_PACKAGES=(gcc libc6-dev make autoconf automake libtool pkg-config libslurm-dev slurm-client
-	libibverbs-dev libjson-c-dev libucx-dev libpmix-dev libcmocka-dev bats python3)
+	libibverbs-dev libjson-c-dev libucx-dev libpmix-dev libcmocka-dev bats mandoc python3)
 LINT_PACKAGES=(git clang-format clang-tidy shellcheck flake8 mypy libopenmpi-dev)
 QUICK_PACKAGES=(munge slurmctld slurmd busybox-static iproute2 procps util-linux mount hostname
 	libpmix2)
@@ -53,6 +53,19 @@ install_packages() {
 	((${#missing[@]})) || return 0
 	say "Installing: ${missing[*]}"
 	as_root 'install these packages' bash "$TOP/tools/install-packages.sh" "${missing[@]}" >&2
+}
+
+# The address from which apt takes this machine's own Debian release.
+debian_mirror() {
+	# shellcheck disable=SC2016
+	apt-get indextargets --format '$(REPO_URI)' 'Label: Debian' | sed -n 1p | grep . ||
+		die 'apt knows no Debian mirror; run apt-get update'
+}
+
+# Writes a tar archive of the checkout as it is now, without what git ignores.
+pack_sources() {
+	git ls-files -z --cached --others --exclude-standard |
+		tar --null --files-from=- --ignore-failed-read -c
 }
 
 # quietly LOG COMMAND...: shows what the command printed only if it fails.

@@ -1,0 +1,13 @@
+dist_pkgdata_SCRIPTS = share/sriov-wrapper
+dist_pkglibexec_SCRIPTS = share/warn-if-in-use
+
+completiondir = $(datadir)/bash-completion/completions
+completion_DATA = share/slurm-ib
+CLEANFILES += share/slurm-ib
+
+share/slurm-ib: share/completion.bash
+	$(AM_V_GEN)$(MKDIR_P) $(@D) && cat $(srcdir)/share/completion.bash >$@
+
+EXTRA_DIST += share/completion.bash conf/slurm-ib.spec \
+	debian/changelog debian/control debian/copyright debian/prerm debian/rules \
+	debian/source/format
