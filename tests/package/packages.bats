@@ -1,0 +1,55 @@
+#!/usr/bin/env bats
+# SPDX-License-Identifier: MIT
+# What ./dev package left in dist/. tests/lab/install installs the packages.
+load ../command/common
+
+setup() {
+	common_setup
+	version=$(sed -n 's/^VERSION = //p' "$BUILD/Makefile")
+	release=$(sed -n 's/^SLURM_RELEASE = //p' "$BUILD/Makefile")
+	deb=$TOP/dist/slurm-ib_$version+slurm${release}_$(dpkg --print-architecture).deb
+	rpm=$TOP/dist/slurm-ib-$version-1.slurm$release.$(uname -m).rpm
+}
+
+# deb_suits VERSION: the package's conditions on Slurm hold for that version of it.
+deb_suits() {
+	local relation bound
+	while read -r relation bound; do
+		dpkg --compare-versions "$1" "$relation" "$bound" || return
+	done < <(dpkg-deb --field "$deb" Depends | grep -oP ' ?\bslurm-client \(\K[^)]+')
+}
+
+@test "lintian finds no error" {
+	lintian --allow-root --fail-on error "$deb"
+}
+
+@test "the .deb suits any patch level of this Slurm release, and no other release" {
+	deb_suits "$release.0-1"
+	deb_suits "$release.99-1"
+	run deb_suits 21.08.8-1
+	exits 1
+	run deb_suits "${release%.*}.12.0-1"
+	exits 1
+}
+
+@test "the .rpm is tied to this Slurm release" {
+	run rpm --dbpath "$PWD" -qp --requires "$rpm"
+	says "slurm >= $release" "slurm < ${release%.*}."
+}
+
+@test "neither package needs UCX, PMIx or libibverbs, so a login node can do without" {
+	{ dpkg-deb --field "$deb" Depends && rpm --dbpath "$PWD" -qp --requires "$rpm"; } >needs
+	run grep -E 'libuc|pmix|ibverbs' needs
+	exits 1
+	run dpkg-deb --field "$deb" Recommends
+	says libucx libpmix libibverbs
+}
+
+@test "both packages hold every part, and nothing in /etc" {
+	for list in "$(dpkg-deb --contents "$deb")" "$(rpm --dbpath "$PWD" -qpl "$rpm")"; do
+		run echo "$list"
+		says /usr/bin/slurm-ib /usr/sbin/slurm-ib-prolog /spank_ib.so /slurm-ib-ucx /sriov-wrapper \
+			/spank_ib.8 /completions/slurm-ib /doc/slurm-ib/docs/findings.md
+		never_says /etc/
+	done
+}
