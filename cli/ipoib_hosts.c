@@ -60,8 +60,7 @@ static struct host derive(struct arena *arena, const char *name, size_t place, s
 	else if (ipv4_derive(subnet, host.ethernet, &host.derived))
 		finding_add(arena, findings, SEVERITY_CRITICAL, "ipoib-address", name,
 			    "gets no address, as the octets copied from %s are all 0 or all 255; "
-			    "change that "
-			    "address, or widen the subnet",
+			    "change that address, or widen the subnet",
 			    ipv4_format_address(arena, host.ethernet));
 	return host;
 }

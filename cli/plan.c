@@ -108,8 +108,7 @@ static enum status fit_to_node(struct cli *cli, struct request *request, const s
 			if ((size_t)*gpu >= node->gpus.count)
 				return cli_fail(cli, STATUS_USAGE,
 						"--task names GPU %d, but this node has %zu, "
-						"counted from 0; see "
-						"slurm-ib ports --tree",
+						"counted from 0; see slurm-ib ports --tree",
 						*gpu, node->gpus.count);
 		FOR_EACH (cpu, &task->placement.cpus)
 			if (node->cpus.count && !node_has_cpu(node, *cpu))

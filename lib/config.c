@@ -94,8 +94,8 @@ static const char *read_setting(struct parser *parser, enum audience audience)
 		return text_format(parser->arena, "unknown key %s: did you mean %s?%s",
 				   text_quoted(parser->arena, word->key),
 				   config_key_nearest(word->key),
-				   word->problem ? " Write Key=Value, join a list with commas, "
-						   "and start a comment with #"
+				   word->problem ? " Write Key=Value, join a list with commas, and "
+						   "start a comment with #"
 						 : "");
 
 	bool wins = audience == THIS_NODE ||
@@ -199,8 +199,8 @@ static void add_oneslurm(struct sysroot *root, struct config *config)
 		finding_add(root->arena, &config->warnings, SEVERITY_WARNING, "config-line",
 			    "/" ONESLURM_FILE,
 			    ONESLURM_SUBNET
-			    " is no /8, /16 or /24 subnet, so the IPoIB address is not "
-			    "checked; correct it, or set IPoIBSubnet in ib.conf");
+			    " is no /8, /16 or /24 subnet, so the IPoIB address is not checked; "
+			    "correct it, or set IPoIBSubnet in ib.conf");
 }
 
 int config_load(struct sysroot *root, const struct config_source *source, struct config *config,

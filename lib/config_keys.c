@@ -95,8 +95,8 @@ const char *config_parse_patterns(struct arena *arena, const char *value, struct
 
 		if ((*pattern)[strspn(*pattern, allowed)] ||
 		    strlen(*pattern) > PATTERN_LENGTH_MAX || strchr("^!", **pattern))
-			return "give names or shell wildcards of up to 128 plain characters, "
-			       "with commas between";
+			return "give names or shell wildcards of up to 128 plain characters, with "
+			       "commas between";
 		if (bracket && !strchr(bracket, ']'))
 			return "close the bracket";
 	}

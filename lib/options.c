@@ -17,9 +17,8 @@ static const char map_prefix[] = "map_hca:";
 const struct option_spec option_specs[OPTION_COUNT] = {
 	[OPTION_DEVICES] = { "ib-devices", "PORTS",
 			     "[slurm-ib] InfiniBand ports for each task, with no TCP: auto "
-			     "(nearest to "
-			     "its GPUs or CPUs), cpu, all, none, a list such as mlx5_0,ib1, or "
-			     "map_hca:LIST (one entry for each local rank)" },
+			     "(nearest to its GPUs or CPUs), cpu, all, none, a list such as "
+			     "mlx5_0,ib1, or map_hca:LIST (one entry for each local rank)" },
 	[OPTION_RAILS] = { "ib-rails", "N", "[slurm-ib] at most N ports for a task in each plane" },
 	[OPTION_TLS] = { "ib-tls", "VALUE", "[slurm-ib] set UCX_TLS to this" },
 	[OPTION_STACKS] = { "ib-stacks", "LIST",
@@ -46,8 +45,7 @@ static const char *set_devices(struct arena *arena, struct options *options, con
 	if (config_parse_patterns(arena, *value + (is_map ? strlen(map_prefix) : 0),
 				  &options->patterns))
 		return "give auto, cpu, all, none, a list such as mlx5_0,mlx5_1:1, or "
-		       "map_hca:LIST; "
-		       "slurm-ib ports lists the names";
+		       "map_hca:LIST; slurm-ib ports lists the names";
 	options->mode = is_map ? DEVICES_MAP : DEVICES_LIST;
 	*value = text_format(arena, "%s%s", is_map ? map_prefix : "",
 			     text_join(arena, &options->patterns, ","));

@@ -12,8 +12,10 @@
  */
 #define NODE_ARRAYS(X)                                                                             \
 	X(ports)                                                                                   \
-	X(interfaces) X(addresses) X(driverless) X(passed_through) X(numa_nodes) X(distances)      \
-		X(cpus) X(gpus) X(site_variables)
+	X(interfaces)                                                                              \
+	X(addresses)                                                                               \
+	X(driverless) X(passed_through) X(numa_nodes) X(distances) X(cpus) X(gpus)                 \
+		X(site_variables)
 
 struct header {
 	char doubt[256];

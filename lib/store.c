@@ -39,10 +39,10 @@ static int open_folder(struct store *store, bool to_write)
 		return fd;
 
 	close(fd);
-	store->problem = text_format(store->arena,
-				     "others may write StateDir %s, so it is not trusted: give it "
-				     "to root with mode 755",
-				     store->folder);
+	store->problem = text_format(
+		store->arena,
+		"others may write StateDir %s, so it is not trusted: give it to root with mode 755",
+		store->folder);
 	errno = EPERM;
 	return -1;
 }

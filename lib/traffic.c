@@ -127,8 +127,7 @@ const char *traffic_report(struct arena *arena, const struct meters *before,
 	    ethernet.bytes >= BULK_BYTES && ethernet.bytes > infiniband.bytes)
 		finding_add(arena, findings, SEVERITY_WARNING, "traffic-on-ethernet", "node",
 			    "this node moved %s over Ethernet, and only %s over RDMA and IPoIB; if "
-			    "that was "
-			    "the job's MPI, add --ib-devices=auto, or run slurm-ib doctor",
+			    "that was the job's MPI, add --ib-devices=auto, or run slurm-ib doctor",
 			    format_amount(arena, ethernet), format_amount(arena, infiniband));
 	return text_printable(
 		arena,

@@ -88,8 +88,7 @@ int slurm_spank_init(spank_t spank, int argc, char **argv)
 			plugin.sysroot = text_after(argv[i], "sysroot=");
 		else if (spank_context() != S_CTX_REMOTE)
 			slurm_error("slurm-ib: plugstack.conf gives the argument \"%s\", which is "
-				    "ignored; "
-				    "only config=/FILE and sysroot=/DIR are known",
+				    "ignored; only config=/FILE and sysroot=/DIR are known",
 				    argv[i]);
 	}
 	if (spank_context() == S_CTX_SLURMD || spank_context() == S_CTX_JOB_SCRIPT)

@@ -37,8 +37,7 @@ struct findings judge_silence(struct arena *arena, const struct config *config,
 			    history->timeouts > 1 ? SEVERITY_CRITICAL : SEVERITY_WARNING,
 			    "probe-timeout", "node",
 			    "the hardware did not answer within %.3g s%s; look in dmesg for hung "
-			    "firmware, "
-			    "and reset the card or reboot",
+			    "firmware, and reset the card or reboot",
 			    config_probe_seconds(config),
 			    history->timeouts > 1 ? ", twice running" : "");
 	else

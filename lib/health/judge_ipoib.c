@@ -25,10 +25,10 @@ static void report_down(const struct judge *judge, const struct interface *inter
 			judge->arena, judge->findings, severity, "ipoib-down", interface->name,
 			"switched off, expected up; run ip link set %s up", interface->name);
 	else
-		finding = finding_add(
-			judge->arena, judge->findings, severity, "ipoib-down", interface->name,
-			"no carrier, expected up; check its port, and that the subnet manager "
-			"allows IPoIB in its partition");
+		finding = finding_add(judge->arena, judge->findings, severity, "ipoib-down",
+				      interface->name,
+				      "no carrier, expected up; check its port, and that the "
+				      "subnet manager allows IPoIB in its partition");
 	finding->may_pass = interface->switched_on != NO;
 }
 
@@ -78,12 +78,12 @@ static void judge_address(const struct judge *judge, const struct interface *int
 		return;
 	if (judge->config->ipoib_subnet.prefix &&
 	    !(problem = ipoib_derive(arena, judge->config, judge->node, &derived, &source)))
-		problem = text_format(
-			arena,
-			"has %s, expected %s (from %s on %s); set that, or run slurm-ib ipoib "
-			"--netplan and netplan apply",
-			seen ? seen : "no IPv4 address", ipv4_format(arena, derived),
-			ipv4_format_address(arena, source->ipv4.address), source->interface);
+		problem = text_format(arena,
+				      "has %s, expected %s (from %s on %s); set that, or run "
+				      "slurm-ib ipoib --netplan and netplan apply",
+				      seen ? seen : "no IPv4 address", ipv4_format(arena, derived),
+				      ipv4_format_address(arena, source->ipv4.address),
+				      source->interface);
 	/* A network manager adds the address only once there is a carrier. */
 	finding_add(arena, judge->findings, SEVERITY_CRITICAL, "ipoib-address", interface->name,
 		    "%s", problem)

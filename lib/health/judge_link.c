@@ -79,22 +79,20 @@ static void judge_counters(const struct judge *judge, const struct port *port,
 
 	if (hourly >= FLAPS_AN_HOUR || daily >= FLAPS_A_DAY)
 		REPORT(SEVERITY_CRITICAL, "link-flapping",
-		       "the link went down %" PRIu64
-		       " times within %s, expected none; replace the cable, "
-		       "then run slurm-ib check --forget",
+		       "the link went down %" PRIu64 " times within %s, expected none; replace the "
+		       "cable, then run slurm-ib check --forget",
 		       hourly >= FLAPS_AN_HOUR ? hourly : daily,
 		       hourly >= FLAPS_AN_HOUR ? "an hour" : "a day");
 	if (integrity || overruns)
 		REPORT(SEVERITY_CRITICAL, "link-errors",
 		       "%" PRIu64 " integrity and %" PRIu64
-		       " overrun errors within an hour, expected none; "
-		       "replace the cable, then run slurm-ib check --forget",
+		       " overrun errors within an hour, expected none; replace the cable, then run "
+		       "slurm-ib check --forget",
 		       integrity, overruns);
 	else if (symbols > SYMBOL_ERRORS_AN_HOUR)
 		REPORT(SEVERITY_WARNING, "link-errors",
-		       "%" PRIu64
-		       " symbol errors within an hour, expected at most %d; clean or reseat the "
-		       "cable, then run slurm-ib check --forget",
+		       "%" PRIu64 " symbol errors within an hour, expected at most %d; clean or "
+		       "reseat the cable, then run slurm-ib check --forget",
 		       symbols, SYMBOL_ERRORS_AN_HOUR);
 
 	for (enum counter counter = 0; counter < COUNTER_COUNT; counter++)

@@ -53,15 +53,13 @@ static void judge_entry(const struct judge *judge, const char *entry)
 		satisfied |= port_is_candidate(port) && !is_inactive(port);
 	}
 	if (!matched)
-		finding_add(
-			judge->arena, judge->findings, SEVERITY_CRITICAL, "port-missing", entry,
-			"Devices names it, but no such port exists; look for the card in lspci and "
-			"dmesg, or correct Devices (slurm-ib ports lists the names)");
+		finding_add(judge->arena, judge->findings, SEVERITY_CRITICAL, "port-missing", entry,
+			    "Devices names it, but no such port exists; look for the card in lspci "
+			    "and dmesg, or correct Devices (slurm-ib ports lists the names)");
 	else if (matched->exclusion == EXCLUDED_LINK_LAYER)
 		finding_add(judge->arena, judge->findings, SEVERITY_WARNING, "port-missing", entry,
 			    "Devices names it, but its link layer is %s; set the port's mode, or "
-			    "correct "
-			    "LinkLayer",
+			    "correct LinkLayer",
 			    link_layer_name(matched->link_layer));
 	FOR_EACH (port, &judge->node->ports)
 		if (!satisfied && is_inactive(port) && port_matches(judge->node, port, entry))
@@ -107,8 +105,7 @@ static void judge_count(const struct judge *judge)
 			finding_add(judge->arena, judge->findings, severity, "hca-no-driver",
 				    function->address,
 				    "this InfiniBand card has no RDMA device; load its driver "
-				    "(mlx5_ib or "
-				    "mlx4_ib), and see dmesg if that fails");
+				    "(mlx5_ib or mlx4_ib), and see dmesg if that fails");
 	finding_add(judge->arena, judge->findings, SEVERITY_CRITICAL, "too-few-ports", "node",
 		    "%d of %d %s ports are ACTIVE, expected %d; %s", active, candidates,
 		    link_layer_name(config->link_layer), wanted,

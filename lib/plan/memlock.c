@@ -25,11 +25,9 @@ struct memlock_verdict memlock_judge(struct arena *arena, const struct config *c
 	const char *cause = "slurmd's own limit is too low: set LimitMEMLOCK=infinity in its unit";
 	if (propagates && limits->hard >= config->memlock_min)
 		cause = asked ? "--propagate brought it from the submit host: raise ulimit -l "
-				"there, or "
-				"leave MEMLOCK out"
+				"there, or leave MEMLOCK out"
 			      : "Slurm propagated it from the submit host: raise ulimit -l there, "
-				"or set "
-				"PropagateResourceLimitsExcept=MEMLOCK in slurm.conf";
+				"or set PropagateResourceLimitsExcept=MEMLOCK in slurm.conf";
 	finding_add(arena, findings,
 		    required || config->memlock == MEMLOCK_FAIL ? SEVERITY_CRITICAL
 								: SEVERITY_WARNING,

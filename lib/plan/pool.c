@@ -117,8 +117,7 @@ void pool_warn(struct arena *arena, const struct pool *pool, struct findings *fi
 	if (pool->rivals.count)
 		finding_add(arena, findings, SEVERITY_WARNING, "fabric-ambiguous", "node",
 			    "%s and %s are on separate fabrics with the same subnet prefix, so "
-			    "nodes may "
-			    "pick different ones; set Devices in ib.conf, or name ports with "
-			    "--ib-devices",
+			    "nodes may pick different ones; set Devices in ib.conf, or name ports "
+			    "with --ib-devices",
 			    ports_format(arena, &pool->ports), ports_format(arena, &pool->rivals));
 }

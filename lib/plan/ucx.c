@@ -87,8 +87,7 @@ static void warn_if_gpu_memory_is_lost(const struct stacks *stacks, struct prese
 		finding_add(stacks->arena, stacks->findings, SEVERITY_WARNING, "tls-no-gpu",
 			    "UCX_TLS",
 			    "%s leaves out GPU memory, so a program that sends from it will crash; "
-			    "let the "
-			    "list allow %s",
+			    "let the list allow %s",
 			    describe(stacks, UCX_TLS, tls), is_amd ? "rocm" : "cuda")
 			->whole_step = true;
 }
@@ -100,13 +99,12 @@ static bool judge_users_devices(const struct stacks *stacks, struct preset devic
 	const char *ours = ports_format(stacks->arena, &stacks->ports);
 
 	if (left.unknown)
-		finding_add(
-			stacks->arena, stacks->findings, misses_rdma(stacks), "devices-unusable",
-			"UCX_NET_DEVICES",
-			"%s names %s, which is no interface and no active port of this node; unset "
-			"it to get %s",
-			describe(stacks, UCX_NET_DEVICES, devices),
-			text_quoted(stacks->arena, left.unknown), ours);
+		finding_add(stacks->arena, stacks->findings, misses_rdma(stacks),
+			    "devices-unusable", "UCX_NET_DEVICES",
+			    "%s names %s, which is no interface and no active port of this node; "
+			    "unset it to get %s",
+			    describe(stacks, UCX_NET_DEVICES, devices),
+			    text_quoted(stacks->arena, left.unknown), ours);
 	else if (!left.rdma)
 		finding_add(
 			stacks->arena, stacks->findings, misses_rdma(stacks), "devices-no-rdma",
@@ -144,12 +142,11 @@ bool stack_ucx(const struct stacks *stacks)
 	if (left.rdma)
 		warn_if_gpu_memory_is_lost(stacks, tls, left);
 	else
-		finding_add(
-			stacks->arena, stacks->findings, misses_rdma(stacks), "tls-no-rdma",
-			"UCX_TLS",
-			"%s allows no RDMA transport, so UCX will not use InfiniBand; unset it, or "
-			"add rc to it in lower case",
-			describe(stacks, UCX_TLS, tls))
+		finding_add(stacks->arena, stacks->findings, misses_rdma(stacks), "tls-no-rdma",
+			    "UCX_TLS",
+			    "%s allows no RDMA transport, so UCX will not use InfiniBand; unset "
+			    "it, or add rc to it in lower case",
+			    describe(stacks, UCX_TLS, tls))
 			->whole_step = !tls.file;
 
 	if (!devices_are_ours)
