@@ -11,6 +11,7 @@ bin_PROGRAMS =
 sbin_PROGRAMS =
 check_PROGRAMS =
 unit_tests =
+command_tests =
 EXTRA_DIST = LICENSE
 CLEANFILES =
 
@@ -23,3 +24,4 @@ include cli/ucx/local.mk
 include cli/doctor/local.mk
 include share/local.mk
 include docs/local.mk
+include tests/local.mk

@@ -6,6 +6,7 @@ AC_CONFIG_MACRO_DIR([m4])
 AM_INIT_AUTOMAKE([1.13 foreign subdir-objects tar-ustar -Wall -Wno-portability])
 AM_SILENT_RULES([yes])
 
+AC_REQUIRE_AUX_FILE([tap-driver.sh])
 AC_PROG_CC
 AM_PROG_AR
 LT_INIT([disable-static])

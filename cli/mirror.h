@@ -10,7 +10,7 @@ struct mirror {
 	const char *problem; /* the first failure to write */
 };
 
-/* Fits struct sysroot's witness. */
-void mirror_copy(void *mirror, const char *path);
+/* Fits struct sysroot's witness; the context is the mirror. */
+void mirror_copy(void *context, const char *path);
 /* Writes a file of our own making. NULL text makes a folder. */
 void mirror_write(struct mirror *mirror, const char *path, const char *text);

@@ -95,7 +95,7 @@ static const char *read_value(struct words *words)
 			words->at += continued;
 			words->line++;
 		} else if (quote ? *words->at == quote : *words->at == '"' || *words->at == '\'') {
-			quote = quote ? (char)'\0' : *words->at;
+			quote = (char)(quote ? '\0' : *words->at);
 			words->at++;
 		} else if (!quote && ends_word(words->at)) {
 			if (!value_goes_on(words, length))

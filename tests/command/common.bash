@@ -1,0 +1,94 @@
+# SPDX-License-Identifier: MIT
+# shellcheck shell=bash disable=SC2034,SC2154
+# What the command tests share. Each test has a node in $NODE, its ib.conf in $CONF and a StateDir.
+
+TOP=$(realpath "$BATS_TEST_DIRNAME/../..")
+BUILD=${BUILD:-$TOP/build}
+
+setup() {
+	common_setup
+}
+
+common_setup() {
+	unset "${!UCX_@}" "${!SLURM@}" "${!OMPI_@}" "${!NCCL_@}" NO_COLOR
+	umask 022
+	cd "$BATS_TEST_TMPDIR" || return
+	NODE=$PWD/node CONF=$PWD/ib.conf STATE=$PWD/state
+	export FAKE_SLURM=$PWD/slurm
+	mkdir "$FAKE_SLURM"
+	conf
+}
+
+# machine NAME: makes $NODE a machine of tests/cases/machines.
+machine() {
+	local built=$BATS_FILE_TMPDIR/$1
+	[[ -d $built ]] || "$TOP/tests/cases/mknode.py" "$TOP/tests/cases/machines/$1.toml" "$built"
+	rm -rf "$NODE"
+	cp -a "$built" "$NODE"
+}
+
+# conf LINE...
+conf() {
+	printf '%s\n' "StateDir=$STATE Scontrol=$TOP/tests/command/fake-scontrol GraceTime=0" "$@" >"$CONF"
+}
+
+# put PATH TEXT: writes a file of the node.
+put() {
+	mkdir -p "$(dirname "$NODE/$1")"
+	printf '%s\n' "$2" >"$NODE/$1"
+}
+
+# port DEVICE FILE TEXT
+port() {
+	put "sys/class/infiniband/$1/ports/1/$2" "$3"
+}
+
+ib() {
+	"$BUILD/cli/slurm-ib" --sysroot "$NODE" --config "$CONF" --node n1 "$@"
+}
+
+health_check() {
+	SLURMD_NODENAME=n1 "$BUILD/prolog/slurm-ib-prolog" --sysroot "$NODE" --config "$CONF" "$@"
+}
+
+# prolog [NODE COUNT [OPTION...]]
+prolog() {
+	SLURM_SCRIPT_CONTEXT=prolog_slurmd SLURM_JOB_ID=7 SLURM_JOB_NUM_NODES=${1-2} health_check "${@:2}"
+}
+
+# These judge the last "run".
+mismatch() {
+	printf '%s\nstatus %s, output:\n%s\n' "$1" "$status" "$output"
+	return 1
+}
+
+exits() {
+	((status == $1)) || mismatch "expected status $1"
+}
+
+says() {
+	local text
+	for text; do
+		[[ $output == *"$text"* ]] || mismatch "expected: $text" || return
+	done
+}
+
+never_says() {
+	[[ $output != *"$1"* ]] || mismatch "did not expect: $1"
+}
+
+prints() {
+	[[ $output == "$1" ]] || mismatch "expected exactly: $1"
+}
+
+# json EXPRESSION: evaluates Python over the document "d" on standard input.
+json() {
+	python3 -c 'import json, sys; d = json.load(sys.stdin); print(eval(sys.argv[1]))' "$1"
+}
+
+# needs PROGRAM: skips the test without it; in CI, fails it.
+needs() {
+	command -v "$1" >/dev/null && return
+	[[ ! ${CI-} ]] || { echo "$1 is missing" && return 1; }
+	skip "$1 is missing"
+}

@@ -1,0 +1,56 @@
+#!/usr/bin/env bats
+# SPDX-License-Identifier: MIT
+# On a real card these reads call the firmware, which a generated tree hides. So they are counted.
+
+load common
+
+# count_opens PROGRAM [ARGUMENT...]
+count_opens() {
+	SLURM_JOB_ID=7 "$BATS_TEST_DIRNAME/count-opens" "$NODE" "$BUILD/$1" \
+		--sysroot "$NODE" --config "$CONF" "${@:2}" >opens
+}
+
+opened() {
+	grep -cE "$1" opens || true
+}
+
+QUERIES='ports/1/(state|phys_state|rate|lid|sm_lid)$'
+
+@test "a healthy prolog reads two port files and four counters of each candidate, and no more" {
+	machine hgx-b200
+	count_opens prolog/slurm-ib-prolog
+	# libibverbs makes the third query.
+	[ "$(opened "$QUERIES")" = 16 ]
+	[ "$(opened "mlx5_4/$QUERIES")" = 2 ]
+	[ "$(opened /counters/)" = 32 ]
+	[ "$(opened /pkeys/)" = 0 ]
+	[ "$(opened 'mlx5_[0-3]/ports/1/(state|counters)')" = 0 ]
+}
+
+@test "the search for a partition key stops at the first match" {
+	machine oneslurm-worker
+	conf PKey=0x7fff
+	count_opens prolog/slurm-ib-prolog
+	[ "$(opened /pkeys/)" = 1 ]
+}
+
+@test "VPD is read once a boot, and choosing ports reuses it and reads no counter" {
+	machine hgx-b200
+	count_opens prolog/slurm-ib-prolog
+	[ "$(opened /vpd)" = 1 ]
+	count_opens prolog/slurm-ib-prolog
+	[ "$(opened /vpd)" = 0 ]
+	count_opens cli/slurm-ib plan --task=0
+	[ "$(opened '/vpd|counters/')" = 0 ]
+	put proc/sys/kernel/random/boot_id another
+	count_opens prolog/slurm-ib-prolog
+	[ "$(opened /vpd)" = 1 ]
+}
+
+@test "more tasks cost no more reads" {
+	machine lassen
+	count_opens cli/slurm-ib plan --task=8
+	mv opens few
+	count_opens cli/slurm-ib plan --task={8..87}
+	diff few opens
+}

@@ -1,0 +1,139 @@
+#!/usr/bin/env bats
+# SPDX-License-Identifier: MIT
+# StateDir: nothing is lost, and nothing that is wrong with it drains a node.
+
+load common
+
+setup() {
+	common_setup
+	machine two-planes
+	put clock 1800000000
+}
+
+# A fault that only the history can show.
+lose_a_port() {
+	port mlx5_3 state '1: DOWN'
+}
+
+not_drained() {
+	run prolog
+	exits 0
+	[ ! -e "$FAKE_SLURM/calls" ]
+}
+
+@test "check leaves no state, --record keeps it, and --forget clears it" {
+	ib check
+	[ ! -e "$STATE" ]
+	ib check --record
+	lose_a_port
+	run ib check
+	exits 2
+	says 'n1 is unhealthy' 'check --forget'
+	run ib check --forget
+	exits 0
+	run ib check
+	prints 'n1 is healthy: 3 active InfiniBand ports'
+}
+
+@test "state of format version 1 is read whole" {
+	cp -r "$BATS_TEST_DIRNAME/state-1" "$STATE"
+	chmod -R u+w,go-w "$STATE"
+	lose_a_port
+	run ib check
+	says 'port-down mlx5_3:1' 'link-flapping mlx5_0:1' 'ran at 400'
+	run ib ports
+	says 'manages the NVSwitches'
+	echo IDLE+DRAIN >"$FAKE_SLURM/state"
+	echo 'Prolog error' >"$FAKE_SLURM/reason"
+	health_check
+	grep -q '^slurm-ib: .*third drain' "$FAKE_SLURM/reason"
+}
+
+@test "a state file that is cut short, garbled or from a later release starts anew" {
+	prolog
+	cp "$STATE/history" whole
+	[ "$(head -n 1 whole)" = 'slurm-ib history 1' ]
+	lose_a_port
+	for damage in 'head -c -5' 'head -c 0' 'tr 0 x' 'sed 1s/1/2/' 'sed 2d' gzip; do
+		$damage <whole >"$STATE/history"
+		not_drained
+		says 'starts anew'
+		run prolog
+		prints ''
+	done
+}
+
+@test "a StateDir that others may write is not trusted" {
+	prolog
+	chmod o+w "$STATE"
+	lose_a_port
+	not_drained
+	says 'not trusted'
+	run ib check --forget
+	exits 3
+}
+
+@test "a StateDir that is full, or cannot be made, drains nothing" {
+	prolog
+	lose_a_port
+	# shellcheck disable=SC2317 # run calls it
+	full() { (ulimit -f 0 && prolog) 2>&1 | cat; }
+	run full
+	says 'cannot write'
+	[ ! -e "$FAKE_SLURM/calls" ]
+	[ "$(echo "$STATE"/*)" = "$STATE/history $STATE/probe.lock" ]
+	conf "StateDir=$CONF/state"
+	not_drained
+	says 'Not a directory'
+}
+
+@test "a fault that needs no history still drains without a StateDir" {
+	conf "StateDir=$CONF/state MinPorts=4"
+	lose_a_port
+	run prolog
+	exits 1
+	grep -q port-down "$FAKE_SLURM/reason"
+}
+
+@test "a kill at any write leaves state that the next run reads" {
+	needs strace
+	prolog
+	lose_a_port
+	local call nth kills=0
+	for call in write 'renameat,?renameat2'; do
+		for nth in 1 2 3 4 5 6; do
+			rm -f "$FAKE_SLURM"/*
+			rm -f "$STATE/drains"
+			ASAN_OPTIONS=detect_leaks=0 run strace -o /dev/null -e "inject=?$call:signal=KILL:when=$nth" \
+				"$BUILD/prolog/slurm-ib-prolog" --sysroot "$NODE" --config "$CONF" --node n1
+			kills=$((kills + (status == 137)))
+			run health_check
+			never_says 'starts anew'
+			grep -q 'port-down mlx5_3:1' "$FAKE_SLURM/reason"
+		done
+	done
+	((kills >= 6))
+}
+
+@test "waiting for another probe is no timeout" {
+	conf Timeout=1
+	prolog
+	exec {lock}<"$STATE/probe.lock"
+	flock "$lock"
+	not_drained
+	not_drained
+	run grep -c timeout "$STATE/history"
+	prints 0
+}
+
+@test "many sick prologs at once drain once" {
+	conf MinPorts=4 Timeout=60
+	lose_a_port
+	local pids=() pid
+	for _ in {1..20}; do
+		prolog 1 2>/dev/null 3>&- &
+		pids+=($!)
+	done
+	for pid in "${pids[@]}"; do wait "$pid"; done
+	[ "$(grep -c ^update "$FAKE_SLURM/calls")" = 1 ]
+}

@@ -1,0 +1,42 @@
+if HAVE_CMOCKA
+check_PROGRAMS += $(unit_tests)
+endif
+
+unit_tests += \
+	tests/unit/test_choice \
+	tests/unit/test_config \
+	tests/unit/test_drains \
+	tests/unit/test_environment \
+	tests/unit/test_gpus \
+	tests/unit/test_health \
+	tests/unit/test_hosts \
+	tests/unit/test_memlock \
+	tests/unit/test_system \
+	tests/unit/test_text \
+	tests/unit/test_traffic
+LDADD = lib/libib.la $(CMOCKA_LIBS)
+
+case_files = tests/cases/environment.toml tests/cases/health.toml tests/cases/ports.toml
+command_tests += \
+	tests/command/config.bats \
+	tests/command/firmware.bats \
+	tests/command/ipoib.bats \
+	tests/command/ports.bats \
+	tests/command/prolog.bats \
+	tests/command/snapshot.bats \
+	tests/command/state.bats
+
+TESTS = $(case_files) $(command_tests)
+if HAVE_CMOCKA
+TESTS += $(unit_tests)
+endif
+EXTRA_DIST += tests/unit/planning.h tests/unit/unit.h tests/cases tests/command
+
+AM_TESTS_ENVIRONMENT = export BUILD='$(abs_builddir)' CMOCKA_MESSAGE_OUTPUT=TAP PYTHONDONTWRITEBYTECODE=1;
+TEST_EXTENSIONS = .bats .toml
+tap_driver = env AM_TAP_AWK='$(AWK)' $(SHELL) $(top_srcdir)/build-aux/tap-driver.sh
+LOG_DRIVER = $(tap_driver)
+BATS_LOG_DRIVER = $(tap_driver)
+BATS_LOG_COMPILER = bats --tap
+TOML_LOG_DRIVER = $(tap_driver)
+TOML_LOG_COMPILER = $(srcdir)/tests/cases/run cli/slurm-ib

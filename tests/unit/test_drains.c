@@ -1,0 +1,206 @@
+/* SPDX-License-Identifier: MIT */
+/* When a node is drained and given back, under a clock that the test sets. */
+#include "lib/health/drains.h"
+#include "tests/unit/unit.h"
+
+enum {
+	START = 1800000000
+};
+
+struct cluster {
+	struct config config;
+	struct node node;
+	struct drains drains;
+	struct slurm_node slurm;
+	bool resumed;
+};
+
+static struct cluster cluster_with(const char *settings)
+{
+	struct cluster cluster = { .config = config_of(settings), .slurm.reason = "" };
+
+	add_port(&cluster.node, "mlx5_0");
+	add_port(&cluster.node, "mlx5_1");
+	return cluster;
+}
+
+/* One health check, which finds this port down, or nothing for NULL. */
+static enum drain_action check(struct cluster *cluster, const char *down, int64_t seconds)
+{
+	struct checkup checkup = { .conclusive = true, .node = &cluster->node };
+	const char *text = drains_format(ARENA, &cluster->drains);
+
+	text = text_slice(ARENA, text, strlen(text) - 1);
+	assert_int_equal(drains_parse(ARENA, &(struct strings){ &text, 1 }, &cluster->drains), 0);
+	if (down)
+		finding_add(ARENA, &checkup.findings, SEVERITY_CRITICAL, "port-down", down, "DOWN");
+	cluster->resumed =
+		drains_observe(ARENA, &cluster->drains, &cluster->slurm, START + seconds);
+
+	struct drain_decision decision = drains_decide(ARENA, &cluster->config, &cluster->drains,
+						       &cluster->slurm, &checkup, START + seconds);
+	if (decision.action == UNDRAIN)
+		cluster->drains.phase = BEING_LIFTED;
+	if (decision.action != LEAVE) {
+		cluster->slurm.drained = decision.action == DRAIN;
+		cluster->slurm.reason = decision.action == DRAIN ? decision.text : "";
+		assert_false(
+			drains_observe(ARENA, &cluster->drains, &cluster->slurm, START + seconds));
+	}
+	return decision.action;
+}
+
+static enum drain_action fall_and_heal(struct cluster *cluster, int64_t seconds)
+{
+	assert_int_equal(check(cluster, "mlx5_0:1", seconds), DRAIN);
+	return check(cluster, NULL, seconds + 1);
+}
+
+TEST(a_node_returns_after_undrain_after_seconds_of_good_health)
+{
+	struct cluster cluster = cluster_with("");
+
+	assert_int_equal(check(&cluster, "mlx5_0:1", 0), DRAIN);
+	assert_string_equal(cluster.slurm.reason, "slurm-ib: port-down mlx5_0:1: DOWN");
+	assert_int_equal(check(&cluster, "mlx5_0:1", 1), LEAVE);
+	assert_int_equal(check(&cluster, NULL, 1000), LEAVE);
+	assert_int_equal(check(&cluster, NULL, 1299), LEAVE);
+	assert_int_equal(check(&cluster, NULL, 1300), UNDRAIN);
+}
+
+TEST(never_means_never)
+{
+	struct cluster cluster = cluster_with("UndrainAfter=never");
+
+	assert_int_equal(fall_and_heal(&cluster, 0), LEAVE);
+	assert_int_equal(check(&cluster, NULL, DAY), LEAVE);
+}
+
+TEST(the_third_drain_within_a_day_stays_until_a_person_resumes)
+{
+	struct cluster cluster = cluster_with("UndrainAfter=0");
+
+	assert_int_equal(fall_and_heal(&cluster, 0), UNDRAIN);
+	assert_int_equal(fall_and_heal(&cluster, DAY - 20), UNDRAIN);
+	assert_int_equal(fall_and_heal(&cluster, DAY + 1), UNDRAIN);
+	assert_int_equal(fall_and_heal(&cluster, DAY + 10), LEAVE);
+	assert_contains(cluster.slurm.reason, "third drain");
+	assert_int_equal(check(&cluster, NULL, (int64_t)9 * DAY), LEAVE);
+
+	cluster.slurm = (struct slurm_node){ .reason = "" };
+	assert_int_equal(check(&cluster, NULL, DAY + 20), LEAVE);
+	assert_true(cluster.resumed);
+	assert_int_equal(fall_and_heal(&cluster, DAY + 30), UNDRAIN);
+}
+
+TEST(a_reboot_hides_no_dead_or_slow_port)
+{
+	static const char *const reasons[] = {
+		"slurm-ib: port-down mlx5_1:1: DOWN",
+		"slurm-ib: port-missing mlx5_7:1: gone",
+		"slurm-ib: hca-no-driver 0000:99:00.0: no device",
+		"slurm-ib: rate-low mlx5_0:1: 200 Gb/s, but ran at 400 in this boot",
+		"slurm-ib: ipoib-down ib4: no carrier",
+	};
+
+	for (size_t i = 0; i < LENGTH(reasons); i++) {
+		struct cluster cluster = cluster_with("UndrainAfter=0");
+
+		cluster.slurm = (struct slurm_node){ .drained = true, .reason = reasons[i] };
+		cluster.node.ports.at[1].state = PORT_DOWN;
+		assert_int_equal(check(&cluster, NULL, 0), LEAVE);
+		assert_int_equal(check(&cluster, "mlx5_5:1", 1), LEAVE);
+
+		cluster.node.ports.at[0].rate = 400;
+		cluster.node.ports.at[1].state = PORT_ACTIVE;
+		STORE(add_port(&cluster.node, "mlx5_7")->pci.address, "0000:99:00.0");
+		add_interface(&cluster.node, "ib4", INTERFACE_IPOIB, 0, NULL);
+		assert_int_equal(check(&cluster, NULL, 2), UNDRAIN);
+	}
+}
+
+TEST(the_reason_moves_on_once_its_subject_is_well)
+{
+	struct cluster cluster = cluster_with("");
+
+	check(&cluster, "mlx5_0:1", 0);
+	assert_int_equal(check(&cluster, "mlx5_1:1", 1), DRAIN);
+	assert_contains(cluster.slurm.reason, "mlx5_1:1");
+	assert_int_equal(cluster.drains.recent[1], 0);
+}
+
+TEST(what_is_not_ours_is_left_as_it_is)
+{
+	static const struct slurm_node others[] = {
+		{ .drained = true, .reason = "bad DIMM" },
+		{ .drained = true, .reason = "slurm-ib: testing: do not resume" },
+		{ .drained = true, .reason = "Prolog error" },
+		{ .drained = true, .reason = "" },
+		{ .down = true, .reason = "Not responding" },
+		{ .failing = true, .reason = "fan" },
+		{ .drained = true, .down = true, .reason = "slurm-ib: port-down mlx5_0:1: DOWN" },
+		{ .drained = true,
+		  .rebooting = true,
+		  .reason = "slurm-ib: port-down mlx5_0:1: DOWN" },
+	};
+
+	for (size_t i = 0; i < LENGTH(others); i++) {
+		struct cluster cluster = cluster_with("UndrainAfter=0");
+
+		cluster.slurm = others[i];
+		assert_int_equal(check(&cluster, NULL, 0), LEAVE);
+		assert_int_equal(check(&cluster, "mlx5_0:1", 1), LEAVE);
+	}
+}
+
+TEST(prolog_error_is_ours_only_with_a_note_made_before_it)
+{
+	struct cluster cluster = cluster_with("UndrainAfter=0");
+	const struct slurm_node failed = { .drained = true, .reason = "Prolog error" };
+
+	cluster.drains.failing = "slurm-ib: port-down mlx5_0:1: DOWN";
+	cluster.slurm = failed;
+	assert_int_equal(check(&cluster, NULL, 0), UNDRAIN);
+	cluster.slurm = failed;
+	assert_int_equal(check(&cluster, NULL, 1), LEAVE);
+}
+
+TEST(scontrols_output_is_read_by_the_starts_of_lines)
+{
+	struct slurm_node node;
+
+	assert_int_equal(
+		scontrol_parse_node(
+			ARENA,
+			"NodeName=n1 State=FAIL\n   State=IDLE+DRAIN+POWERED_DOWN+NEW Weight=1\n"
+			"   NextState=DOWN\n   Reason=slurm-ib: x [y] z "
+			"[root@2026-01-01T00:00:00]\n"
+			"          Reason=second\n",
+			&node),
+		0);
+	assert_true(node.drained && !node.down && !node.failing && !node.rebooting);
+	assert_string_equal(node.reason, "slurm-ib: x [y] z");
+	assert_int_equal(
+		scontrol_parse_node(ARENA, "   State=DOWN*+REBOOT_ISSUED\n   Comment=a\nReason=b\n",
+				    &node),
+		0);
+	assert_true(node.down && node.rebooting && !node.drained);
+	assert_string_equal(node.reason, "");
+	assert_int_equal(scontrol_parse_node(ARENA, "Node n1 not found\n", &node), -1);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		RUN(a_node_returns_after_undrain_after_seconds_of_good_health),
+		RUN(never_means_never),
+		RUN(the_third_drain_within_a_day_stays_until_a_person_resumes),
+		RUN(a_reboot_hides_no_dead_or_slow_port),
+		RUN(the_reason_moves_on_once_its_subject_is_well),
+		RUN(what_is_not_ours_is_left_as_it_is),
+		RUN(prolog_error_is_ours_only_with_a_note_made_before_it),
+		RUN(scontrols_output_is_read_by_the_starts_of_lines),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,215 @@
+/* SPDX-License-Identifier: MIT */
+/* Verdicts that rest on history, under a clock that the test sets. */
+#include "lib/health/judge.h"
+#include "tests/unit/unit.h"
+
+enum {
+	START = 1800000000,
+	MINUTE = 60
+};
+
+struct watch {
+	struct config config;
+	struct node node;
+	struct history history;
+	uint64_t *counters;
+	const char *text;
+};
+
+/* Each look goes through the state file's text, as each run of the prolog does. */
+static const char *look(struct watch *watch, int64_t seconds)
+{
+	watch->node.facts.time = START + seconds;
+	candidates_mark(&watch->config, &watch->node);
+
+	struct history history =
+		history_advance(ARENA, &watch->history, &watch->config, &watch->node);
+	history.findings = judge_node(ARENA, &watch->config, &watch->node, &history);
+	watch->text = history_format(ARENA, &history);
+
+	struct strings lines = text_split(ARENA, watch->text, '\n');
+	lines.count--;
+	assert_int_equal(history_parse(ARENA, &lines, &watch->history), 0);
+	return summary(&watch->history.findings);
+}
+
+static struct watch watching(const char *settings)
+{
+	struct watch watch = { .config = config_of(settings) };
+
+	add_port(&watch.node, "mlx5_0");
+	add_port(&watch.node, "mlx5_1");
+	watch.counters = watch.node.ports.at[0].counters;
+	look(&watch, 0);
+	return watch;
+}
+
+static const char *look_after_flaps(struct watch *watch, uint64_t flaps, int64_t seconds)
+{
+	look(watch, seconds - 1);
+	watch->counters[COUNTER_LINK_DOWNED] += flaps;
+	return look(watch, seconds);
+}
+
+static const char flapping[] = "critical link-flapping mlx5_0:1";
+
+TEST(three_flaps_count_within_an_hour_and_then_age_out)
+{
+	struct watch watch = watching("");
+
+	assert_string_equal(look_after_flaps(&watch, 2, 600), "");
+	assert_string_equal(look_after_flaps(&watch, 1, 3000), flapping);
+	assert_string_equal(look(&watch, 599 + HOUR), flapping);
+	assert_string_equal(look(&watch, 600 + HOUR), "");
+}
+
+TEST(five_flaps_count_within_a_day)
+{
+	struct watch watch = watching("");
+
+	for (int64_t flap = 1; flap < 5; flap++)
+		assert_string_equal(look_after_flaps(&watch, 1, flap * 4 * HOUR), "");
+	assert_string_equal(look_after_flaps(&watch, 1, (int64_t)20 * HOUR), flapping);
+	assert_string_equal(look(&watch, (int64_t)28 * HOUR), "");
+}
+
+TEST(a_rise_since_a_sample_outside_the_window_does_not_count)
+{
+	struct watch watch = watching("");
+
+	watch.counters[COUNTER_LINK_DOWNED] = 4;
+	assert_string_equal(look(&watch, HOUR + 1), "");
+	watch.counters[COUNTER_OVERRUN] = 3;
+	assert_string_equal(look(&watch, 2 * HOUR + 2), "");
+	watch.counters[COUNTER_LINK_DOWNED] = 90;
+	assert_string_equal(look(&watch, (int64_t)2 * DAY), "");
+}
+
+TEST(a_fall_a_new_boot_or_a_clock_set_back_starts_a_new_baseline)
+{
+	struct watch watch = watching("");
+
+	assert_string_equal(look_after_flaps(&watch, 9, MINUTE), flapping);
+	watch.counters[COUNTER_LINK_DOWNED] = 4;
+	assert_string_equal(look(&watch, 120), "");
+	assert_string_equal(look_after_flaps(&watch, 3, 180), flapping);
+	assert_string_equal(look(&watch, -HOUR), "");
+	STORE(watch.node.facts.boot_id, "second");
+	watch.counters[COUNTER_LINK_DOWNED] = 50;
+	assert_string_equal(look(&watch, 240), "");
+}
+
+TEST(errors_count_only_where_the_link_surely_stayed_up)
+{
+	struct watch watch = watching("");
+
+	watch.counters[COUNTER_LINK_DOWNED] = watch.counters[COUNTER_INTEGRITY] = 1;
+	assert_string_equal(look(&watch, 10), "");
+	watch.counters[COUNTER_OVERRUN] = 1;
+	assert_string_equal(look(&watch, 200), "critical link-errors mlx5_0:1");
+	assert_string_equal(look(&watch, HOUR + 11), "");
+	watch.counters[COUNTER_LINK_DOWNED] = NO_COUNT;
+	watch.counters[COUNTER_OVERRUN] = 2;
+	assert_string_equal(look(&watch, HOUR + 20), "");
+}
+
+TEST(symbol_errors_add_up_over_an_hour_in_a_file_that_stays_small)
+{
+	struct watch watch = watching("");
+
+	for (int second = 10; second <= 1200; second += 10, watch.counters[COUNTER_SYMBOL]++)
+		assert_string_equal(look(&watch, second), "");
+	watch.counters[COUNTER_SYMBOL] = 121;
+	assert_string_equal(look(&watch, 1210), "warning link-errors mlx5_0:1");
+	assert_in_range(watch.history.ports.at[0].rises.count, 19, 21);
+}
+
+TEST(a_stuck_counter_is_noted_and_is_no_fault)
+{
+	struct watch watch = watching("");
+
+	watch.counters[COUNTER_LINK_DOWNED] = 255;
+	watch.counters[COUNTER_SYMBOL] = 65535;
+	assert_string_equal(look(&watch, (int64_t)2 * DAY), "info counter-saturated mlx5_0:1");
+	assert_contains(watch.history.findings.at[0].message, "link_downed, symbol_error");
+}
+
+TEST(a_port_that_left_on_purpose_is_not_missed)
+{
+	struct watch renamed = watching(""), excluded = watching(""), lent = watching(""),
+		     lost = watching("");
+
+	STORE(renamed.node.ports.at[1].name, "ibp2s0:1");
+	assert_string_equal(look(&renamed, 1), "");
+	excluded.config = config_of("ExcludeDevices=mlx5_1");
+	PUSH(ARENA, &lent.node.passed_through, lent.node.ports.at[1].pci);
+	excluded.node.ports.count = lent.node.ports.count = lost.node.ports.count = 1;
+	assert_string_equal(look(&excluded, 1), "");
+	assert_string_equal(look(&lent, 1), "");
+	assert_string_equal(look(&lost, 1), "critical port-missing mlx5_1:1");
+	assert_string_equal(look(&lost, 2), "critical port-missing mlx5_1:1");
+	assert_contains(lost.history.findings.at[0].message, "check --forget");
+}
+
+TEST(what_cannot_be_read_is_no_fault)
+{
+	struct watch watch =
+		watching("MinPorts=2 MinRate=200 MinPCIeWidth=16 PKey=0x1 Devices=mlx5_0,mlx5_1");
+
+	watch.node.ports.at[0].state = PORT_UNKNOWN;
+	watch.node.ports.at[1].rate = 0;
+	watch.node.ports.at[1].opens = UNKNOWN;
+	STORE(watch.node.ports.at[1].open_problem, "libibverbs cannot be loaded");
+	assert_string_equal(look(&watch, 1), "info verbs-unusable mlx5_1:1");
+}
+
+TEST(the_reason_names_the_port_that_failed_and_not_the_one_without_a_cable)
+{
+	struct watch watch = watching("");
+
+	watch.history = (struct history){ 0 };
+	watch.node.ports.at[0].state = PORT_DOWN;
+	assert_string_equal(look(&watch, 1), "");
+	watch.node.ports.at[1].state = PORT_DOWN;
+	assert_string_equal(look(&watch, 2), "critical port-down mlx5_1:1, critical too-few-ports "
+					     "node, critical port-down mlx5_0:1");
+	watch.history = (struct history){ 0 };
+	assert_string_equal(look(&watch, 3), "critical too-few-ports node, critical port-down "
+					     "mlx5_0:1, critical port-down mlx5_1:1");
+	watch.config = config_of("Ignore=too-few-ports");
+	look(&watch, 4);
+	assert_int_equal(findings_worst(&watch.history.findings), SEVERITY_WARNING);
+}
+
+TEST(a_bond_holds_the_address_for_its_members)
+{
+	struct watch watch = watching("IPoIBSubnet=10.20.0.0/24");
+
+	assert_string_equal(look(&watch, 1), "critical ipoib-missing ib0");
+	add_interface(&watch.node, "eth0", INTERFACE_ETHERNET, NO_PORT, "172.16.0.11");
+	add_interface(&watch.node, "bond0", INTERFACE_IPOIB, NO_PORT, "10.20.0.11");
+	STORE(add_interface(&watch.node, "ib0", INTERFACE_IPOIB, 0, NULL)->master, "bond0");
+	assert_string_equal(look(&watch, 2), "");
+	watch.config = config_of("IPoIBSubnet=10.20.0.0/24 EthernetInterface=eth9");
+	assert_string_equal(look(&watch, 3), "critical ipoib-address bond0");
+	assert_contains(watch.history.findings.at[0].message, "eth9");
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		RUN(three_flaps_count_within_an_hour_and_then_age_out),
+		RUN(five_flaps_count_within_a_day),
+		RUN(a_rise_since_a_sample_outside_the_window_does_not_count),
+		RUN(a_fall_a_new_boot_or_a_clock_set_back_starts_a_new_baseline),
+		RUN(errors_count_only_where_the_link_surely_stayed_up),
+		RUN(symbol_errors_add_up_over_an_hour_in_a_file_that_stays_small),
+		RUN(a_stuck_counter_is_noted_and_is_no_fault),
+		RUN(a_port_that_left_on_purpose_is_not_missed),
+		RUN(what_cannot_be_read_is_no_fault),
+		RUN(the_reason_names_the_port_that_failed_and_not_the_one_without_a_cable),
+		RUN(a_bond_holds_the_address_for_its_members),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
