@@ -76,9 +76,8 @@ static enum status run_command(struct cli *cli)
 			text_quoted(cli->arena, name), text_nearest(name, names));
 }
 
-static int run(struct arena *arena, void *context)
+static enum status run(struct arena *arena, char **argv)
 {
-	char **argv = context;
 	struct cli cli = { .arena = arena, .argv = argv };
 	const char *sysroot = NULL;
 	struct stat status;
@@ -109,12 +108,17 @@ static int run(struct arena *arena, void *context)
 	return run_command(&cli);
 }
 
+static int run_in_arena(struct arena *arena, void *argv)
+{
+	return (int)run(arena, argv);
+}
+
 int main(int argc, char **argv)
 {
 	struct arena arena = { 0 };
 
 	signal(SIGCHLD, SIG_DFL);
-	int status = argc ? arena_run(&arena, run, argv, -1) : STATUS_USAGE;
+	int status = argc ? arena_run(&arena, run_in_arena, argv, -1) : STATUS_USAGE;
 	arena_free(&arena);
 	if (status < 0)
 		fputs("slurm-ib: out of memory\n", stderr);

@@ -41,9 +41,11 @@ void *arena_grow(struct arena *arena, void *items, size_t count, size_t size)
 	} while (0)
 
 /* Declares item as a pointer to each element in turn. */
+/* NOLINTBEGIN(bugprone-macro-parentheses): __auto_type takes a bare name */
 #define FOR_EACH(item, array)                                                                      \
-	for (__auto_type item = (array)->at; (item) && (item) < (array)->at + (array)->count;      \
-	     (item)++)
+	for (__auto_type item = (array)->at;                                                       \
+	     (array)->count && item < (array)->at + (array)->count; item++)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 #define SORT(array, compare)                                                                       \
 	((array)->count > 1 ? qsort((array)->at, (array)->count, sizeof(*(array)->at), compare)    \

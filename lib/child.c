@@ -157,7 +157,7 @@ int child_run(struct arena *arena, const char *const *argv, double deadline, con
 		got = child_read(&child, dropped, sizeof(dropped), deadline);
 
 	/* Output with a piece missing must not pass for the whole answer. */
-	int read_error = got < 0 ? errno : 0;
+	int read_error = got < 0 ? errno : got > 0 ? ETIMEDOUT : 0;
 	int status = child_finish(&child, read_error ? 0 : deadline);
 	if (read_error)
 		errno = read_error;

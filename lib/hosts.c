@@ -146,13 +146,14 @@ int hosts_expand(struct arena *arena, const char *list, size_t limit, struct str
 		struct strings stems = { 0 };
 
 		PUSH(arena, &stems, "");
-		while (!ends_entry(*list)) {
+		for (;;) {
 			size_t plain = strcspn(list, "[, \t");
 
-			if (strlen(stems.at[0]) + plain > HOST_NAME_LENGTH)
-				return -1;
-			FOR_EACH (stem, &stems)
+			FOR_EACH (stem, &stems) {
+				if (strlen(*stem) + plain > HOST_NAME_LENGTH)
+					return -1;
 				*stem = text_format(arena, "%s%.*s", *stem, (int)plain, list);
+			}
 			list += plain;
 			if (*list != '[')
 				break;

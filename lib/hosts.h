@@ -10,5 +10,6 @@ const char *hosts_problem(const char *list);
 /* Whether a valid list holds the name. The list is never expanded. */
 bool hosts_match(const char *list, const char *name);
 
-/* Adds the names of a valid list. Returns -1 if names would then hold more than limit. */
+/* Adds the names of a valid list. Returns -1 if names would then hold more than limit, or a name is
+ * too long. */
 int hosts_expand(struct arena *arena, const char *list, size_t limit, struct strings *names);

@@ -54,7 +54,7 @@ export ONEAPP_SLURM_IPOIB_SUBNET=\"$1\""
 	ib ipoib --netplan named && cmp named "$file"
 	ib ipoib --netplan - | cmp - "$file"
 	# The generator alone: "netplan generate" would also have udev and systemd reload.
-	/usr/lib*/netplan/generate --root-dir "$NODE"
+	/usr/libexec/netplan/generate --root-dir "$NODE"
 	grep -qx Address=10.20.0.11/16 "$NODE"/run/systemd/network/*ib0.network
 }
 

@@ -24,7 +24,7 @@ load common
 	run ib ports --tree
 	says 'NUMA 0  CPUs 0-5,48-53
 NUMA 1  CPUs 6-11,54-59
-`-- PCIe switch 0000:f0:05.0
+`-- PCIe switch 0000:f0:08.0
     |-- mlx5_1:1     0000:43:00.0  200 Gb/s  ib1  for GPU 1
     `-- GPU 1        0000:44:00.0
 '

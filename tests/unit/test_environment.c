@@ -151,13 +151,14 @@ TEST(an_option_beats_ucx_conf_even_where_it_would_set_no_transports)
 
 TEST(require_refuses_the_users_interfaces_but_none_is_never_refused)
 {
+	struct node bare = { 0 };
+
 	assert_string_equal(
 		STEP(environment_of("UCX_NET_DEVICES=eth0"), .options = "require").findings,
 		"critical devices-no-rdma UCX_NET_DEVICES");
-	assert_string_equal(
-		STEP(NULL, .node = &(struct node){ 0 }, .options = "devices=none require").findings,
-		"");
-	assert_string_equal(STEP(NULL, .node = &(struct node){ 0 }, .options = "require").findings,
+	assert_string_equal(STEP(NULL, .node = &bare, .options = "devices=none require").findings,
+			    "");
+	assert_string_equal(STEP(NULL, .node = &bare, .options = "require").findings,
 			    "critical no-usable-port node");
 }
 

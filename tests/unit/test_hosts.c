@@ -40,6 +40,7 @@ TEST(a_vast_list_is_matched_but_not_expanded)
 	assert_false(hosts_match(list, "n1111111111111111111111111111111y"));
 	assert_string_equal(expanded(list, 65536), "(too many)");
 	assert_string_equal(expanded("a[1-3],b[1-3]", 5), "(too many)");
+	assert_string_equal(expanded(text_format(ARENA, "%0254d[10-11]", 0), 5), "(too many)");
 }
 
 TEST(a_malformed_list_is_refused)
