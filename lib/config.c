@@ -145,7 +145,7 @@ int config_parse(struct arena *arena, const struct config_source *source, const 
 				text_printable(arena, text_format(arena, "%s: %s", place, problem));
 			return -1;
 		}
-		finding_add(arena, &config->warnings, SEVERITY_WARNING, "config-line", place,
+		finding_add(arena, &config->warnings, SEVERITY_WARNING, "config-line", "NodeName",
 			    "%s: %s", place, problem);
 	}
 	return 0;

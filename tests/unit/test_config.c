@@ -139,7 +139,7 @@ TEST(a_bad_line_for_other_nodes_only_warns_with_the_same_text)
 
 	assert_int_equal(config_parse(ARENA, &source, text, &config, &error), 0);
 	assert_int_equal(config.min_ports, 3);
-	assert_string_equal(summary(&config.warnings), "warning config-line ib.conf:1");
+	assert_string_equal(summary(&config.warnings), "warning config-line NodeName");
 
 	const char *warning = config.warnings.at[0].message;
 	source.node_name = "gpu08";
