@@ -1,0 +1,80 @@
+#!/usr/bin/env bats
+# SPDX-License-Identifier: MIT
+# GPUs as Slurm's GRES hands them out. The driver numbers node.toml's against PCI order:
+# nvidia0 and nvidia1 lie beside mlx5_1, and nvidia2 and nvidia3 beside mlx5_0.
+load nodes
+
+# use_gres FILES: as gres.conf would name them.
+use_gres() {
+	local files count
+	files=$(on n1 "scontrol show hostnames '$1'")
+	count=$(wc -l <<<"$files")
+	on_all "mkdir -p /dev/dri; minor=0; for file in ${files//$'\n'/ }; do
+		rm -f \$file; mknod -m 666 \$file c 60 \$((minor++)); done"
+	echo "Name=gpu File=$1" >"$LAB/etc/gres.conf"
+	sed -i "s/^NodeName=.*/& Gres=gpu:$count/" "$LAB/etc/slurm.conf"
+	slurm_conf GresTypes=gpu
+}
+
+@test "a task gets the port of its GPU, though its CPU is nearer to another" {
+	use_gres '/dev/nvidia[0-3]'
+	run as_user 'srun --gres=gpu:1 --cpu-bind=map_cpu:0 --exclusive -n1 --gpu-bind=map_gpu:0 \
+		--ib-devices=auto sh -c "show cpus SLURM_STEP_GPUS UCX_NET_DEVICES"'
+	prints '0 0 mlx5_1:1'
+}
+
+@test "--ib-devices=cpu ignores the GPUs" {
+	use_gres '/dev/nvidia[0-3]'
+	run as_user 'srun -N1 -n2 --gres=gpu:1 --ib-devices=cpu show cpus UCX_NET_DEVICES'
+	prints '0 mlx5_0:1' '1 mlx5_1:1'
+}
+
+@test "--gpus-per-task gives each task the port of its own GPUs" {
+	use_gres '/dev/nvidia[0-3]'
+	run as_user 'srun -N1 -n2 --gpus-per-task=2 show SLURM_STEP_GPUS SLURM_IB_PORTS'
+	prints '0,1 mlx5_1:1' '2,3 mlx5_0:1'
+}
+
+@test "so does --gpu-bind" {
+	use_gres '/dev/nvidia[0-3]'
+	run as_user 'srun -N1 -n2 --gres=gpu:4 --gpu-bind=map_gpu:3,1 show SLURM_LOCALID SLURM_IB_PORTS'
+	prints '0 mlx5_0:1' '1 mlx5_1:1'
+}
+
+@test "tasks that share all the step's GPUs get the ports of them all" {
+	use_gres '/dev/nvidia[0-3]'
+	run as_user 'srun -N1 -n2 --gres=gpu:4 show SLURM_IB_PORTS'
+	prints mlx5_0:1,mlx5_1:1{,}
+}
+
+@test "GPUs that gres.conf leaves out shift Slurm's numbers, and not the choice" {
+	use_gres '/dev/nvidia[2-3]'
+	run as_user 'srun -N1 -n2 --gpus-per-task=1 show SLURM_STEP_GPUS SLURM_IB_PORTS'
+	prints '0 mlx5_0:1' '1 mlx5_0:1'
+}
+
+@test "a step without GPUs in a job that has some goes by its CPUs" {
+	use_gres '/dev/nvidia[0-3]'
+	run batch '-N1 -n2 --gres=gpu:1' 'srun --gres=none show cpus SLURM_IB_PORTS'
+	prints '0 mlx5_0:1' '1 mlx5_1:1'
+}
+
+@test "a UCX_TLS that drops GPU memory is warned of" {
+	use_gres '/dev/nvidia[0-3]'
+	run as_user 'UCX_TLS=rc,sm,self srun -N2 -n4 --gpus-per-task=1 true'
+	warned tls-no-gpu
+}
+
+@test "AMD's GPUs are told by their render nodes" {
+	local minor=128 address
+	{ echo 'gpu_kind = "amd"' && cat "$BATS_TEST_DIRNAME/node.toml"; } >"$BATS_TEST_TMPDIR/amd.toml"
+	use_machine n1 "$BATS_TEST_TMPDIR/amd.toml"
+	for address in 82 81 12 11; do
+		mkdir -p "$LAB/sysroots/n1/sys/class/drm/renderD$minor"
+		ln -s "../../../bus/pci/devices/0000:$address:00.0" \
+			"$LAB/sysroots/n1/sys/class/drm/renderD$((minor++))/device"
+	done
+	use_gres '/dev/dri/renderD[128-131]'
+	run as_user 'srun -w n1 -N1 -n2 --gpus-per-task=2 show ROCR_VISIBLE_DEVICES SLURM_IB_PORTS'
+	prints '0,1 mlx5_1:1' '2,3 mlx5_0:1'
+}

@@ -1,0 +1,52 @@
+# SPDX-License-Identifier: MIT
+# shellcheck shell=bash
+# Changes the quick cluster's hardware, which is a sysroot for each node, made from node.toml.
+# shellcheck source=tests/lab/helpers.bash
+source "$(dirname "${BASH_SOURCE[0]}")/../helpers.bash"
+
+# port_folder NODE DEVICE
+port_folder() {
+	echo "$LAB/sysroots/$1/sys/class/infiniband/$2/ports/1"
+}
+
+# port_down NODE DEVICE..., and port_up
+port_down() {
+	set_ports '1: DOWN' '2: Polling' "$@"
+}
+
+port_up() {
+	set_ports '4: ACTIVE' '5: LinkUp' "$@"
+}
+
+set_ports() {
+	local device
+	for device in "${@:4}"; do
+		echo "$1" >"$(port_folder "$3" "$device")/state"
+		echo "$2" >"$(port_folder "$3" "$device")/phys_state"
+	done
+}
+
+# hang_port NODE DEVICE: reading its state blocks for ever, as under hung firmware.
+hang_port() {
+	rm "$(port_folder "$@")/state"
+	mkfifo "$(port_folder "$@")/state"
+}
+
+# use_machine NODE FILE: gives the node the hardware that a file describes.
+use_machine() {
+	find "$LAB/sysroots/$1" -mindepth 1 -delete
+	python3 "$LAB_SOURCE/../cases/mknode.py" "$2" "$LAB/sysroots/$1"
+}
+
+remove_infiniband() {
+	use_machine "$1" "$LAB_SOURCE/../cases/machines/ethernet-only.toml"
+}
+
+# For a test of the plugin on hardware that the prolog would drain.
+without_prolog() {
+	ib_conf Action=report GraceTime=0
+}
+
+plugin_is_required() {
+	sed -i 's/^optional/required/' "$LAB/etc/plugstack.conf"
+}

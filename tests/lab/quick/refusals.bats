@@ -1,0 +1,93 @@
+#!/usr/bin/env bats
+# SPDX-License-Identifier: MIT
+# Steps that cannot have what they ask for. Nothing that a user types drains a node.
+load nodes
+
+wrong_device_is_refused() {
+	run as_user 'srun -N1 -n2 --ib-devices=mlx5_7 echo RAN'
+	refused unknown-device
+	says_once unknown-device
+	says mlx5_0
+	says mlx5_1
+	never_says RAN
+	run batch --ib-devices=mlx5_7 'echo RAN'
+	refused unknown-device
+	never_says RAN
+	nothing_drained
+}
+
+@test "a wrong device stops the step with the real names, when the plugin is optional" {
+	wrong_device_is_refused
+}
+
+@test "a wrong device stops the step with the real names, when the plugin is required" {
+	plugin_is_required
+	wrong_device_is_refused
+}
+
+@test "a refusal on one node ends the tasks on the others" {
+	without_prolog
+	port_down n2 mlx5_0 mlx5_1
+	LAB_TIMEOUT=60 run as_user 'srun -N3 --ib-require sleep 600'
+	refused no-usable-port
+	says_once 'no-usable-port: on n2'
+	nothing_drained
+}
+
+@test "a refusal ends the step and not its job" {
+	without_prolog
+	port_down n2 mlx5_0 mlx5_1
+	LAB_TIMEOUT=60 run batch '-N2 -w n1,n2' 'srun --ib-require sleep 600 || srun echo NEXT'
+	succeeded
+	says 'error: no-usable-port'
+	says NEXT
+}
+
+@test "a step with no option runs on a node with no usable port, and is warned once" {
+	without_prolog
+	port_down n2 mlx5_0 mlx5_1
+	run as_user 'srun -w n2 -N1 -n2 show UCX_NET_DEVICES'
+	warned no-usable-port
+	says unset
+}
+
+@test "a step with no option is left alone on a node without InfiniBand" {
+	remove_infiniband n2
+	run as_user 'srun -w n2 show UCX_NET_DEVICES SLURM_IB_PORTS'
+	prints 'unset unset'
+	nothing_drained
+}
+
+@test "none is never refused" {
+	remove_infiniband n2
+	run as_user 'srun -w n2 --ib-devices=none echo RAN'
+	prints RAN
+}
+
+@test "under a bad ib.conf jobs run untouched, are told the line, and drain nothing" {
+	plugin_is_required
+	ib_conf MinPort=3
+	run batch '' 'srun show UCX_NET_DEVICES'
+	succeeded
+	says 'ib.conf:3'
+	says MinPorts
+	says unset
+	nothing_drained
+}
+
+@test "when a read of sysfs blocks for ever, jobs still start, with a warning" {
+	plugin_is_required
+	without_prolog
+	ib_conf Timeout=3
+	hang_port n2 mlx5_0
+	LAB_TIMEOUT=60 run as_user 'srun -w n2 -N1 -n2 echo RAN'
+	warned probe-timeout
+	says RAN
+	run batch '-w n2' 'echo RAN'
+	warned probe-timeout
+	says RAN
+	LAB_TIMEOUT=60 run as_user 'srun -w n2 --ib-require echo RAN'
+	refused probe-timeout
+	nothing_drained
+	wait_for 10 on n2 '! pgrep slurmstepd'
+}
