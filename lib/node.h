@@ -71,6 +71,7 @@ struct port {
 	struct pci pci;
 	char card[20]; /* the address of the physical function, less the function's number */
 	char parent[IFNAMSIZ]; /* the interface that a software device runs on */
+	char netdev[IFNAMSIZ]; /* the interface that a RoCE port names, which may not be visible */
 	char interface[IFNAMSIZ];
 	char uverbs[24];
 	bool is_adapter; /* InfiniBand or RoCE; not iWARP, EFA or a management-only device */

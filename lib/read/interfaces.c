@@ -76,7 +76,7 @@ static int port_by_function(struct sysroot *root, const struct node *node, const
 	bool has_several_ports = false;
 
 	FOR_EACH (port, &node->ports) {
-		if (text_is(port->parent, name))
+		if (text_is(port->netdev, name))
 			return (int)(port - node->ports.at);
 		has_several_ports |= port->number > 1 && text_is(port->pci.address, pci.address);
 	}

@@ -86,6 +86,15 @@ static void read_port(struct sysroot *root, struct port *port)
 		parse_gid(gid, port);
 }
 
+static void read_netdev(struct sysroot *root, struct port *port)
+{
+	const char *name = *port->parent ? port->parent
+					 : sysroot_text(root, DEVICE "/ports/%d/gid_attrs/ndevs/0",
+							port->device, port->number);
+
+	STORE(port->netdev, name ? name : "");
+}
+
 static void read_uverbs_names(struct sysroot *root, struct node *node)
 {
 	struct strings names = sysroot_list(root, "sys/class/infiniband_verbs");
@@ -120,6 +129,8 @@ void read_ports(struct sysroot *root, struct node *node)
 				continue;
 			STORE(port.name, text_format(root->arena, "%s:%d", *name, port.number));
 			read_port(root, &port);
+			if (port.link_layer == LINK_ETHERNET)
+				read_netdev(root, &port);
 			PUSH(root->arena, &node->ports, port);
 		}
 	}

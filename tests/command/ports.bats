@@ -74,6 +74,15 @@ NUMA 1  CPUs 6-11,54-59
 	[ "$(ib ports --json | json '[(p["name"], p["numa"]) for p in d["ports"] if p["usable"]]')" = "[('rxe0:1', 1)]" ]
 }
 
+@test "a bonded RoCE port goes by the interface that it names" {
+	machine mixed-roce
+	conf LinkLayer=Ethernet
+	put sys/class/net/bond0/type 1
+	port rocep33s0f1 gid_attrs/ndevs/0 bond0
+	run ib plan --ib-devices=bond0
+	says 'task 0: rocep33s0f1:1 '
+}
+
 @test "an old kernel's interface finds its port by dev_id" {
 	machine connectx3
 	rm "$NODE"/sys/class/net/ib?/{address,dev_port}
