@@ -13,4 +13,4 @@ cli_slurm_ib_SOURCES += cli/doctor/doctor.c $(doctor_layers)
 unit_tests += tests/unit/test_doctor
 tests_unit_test_doctor_SOURCES = \
 	tests/unit/test_doctor.c $(doctor_layers) cli/ucx/lanes.c cli/ucx/locate.c
-tests_unit_test_doctor_LDADD = lib/libib.la $(CMOCKA_LIBS)
+command_tests += tests/command/doctor.bats

@@ -34,4 +34,4 @@ cli_ucx_slurm_ib_ucx_LDADD = lib/libib.la $(JSON_LIBS) $(UCX_LIBS) $(PMIX_LIBS)
 
 unit_tests += tests/unit/test_ping
 tests_unit_test_ping_SOURCES = tests/unit/test_ping.c $(ping_logic)
-tests_unit_test_ping_LDADD = lib/libib.la $(CMOCKA_LIBS)
+command_tests += tests/command/ping.bats

@@ -58,7 +58,7 @@ static void await(struct exchange *x, ucs_status_ptr_t request)
 			continue;
 
 		double now = clock_now();
-		limit = limit ? limit : MIN(now + x->options->timeout, x->deadline);
+		limit = limit > 0 ? limit : MIN(now + x->options->timeout, x->deadline);
 		x->failed |= now > limit;
 	}
 	x->failed |= ucp_request_check_status(request) != UCS_OK;

@@ -1,16 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 /* doctor's judgement of facts that no lab can show: other releases, other sites, other GPUs. */
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stddef.h>
-#include <stdint.h>
-
-#include <cmocka.h>
-
 #include "cli/doctor/ask.h"
 #include "lib/config_keys.h"
-
-static struct arena memory, *const arena = &memory;
+#include "tests/unit/unit.h"
 
 #define WITH_PLUGIN "      --ib-devices=LIST\n"
 #define OPENMPI(version) "mca:pml:ob1:version:\"component:" version "\"\n"
@@ -22,14 +14,14 @@ static struct arena memory, *const arena = &memory;
 static const char *judged(void (*judge)(const struct stack_facts *, struct layer *),
 			  const struct stack_facts *facts)
 {
-	struct layer layer = { .arena = arena };
+	struct layer layer = { .arena = ARENA };
 	struct text ids = { 0 };
 
 	judge(facts, &layer);
 	FOR_EACH (finding, &layer.findings)
-		text_add_item(arena, &ids, " ", finding->id);
+		text_add_item(ARENA, &ids, " ", finding->id);
 	FOR_EACH (what, &layer.unchecked)
-		text_add_item(arena, &ids, " ", "?");
+		text_add_item(ARENA, &ids, " ", "?");
 	return text_string(&ids);
 }
 
@@ -43,8 +35,8 @@ static struct stack_facts node_under(const char *slurm_config)
 		.config = config_defaults(),
 		.probe.node.ports = { &port, 1 },
 		.pool.ports = { pool, 1 },
-		.uverbs = arena_alloc(arena, 1, sizeof(*facts.uverbs)),
-		.pkeys = arena_alloc(arena, 1, sizeof(*facts.pkeys)),
+		.uverbs = arena_alloc(ARENA, 1, sizeof(*facts.uverbs)),
+		.pkeys = arena_alloc(ARENA, 1, sizeof(*facts.pkeys)),
 		.slurm_config.output = slurm_config,
 		.pmix = { YES, YES, true, UINT64_MAX },
 		.srun_help.output = "",
@@ -53,24 +45,22 @@ static struct stack_facts node_under(const char *slurm_config)
 	return facts;
 }
 
-static void values_come_from_the_whole_key(void **state)
+TEST(values_come_from_the_whole_key)
 {
 	struct stack_facts facts =
 		node_under("Prolog[0]   = /a\nProlog[1]   = /b\n"
 			   "PrologFlags = Alloc,Contain\nEpilog      = (null)\n");
 
-	(void)state;
-	assert_string_equal(slurm_value(arena, &facts, "Prolog"), "/a,/b");
-	assert_string_equal(slurm_value(arena, &facts, "Epilog"), "");
-	assert_true(slurm_value_has(arena, &facts, "PrologFlags", "alloc"));
-	assert_false(slurm_value_has(arena, &facts, "PrologFlags", "All"));
+	assert_string_equal(slurm_value(ARENA, &facts, "Prolog"), "/a,/b");
+	assert_string_equal(slurm_value(ARENA, &facts, "Epilog"), "");
+	assert_true(slurm_value_has(ARENA, &facts, "PrologFlags", "alloc"));
+	assert_false(slurm_value_has(ARENA, &facts, "PrologFlags", "All"));
 }
 
-static void uverbs_nodes_must_open_for_everyone(void **state)
+TEST(uverbs_nodes_must_open_for_everyone)
 {
 	struct stack_facts facts = node_under("");
 
-	(void)state;
 	facts.uverbs->mode = 0666;
 	assert_string_equal(judged(fabric_judge, &facts), "");
 	facts.uverbs->mode = 0660;
@@ -80,11 +70,10 @@ static void uverbs_nodes_must_open_for_everyone(void **state)
 	assert_string_equal(judged(verbs_judge, &facts), "?");
 }
 
-static void roots_registration_says_nothing_of_the_limit(void **state)
+TEST(roots_registration_says_nothing_of_the_limit)
 {
 	struct stack_facts facts = node_under("");
 
-	(void)state;
 	facts.registration = (struct registration){ .bytes = 64 << 20, .limit = 128 << 20 };
 	assert_string_equal(judged(verbs_judge, &facts), "memlock-low");
 	facts.registration.as_root = true;
@@ -93,11 +82,10 @@ static void roots_registration_says_nothing_of_the_limit(void **state)
 	assert_string_equal(judged(verbs_judge, &facts), "register-failed");
 }
 
-static void ucx_must_serve_each_port_of_the_pool(void **state)
+TEST(ucx_must_serve_each_port_of_the_pool)
 {
 	struct stack_facts facts = node_under("");
 
-	(void)state;
 	facts.ucx.output = "version 1.18.1\ncomponent ib\nlane dc_mlx5/mlx5_0:1\n";
 	assert_string_equal(judged(ucx_judge, &facts), "");
 	facts.ucx.output = "version 1.18.1\ncomponent ib\nlane tcp/ib0\nlane dc_mlx5/mlx5_0:10\n";
@@ -109,7 +97,7 @@ static void ucx_must_serve_each_port_of_the_pool(void **state)
 	assert_string_equal(judged(ucx_judge, &facts), "ucx-failed tls-no-rdma");
 }
 
-static void memlock_may_be_cured_in_slurm_or_by_the_plugin(void **state)
+TEST(memlock_may_be_cured_in_slurm_or_by_the_plugin)
 {
 	static const char *const cases[][2] = {
 		{ "PropagateResourceLimits = ALL", "memlock-propagated" },
@@ -119,10 +107,9 @@ static void memlock_may_be_cured_in_slurm_or_by_the_plugin(void **state)
 		{ "PropagateResourceLimitsExcept = CORE", "memlock-propagated" },
 	};
 
-	(void)state;
 	for (size_t i = 0; i < LENGTH(cases); i++) {
 		struct stack_facts facts =
-			node_under(text_format(arena, "MpiDefault = pmix_v4\n%s\n", cases[i][0]));
+			node_under(text_format(ARENA, "MpiDefault = pmix_v4\n%s\n", cases[i][0]));
 
 		assert_string_equal(judged(pmix_judge, &facts), cases[i][1]);
 		facts.srun_help.output = WITH_PLUGIN;
@@ -133,11 +120,10 @@ static void memlock_may_be_cured_in_slurm_or_by_the_plugin(void **state)
 	}
 }
 
-static void a_ban_on_ucx_matters_unless_the_plugin_lifts_it(void **state)
+TEST(a_ban_on_ucx_matters_unless_the_plugin_lifts_it)
 {
 	struct stack_facts facts = node_under("");
 
-	(void)state;
 	facts.openmpi.output = OPENMPI("4.1.4") PML("", "default");
 	assert_string_equal(judged(openmpi_judge, &facts), "openmpi-no-pmix openmpi-no-ucx");
 	facts.openmpi.output = OPENMPI("5.0.7") UCX_PML PML("", "default");
@@ -151,7 +137,7 @@ static void a_ban_on_ucx_matters_unless_the_plugin_lifts_it(void **state)
 	assert_string_equal(judged(openmpi_judge, &facts), "openmpi-bans-ucx");
 }
 
-static void drained_nodes_must_come_back(void **state)
+TEST(drained_nodes_must_come_back)
 {
 	static const char *const cases[][2] = {
 		{ "HealthCheckInterval = 60 sec\nHealthCheckNodeState = CYCLE,IDLE", "" },
@@ -160,10 +146,9 @@ static void drained_nodes_must_come_back(void **state)
 		  "no-undrain" },
 	};
 
-	(void)state;
 	for (size_t i = 0; i < LENGTH(cases); i++) {
 		struct stack_facts facts = node_under(text_format(
-			arena,
+			ARENA,
 			"PrologFlags = Alloc\nSchedulerParameters = a,nohold_on_prolog_fail\n%s",
 			cases[i][0]));
 
@@ -176,13 +161,12 @@ static void drained_nodes_must_come_back(void **state)
 	}
 }
 
-static void gpudirect_takes_peermem_or_dma_buf(void **state)
+TEST(gpudirect_takes_peermem_or_dma_buf)
 {
 	struct stack_facts facts = node_under("");
 	struct gpu gpu = { 0 };
 
-	(void)state;
-	PUSH(arena, &facts.probe.node.gpus, gpu);
+	PUSH(ARENA, &facts.probe.node.gpus, gpu);
 	facts.pkeys->at[0] = 0xffff;
 	assert_string_equal(judged(gpu_judge, &facts), "?");
 	facts.gpudirect = (struct gpudirect){ false, "6.1.0", "NVIDIA UNIX x86_64 Kernel Module" };
@@ -204,25 +188,18 @@ static void gpudirect_takes_peermem_or_dma_buf(void **state)
 	assert_string_equal(judged(gpu_judge, &facts), "");
 }
 
-static int free_memory(void **state)
-{
-	(void)state;
-	arena_free(arena);
-	return 0;
-}
-
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		cmocka_unit_test(values_come_from_the_whole_key),
-		cmocka_unit_test(uverbs_nodes_must_open_for_everyone),
-		cmocka_unit_test(roots_registration_says_nothing_of_the_limit),
-		cmocka_unit_test(ucx_must_serve_each_port_of_the_pool),
-		cmocka_unit_test(memlock_may_be_cured_in_slurm_or_by_the_plugin),
-		cmocka_unit_test(a_ban_on_ucx_matters_unless_the_plugin_lifts_it),
-		cmocka_unit_test(drained_nodes_must_come_back),
-		cmocka_unit_test(gpudirect_takes_peermem_or_dma_buf),
+		RUN(values_come_from_the_whole_key),
+		RUN(uverbs_nodes_must_open_for_everyone),
+		RUN(roots_registration_says_nothing_of_the_limit),
+		RUN(ucx_must_serve_each_port_of_the_pool),
+		RUN(memlock_may_be_cured_in_slurm_or_by_the_plugin),
+		RUN(a_ban_on_ucx_matters_unless_the_plugin_lifts_it),
+		RUN(drained_nodes_must_come_back),
+		RUN(gpudirect_takes_peermem_or_dma_buf),
 	};
 
-	return cmocka_run_group_tests(tests, NULL, free_memory);
+	return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,17 +1,9 @@
 /* SPDX-License-Identifier: MIT */
 /* ping's logic: who meets whom, what UCX's lanes say, and who is blamed. */
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stddef.h>
-#include <stdint.h>
-
-#include <cmocka.h>
-
 #include "cli/ucx/lanes.h"
 #include "cli/ucx/pairing.h"
 #include "cli/ucx/records.h"
-
-static struct arena memory, *const arena = &memory;
+#include "tests/unit/unit.h"
 
 #define RDMA "rc_mlx5/mlx5_0:1"
 
@@ -19,22 +11,21 @@ static struct arena memory, *const arena = &memory;
 static struct pairing pairing_of(int nodes, int each, bool cyclic)
 {
 	int size = nodes * each;
-	const char **names = arena_alloc(arena, (size_t)size, sizeof(*names));
+	const char **names = arena_alloc(ARENA, (size_t)size, sizeof(*names));
 	struct pairing pairing;
 
 	for (int rank = 0; rank < size; rank++)
-		names[rank] = text_format(arena, "n%d", cyclic ? rank % nodes : rank / each);
-	pairing_init(&pairing, arena, names, size);
+		names[rank] = text_format(ARENA, "n%d", cyclic ? rank % nodes : rank / each);
+	pairing_init(&pairing, ARENA, names, size);
 	assert_int_equal(pairing.nodes, nodes);
 	return pairing;
 }
 
-static void all_pairs_meet_exactly_once(void **state)
+TEST(all_pairs_meet_exactly_once)
 {
-	(void)state;
 	for (int size = 2; size <= 1025; size += size < 65 ? 1 : 320) {
 		struct pairing pairing = pairing_of(size, 1, false);
-		char *met = arena_alloc(arena, (size_t)size, (size_t)size);
+		char *met = arena_alloc(ARENA, (size_t)size, (size_t)size);
 
 		assert_int_equal(pairing_all_rounds(&pairing), size % 2 ? size : size - 1);
 		for (int round = 0; round < pairing_all_rounds(&pairing); round++) {
@@ -70,9 +61,8 @@ static void check_turn(const struct pairing *pairing, int turn)
 	}
 }
 
-static void every_rank_meets_another_node(void **state)
+TEST(every_rank_meets_another_node)
 {
-	(void)state;
 	for (int nodes = 2; nodes <= 40; nodes++) {
 		for (int layout = 0; layout < 18; layout++) {
 			struct pairing pairing = pairing_of(nodes, layout / 2 + 1, layout % 2);
@@ -84,7 +74,7 @@ static void every_rank_meets_another_node(void **state)
 	}
 }
 
-static void only_lanes_with_data_count(void **state)
+TEST(only_lanes_with_data_count)
 {
 	const char *info =
 		"#               peer: n2:77\n"
@@ -95,25 +85,23 @@ static void only_lanes_with_data_count(void **state)
 		"#   lane[3]:  1:tcp/eth0.0 md[1] -> md[1]/tcp/sysdev[255] wireup\n"
 		"#   tag_send: 0..<egr/short>..8185..<rndv>..(inf) am\n";
 
-	(void)state;
-	assert_string_equal(lanes_of_endpoint(arena, info), RDMA ",rc_mlx5/mlx5_10:1");
-	assert_string_equal(lanes_of_endpoint(arena, "#  lane[0]: 1:tcp/eth0.100.0 md[1] am\n"),
+	assert_string_equal(lanes_of_endpoint(ARENA, info), RDMA ",rc_mlx5/mlx5_10:1");
+	assert_string_equal(lanes_of_endpoint(ARENA, "#  lane[0]: 1:tcp/eth0.100.0 md[1] am\n"),
 			    "tcp/eth0.100");
-	assert_string_equal(lanes_of_endpoint(arena, "# lane[0]: cm tcp\n# lane[1]: am"), "");
+	assert_string_equal(lanes_of_endpoint(ARENA, "# lane[0]: cm tcp\n# lane[1]: am"), "");
 	assert_true(lanes_take_tcp(RDMA ",tcp/ib0"));
 	assert_false(lanes_take_tcp("rc_verbs/tcp:1"));
 }
 
-static void a_context_names_its_rdma_ports(void **state)
+TEST(a_context_names_its_rdma_ports)
 {
 	struct strings ports = lanes_rdma_ports(
-		arena, "#  resource 1  :  md 1  dev 1  flags -- tcp/ib0\n"
+		ARENA, "#  resource 1  :  md 1  dev 1  flags -- tcp/ib0\n"
 		       "#  resource 2  :  md 2  dev 2  flags -- rc_verbs/rxe0:1\n"
 		       "#  resource 3  :  md 2  dev 2  flags -- ud_verbs/rxe0:1\n"
 		       "#  resource 4  :  md 3  dev 3  flags a- ud_verbs/rxe1:1\n");
 
-	(void)state;
-	assert_string_equal(text_join(arena, &ports, " "), "rxe0:1");
+	assert_string_equal(text_join(ARENA, &ports, " "), "rxe0:1");
 }
 
 /* A step whose bad pairs all go alike. Those are the pairs of one node, or between two. */
@@ -136,15 +124,15 @@ static void log_meeting(const struct step *step, struct log *log, int rank, int 
 		   ((own == step->bad && (step->bad_with == NOBODY || other == step->bad_with)) ||
 		    (other == step->bad && (step->bad_with == NOBODY || own == step->bad_with)));
 
-	log_add(arena, log, peer, bad && step->bad_lanes ? step->bad_lanes : RDMA,
+	log_add(ARENA, log, peer, bad && step->bad_lanes ? step->bad_lanes : RDMA,
 		bad ? step->badly : (struct measurement){ ANSWERED, 1, 100 });
 }
 
 static struct pass simulate(const struct step *step)
 {
 	struct pairing pairing = pairing_of(step->nodes, step->each, false);
-	struct member *members = arena_alloc(arena, (size_t)pairing.size, sizeof(*members));
-	struct contents *packed = arena_alloc(arena, (size_t)pairing.size, sizeof(*packed));
+	struct member *members = arena_alloc(ARENA, (size_t)pairing.size, sizeof(*members));
+	struct contents *packed = arena_alloc(ARENA, (size_t)pairing.size, sizeof(*packed));
 	int rounds = pairing_across_rounds(&pairing);
 
 	for (int rank = 0; rank < pairing.size; rank++) {
@@ -152,7 +140,7 @@ static struct pass simulate(const struct step *step)
 		struct log log = { .ports_down = bad ? step->bad_ports_down : NULL };
 
 		members[rank] =
-			(struct member){ .node = text_format(arena, "n%d", pairing.node[rank]),
+			(struct member){ .node = text_format(ARENA, "n%d", pairing.node[rank]),
 					 .node_number = pairing.node[rank],
 					 .port = "",
 					 .has_rdma = true,
@@ -164,9 +152,9 @@ static struct pass simulate(const struct step *step)
 			log_meeting(step, &log, rank,
 				    pairing_across_peer(&pairing, i / rounds, i % rounds, rank));
 		if (!bad || !step->bad_is_lost)
-			packed[rank] = log_pack(arena, &log);
+			packed[rank] = log_pack(ARENA, &log);
 	}
-	return logs_join(arena, packed, members, pairing.size);
+	return logs_join(ARENA, packed, members, pairing.size);
 }
 
 /* "ID SUBJECT; ID SUBJECT" */
@@ -175,10 +163,10 @@ static const char *verdict_of(const struct pass *pass, double min_gbps)
 	struct findings findings = { 0 };
 	struct text text = { 0 };
 
-	verdict_judge(arena, pass, min_gbps, &findings);
+	verdict_judge(ARENA, pass, min_gbps, &findings);
 	FOR_EACH (finding, &findings)
-		text_add_item(arena, &text, "; ",
-			      text_format(arena, "%s %s", finding->id, finding->subject));
+		text_add_item(ARENA, &text, "; ",
+			      text_format(ARENA, "%s %s", finding->id, finding->subject));
 	return text_string(&text);
 }
 
@@ -192,23 +180,21 @@ static const char *verdict(struct step step)
 static const struct measurement silent = { SILENT, 0, 0 }, slow = { ANSWERED, 1, 40 },
 				fast = { ANSWERED, 1, 100 };
 
-static void a_second_turn_finds_any_one_bad_node(void **state)
+TEST(a_second_turn_finds_any_one_bad_node)
 {
-	(void)state;
 	for (int nodes = 3; nodes <= 17; nodes++)
 		for (int each = 1; each <= 4; each++)
 			for (int bad = 0; bad < nodes; bad++)
 				assert_string_equal(
 					verdict((struct step){ nodes, each, false, bad, NOBODY,
 							       silent, .turns = 2 }),
-					text_format(arena, "peer-unreachable n%d", bad));
+					text_format(ARENA, "peer-unreachable n%d", bad));
 }
 
-static void all_pairs_name_the_node_once(void **state)
+TEST(all_pairs_name_the_node_once)
 {
 	struct step step = { 200, 1, true, 77, NOBODY, .badly = fast };
 
-	(void)state;
 	assert_int_equal(simulate(&step).pairs.count, 200 * 199 / 2);
 	assert_string_equal(verdict(step), "");
 	step.badly = slow;
@@ -221,9 +207,8 @@ static void all_pairs_name_the_node_once(void **state)
 	assert_string_equal(verdict(step), "data-damaged n77");
 }
 
-static void no_node_is_blamed_without_evidence(void **state)
+TEST(no_node_is_blamed_without_evidence)
 {
-	(void)state;
 	assert_string_equal(verdict((struct step){ 2, 4, false, 1, NOBODY, silent, .turns = 1 }),
 			    "peer-unreachable n0+n1");
 	assert_string_equal(verdict((struct step){ 9, 1, true, 2, 6, .badly = silent }),
@@ -232,11 +217,10 @@ static void no_node_is_blamed_without_evidence(void **state)
 			    "bandwidth-low fabric");
 }
 
-static void a_rank_may_show_its_own_fault(void **state)
+TEST(a_rank_may_show_its_own_fault)
 {
 	struct step step = { 2, 1, false, 1, NOBODY, silent, .turns = 1, .bad_ports_down = "a:1" };
 
-	(void)state;
 	assert_string_equal(verdict(step), "port-down n1; peer-unreachable n1");
 	step.bad = 0;
 	step.bad_is_lost = true;
@@ -253,59 +237,49 @@ static void a_rank_may_show_its_own_fault(void **state)
 	assert_string_equal(verdict_of(&pass, 0), "ports-differ n0; ucx-failed n1; tcp-used n1");
 }
 
-static void a_rank_that_fell_silent_explains_other_losses(void **state)
+TEST(a_rank_that_fell_silent_explains_other_losses)
 {
 	struct step step = { 4, 1, false, 2, NOBODY, silent, .turns = 1, .bad_is_lost = true };
 	struct pass pass = simulate(&step);
 
-	(void)state;
 	((struct member *)pass.members)[3].lost = true;
 	assert_string_equal(verdict_of(&pass, 0),
 			    "rank-lost n2; rank-lost step; peer-unreachable n2");
 }
 
-static void one_node_proves_nothing(void **state)
+TEST(one_node_proves_nothing)
 {
-	(void)state;
 	assert_string_equal(verdict((struct step){ 1, 4, true, .bad = NOBODY }), "one-node n0");
 }
 
-static void a_log_that_is_cut_short_counts_as_lost(void **state)
+TEST(a_log_that_is_cut_short_counts_as_lost)
 {
 	struct log log = { 0 };
 	struct member members[2] = { 0 };
 
-	(void)state;
-	log_add(arena, &log, 1, RDMA, fast);
-	struct contents packed[2] = { log_pack(arena, &log), log_pack(arena, &log) };
+	log_add(ARENA, &log, 1, RDMA, fast);
+	struct contents packed[2] = { log_pack(ARENA, &log), log_pack(ARENA, &log) };
 	packed[1].length = sizeof(size_t) + sizeof(struct entry) - 1;
-	assert_int_equal(logs_join(arena, packed, members, 2).pairs.count, 1);
+	assert_int_equal(logs_join(ARENA, packed, members, 2).pairs.count, 1);
 	assert_false(members[0].lost);
 	assert_true(members[1].lost);
-}
-
-static int free_memory(void **state)
-{
-	(void)state;
-	arena_free(arena);
-	return 0;
 }
 
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		cmocka_unit_test(all_pairs_meet_exactly_once),
-		cmocka_unit_test(every_rank_meets_another_node),
-		cmocka_unit_test(only_lanes_with_data_count),
-		cmocka_unit_test(a_context_names_its_rdma_ports),
-		cmocka_unit_test(a_second_turn_finds_any_one_bad_node),
-		cmocka_unit_test(all_pairs_name_the_node_once),
-		cmocka_unit_test(no_node_is_blamed_without_evidence),
-		cmocka_unit_test(a_rank_may_show_its_own_fault),
-		cmocka_unit_test(a_rank_that_fell_silent_explains_other_losses),
-		cmocka_unit_test(one_node_proves_nothing),
-		cmocka_unit_test(a_log_that_is_cut_short_counts_as_lost),
+		RUN(all_pairs_meet_exactly_once),
+		RUN(every_rank_meets_another_node),
+		RUN(only_lanes_with_data_count),
+		RUN(a_context_names_its_rdma_ports),
+		RUN(a_second_turn_finds_any_one_bad_node),
+		RUN(all_pairs_name_the_node_once),
+		RUN(no_node_is_blamed_without_evidence),
+		RUN(a_rank_may_show_its_own_fault),
+		RUN(a_rank_that_fell_silent_explains_other_losses),
+		RUN(one_node_proves_nothing),
+		RUN(a_log_that_is_cut_short_counts_as_lost),
 	};
 
-	return cmocka_run_group_tests(tests, NULL, free_memory);
+	return cmocka_run_group_tests(tests, NULL, NULL);
 }
