@@ -1,0 +1,86 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * Stands in for libibverbs and a provider that misbehaves. It knows mlx5_0 and mlx5_1.
+ * /run/provider is a link whose text is "CALL:HOW": CALL is list, open, query or close, and HOW is
+ * crash, abort, exit, hang, watch, or an errno to fail with. Without the link, every port works.
+ */
+#include <errno.h>
+#include <fcntl.h>
+#include <infiniband/verbs.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+#include "lib/text.h"
+
+#undef ibv_query_port
+
+/* Notes in /run/probes whether another process is probing too, and gives one time to come. */
+static void watch(void)
+{
+	int fd = open("/run/probes", O_WRONLY | O_CREAT | O_APPEND, 0644);
+
+	dprintf(fd, flock(fd, LOCK_EX | LOCK_NB) ? "overlap\n" : "alone\n");
+	usleep(50 * 1000);
+	close(fd);
+}
+
+/* Returns the errno to fail with, or 0. */
+static int misbehave(const char *call)
+{
+	char order[64] = "";
+	const char *how = readlink("/run/provider", order, sizeof(order) - 1) > 0
+				  ? text_after(order, call)
+				  : NULL;
+
+	if (text_is(how, "crash"))
+		raise(SIGSEGV);
+	if (text_is(how, "abort"))
+		abort();
+	if (text_is(how, "exit"))
+		_exit(1);
+	if (text_is(how, "watch"))
+		watch();
+	while (text_is(how, "hang"))
+		pause();
+	return errno = how ? (int)strtol(how, NULL, 10) : 0;
+}
+
+struct ibv_device **ibv_get_device_list(int *num_devices)
+{
+	static struct ibv_device devices[] = { { .name = "mlx5_0" }, { .name = "mlx5_1" } };
+	static struct ibv_device *list[] = { &devices[0], &devices[1], NULL };
+
+	if (num_devices)
+		*num_devices = LENGTH(devices);
+	return misbehave("list:") ? NULL : list;
+}
+
+const char *ibv_get_device_name(struct ibv_device *device)
+{
+	return device->name;
+}
+
+struct ibv_context *ibv_open_device(struct ibv_device *device)
+{
+	static struct ibv_context context;
+
+	context.device = device;
+	return misbehave("open:") ? NULL : &context;
+}
+
+int ibv_query_port(struct ibv_context *context, uint8_t port_num,
+		   struct _compat_ibv_port_attr *port_attr)
+{
+	(void)context, (void)port_num;
+	((struct ibv_port_attr *)port_attr)->state = IBV_PORT_ACTIVE;
+	return misbehave("query:");
+}
+
+int ibv_close_device(struct ibv_context *context)
+{
+	(void)context;
+	return misbehave("close:");
+}
