@@ -32,6 +32,10 @@ static double run(char **words)
 {
 	struct rusage usage;
 	int status;
+
+	if (!words[0])
+		errx(2, "a command is empty");
+
 	pid_t pid = fork();
 
 	if (pid == 0) {
