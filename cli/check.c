@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "cli/commands.h"
+#include "cli/document.h"
 #include "cli/output.h"
 #include "lib/clock.h"
 #include "lib/health/checkup.h"
@@ -40,13 +41,11 @@ static void print_verdict(struct cli *cli, const struct config *config,
 	struct ports active = { 0 };
 
 	if (cli->json) {
-		json_object *document = json_object_new_object();
+		struct json document = json_document(cli->arena);
 
-		json_object_object_add(document, "status",
-				       json_object_new_string(severity_status(worst)));
-		json_object_object_add(document, "findings",
-				       output_json_findings(&checkup->findings));
-		output_json(document);
+		json_add_text(document, "status", severity_status(worst));
+		json_add_findings(document, &checkup->findings);
+		json_print(document);
 		return;
 	}
 	FOR_EACH (port, &checkup->node->ports)

@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "cli/commands.h"
+#include "cli/document.h"
 #include "cli/output.h"
 #include "lib/config_keys.h"
 #include "lib/health/judge.h"
@@ -36,14 +37,13 @@ static const struct finding *fault_of(struct arena *arena, const struct config *
 
 static void print_json(struct arena *arena, const struct config *pinned)
 {
-	json_object *document = json_object_new_object(), *settings = json_object_new_object();
+	struct json document = json_document(arena),
+		    settings = json_add_object(document, "settings");
 
 	for (size_t key = 0; config_key_name(key); key++)
 		if (pinned->written[key])
-			json_object_object_add(settings, config_key_name(key),
-					       output_json_text(arena, pinned->written[key]));
-	json_object_object_add(document, "settings", settings);
-	output_json(document);
+			json_add_text(settings, config_key_name(key), pinned->written[key]);
+	json_print(document);
 }
 
 enum status command_config(struct cli *cli)

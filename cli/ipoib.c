@@ -7,6 +7,7 @@
 #include <stdio.h>
 #include <sys/stat.h>
 
+#include "cli/document.h"
 #include "cli/output.h"
 #include "lib/ipoib.h"
 
@@ -112,17 +113,13 @@ static enum status show_own(struct cli *cli, const struct config *config,
 		return STATUS_USAGE;
 
 	if (cli->json) {
-		json_object *document = json_object_new_object();
+		struct json document = json_document(arena);
 
-		json_object_object_add(document, "address",
-				       output_json_text(arena, ipv4_format(arena, derived)));
-		json_object_object_add(document, "interface", output_json_text(arena, name));
-		json_object_object_add(
-			document, "source",
-			output_json_text(arena, ipv4_format_address(arena, source->ipv4.address)));
-		json_object_object_add(document, "netplan",
-				       output_json_text(arena, request->netplan ? path : NULL));
-		output_json(document);
+		json_add_text(document, "address", ipv4_format(arena, derived));
+		json_add_text(document, "interface", name);
+		json_add_text(document, "source", ipv4_format_address(arena, source->ipv4.address));
+		json_add_text(document, "netplan", request->netplan ? path : NULL);
+		json_print(document);
 	} else if (request->netplan) {
 		printf("wrote %s for %s to %s; now run netplan apply\n",
 		       ipv4_format(arena, derived), text_printable(arena, name),

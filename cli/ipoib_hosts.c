@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "cli/document.h"
 #include "cli/ipoib.h"
 #include "cli/output.h"
 #include "lib/hosts.h"
@@ -106,37 +107,45 @@ static void find_collisions(struct arena *arena, struct hosts *hosts, struct fin
 	SORT(hosts, compare_places);
 }
 
-static void print_hosts(struct cli *cli, const struct hosts *hosts, const struct findings *findings)
+static const char *ethernet_of(struct arena *arena, const struct host *host, const char *none)
 {
-	struct arena *arena = cli->arena;
+	return host->ethernet ? ipv4_format_address(arena, host->ethernet) : none;
+}
+
+static const char *derived_of(struct arena *arena, const struct host *host, const char *none)
+{
+	return host->derived.prefix ? ipv4_format(arena, host->derived) : none;
+}
+
+static void print_json(struct arena *arena, const struct hosts *hosts,
+		       const struct findings *findings)
+{
+	struct json document = json_document(arena), list = json_add_array(document, "hosts");
+
+	FOR_EACH (host, hosts) {
+		struct json entry = json_add_object(list, NULL);
+
+		json_add_text(entry, "host", host->name);
+		json_add_text(entry, "source", ethernet_of(arena, host, NULL));
+		json_add_text(entry, "address", derived_of(arena, host, NULL));
+	}
+	json_add_findings(document, findings);
+	json_print(document);
+}
+
+static void print_table(struct arena *arena, const struct hosts *hosts,
+			const struct findings *findings)
+{
 	struct table table = { .columns = 3 };
-	json_object *document = json_object_new_object(), *list = json_object_new_array();
 
 	table_add(arena, &table, BOLD, "HOST");
 	table_add(arena, &table, BOLD, "ETHERNET");
 	table_add(arena, &table, BOLD, "IPOIB");
-	json_object_object_add(document, "hosts", list);
 	FOR_EACH (host, hosts) {
-		const char *ethernet =
-			host->ethernet ? ipv4_format_address(arena, host->ethernet) : NULL;
-		const char *derived =
-			host->derived.prefix ? ipv4_format(arena, host->derived) : NULL;
-		json_object *entry = json_object_new_object();
-
 		table_add(arena, &table, PLAIN, host->name);
-		table_add(arena, &table, PLAIN, ethernet ? ethernet : "");
-		table_add(arena, &table, PLAIN, derived ? derived : "");
-		json_object_array_add(list, entry);
-		json_object_object_add(entry, "host", output_json_text(arena, host->name));
-		json_object_object_add(entry, "source", output_json_text(arena, ethernet));
-		json_object_object_add(entry, "address", output_json_text(arena, derived));
+		table_add(arena, &table, PLAIN, ethernet_of(arena, host, ""));
+		table_add(arena, &table, PLAIN, derived_of(arena, host, ""));
 	}
-	if (cli->json) {
-		json_object_object_add(document, "findings", output_json_findings(findings));
-		output_json(document);
-		return;
-	}
-	json_object_put(document);
 	table_print(arena, &table);
 	output_findings(arena, findings);
 	if (!findings->count)
@@ -166,6 +175,6 @@ enum status ipoib_check_hosts(struct cli *cli, struct ipv4 subnet, const struct 
 	FOR_EACH (name, &names)
 		PUSH(cli->arena, &hosts, derive(cli->arena, *name, hosts.count, subnet, &findings));
 	find_collisions(cli->arena, &hosts, &findings);
-	print_hosts(cli, &hosts, &findings);
+	(cli->json ? print_json : print_table)(cli->arena, &hosts, &findings);
 	return (enum status)findings_worst(&findings);
 }

@@ -3,6 +3,7 @@ cli_slurm_ib_SOURCES = \
 	cli/check.c \
 	cli/commands.c cli/commands.h \
 	cli/config.c \
+	cli/document.c cli/document.h \
 	cli/ipoib.c cli/ipoib.h \
 	cli/ipoib_hosts.c \
 	cli/main.c \

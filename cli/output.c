@@ -5,15 +5,24 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+static bool wants_colour(void)
+{
+	const char *no_color = getenv("NO_COLOR");
+
+	return !(no_color && *no_color) && !text_is(getenv("TERM"), "dumb") &&
+	       isatty(STDOUT_FILENO);
+}
+
 const char *output_paint(struct arena *arena, enum colour colour, const char *text)
 {
 	static const char *const codes[] = {
 		[GREEN] = "32", [YELLOW] = "33", [RED] = "31", [DIM] = "2", [BOLD] = "1"
 	};
-	const char *no_color = getenv("NO_COLOR");
+	static int wanted = -1;
 
-	if (colour == PLAIN || (no_color && *no_color) || text_is(getenv("TERM"), "dumb") ||
-	    !isatty(STDOUT_FILENO))
+	if (wanted < 0)
+		wanted = wants_colour();
+	if (colour == PLAIN || !wanted)
 		return text;
 	return text_format(arena, "\033[%sm%s\033[0m", codes[colour], text);
 }
@@ -54,37 +63,4 @@ void table_print(struct arena *arena, const struct table *table)
 		else
 			printf("%*s", (int)(widths[column] - strlen(cell->text) + 2), "");
 	}
-}
-
-json_object *output_json_text(struct arena *arena, const char *text)
-{
-	return text ? json_object_new_string(text_printable(arena, text)) : NULL;
-}
-
-json_object *output_json_findings(const struct findings *findings)
-{
-	json_object *list = json_object_new_array();
-
-	FOR_EACH (finding, findings) {
-		json_object *entry = json_object_new_object();
-
-		json_object_object_add(entry, "id", json_object_new_string(finding->id));
-		json_object_object_add(entry, "severity",
-				       json_object_new_string(severity_name(finding->severity)));
-		json_object_object_add(entry, "subject", json_object_new_string(finding->subject));
-		json_object_object_add(entry, "message", json_object_new_string(finding->message));
-		json_object_array_add(list, entry);
-	}
-	return list;
-}
-
-void output_json(json_object *document)
-{
-	const char *text = json_object_to_json_string_ext(
-		document,
-		JSON_C_TO_STRING_PRETTY | JSON_C_TO_STRING_SPACED | JSON_C_TO_STRING_NOSLASHESCAPE);
-
-	if (text)
-		puts(text);
-	json_object_put(document);
 }

@@ -1,8 +1,6 @@
 /* SPDX-License-Identifier: MIT */
-/* Colour, tables, findings and JSON on stdout. */
+/* Colour, tables and findings on stdout. */
 #pragma once
-
-#include <json.h>
 
 #include "lib/finding.h"
 
@@ -34,9 +32,3 @@ struct table {
 
 void table_add(struct arena *arena, struct table *table, enum colour colour, const char *text);
 void table_print(struct arena *arena, const struct table *table);
-
-/* A printable string; JSON's null for NULL. */
-json_object *output_json_text(struct arena *arena, const char *text);
-json_object *output_json_findings(const struct findings *findings);
-/* Prints the document and frees it. */
-void output_json(json_object *document);

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "cli/commands.h"
+#include "cli/document.h"
 #include "cli/output.h"
 #include "lib/plan/plan.h"
 
@@ -120,32 +121,26 @@ static enum status fit_to_node(struct cli *cli, struct request *request, const s
 	return STATUS_OK;
 }
 
-static json_object *task_json(struct arena *arena, const struct plan *plan)
+static void add_task_json(struct json task, const struct plan *plan)
 {
-	json_object *task = json_object_new_object();
-	json_object *ports = json_object_new_array(), *changes = json_object_new_object();
+	struct json ports = json_add_array(task, "ports"), changes = json_add_object(task, "env");
 
 	FOR_EACH (port, &plan->ports)
-		json_object_array_add(ports, output_json_text(arena, (*port)->name));
+		json_add_text(ports, NULL, (*port)->name);
 	FOR_EACH (change, &plan->changes)
-		json_object_object_add(changes, change->name,
-				       output_json_text(arena, change->value));
-	json_object_object_add(task, "ports", ports);
-	json_object_object_add(task, "why", output_json_text(arena, plan->why));
-	json_object_object_add(task, "env", changes);
-	return task;
+		json_add_text(changes, change->name, change->value);
+	json_add_text(task, "why", plan->why);
 }
 
 static void print_json(struct arena *arena, const struct plans *plans,
 		       const struct findings *findings)
 {
-	json_object *document = json_object_new_object(), *tasks = json_object_new_array();
+	struct json document = json_document(arena), tasks = json_add_array(document, "tasks");
 
 	FOR_EACH (plan, plans)
-		json_object_array_add(tasks, task_json(arena, plan));
-	json_object_object_add(document, "tasks", tasks);
-	json_object_object_add(document, "findings", output_json_findings(findings));
-	output_json(document);
+		add_task_json(json_add_object(tasks, NULL), plan);
+	json_add_findings(document, findings);
+	json_print(document);
 }
 
 static void print_text(struct arena *arena, const struct plans *plans,
@@ -170,6 +165,12 @@ static void print_text(struct arena *arena, const struct plans *plans,
 	output_findings(arena, findings);
 }
 
+static unsigned scope_of(const struct request *request)
+{
+	return READ_CHOICE | (request->any_gpus ? READ_GPUS : 0) |
+	       (request->tasks.count > 1 ? READ_CORES : 0);
+}
+
 enum status command_plan(struct cli *cli)
 {
 	struct request request = { 0 };
@@ -178,8 +179,7 @@ enum status command_plan(struct cli *cli)
 	enum status status;
 
 	if ((status = read_request(cli, &request)) || (status = cli_load_config(cli, &config)) ||
-	    (status = cli_read_node(cli, &config, READ_CHOICE | (request.any_gpus ? READ_GPUS : 0),
-				    &node)) ||
+	    (status = cli_read_node(cli, &config, scope_of(&request), &node)) ||
 	    (status = fit_to_node(cli, &request, &node)))
 		return status;
 

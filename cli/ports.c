@@ -5,6 +5,7 @@
 #include <stdio.h>
 
 #include "cli/commands.h"
+#include "cli/document.h"
 #include "lib/plan/choose.h"
 #include "lib/plan/pool.h"
 
@@ -74,66 +75,55 @@ static void print_table(struct arena *arena, const struct port_views *views)
 	table_print(arena, &table);
 }
 
-static json_object *port_json(struct arena *arena, const struct port_view *view)
+static const char *known(const char *text)
+{
+	return *text ? text : NULL;
+}
+
+static void add_port_json(struct json entry, const struct port_view *view)
 {
 	const struct port *port = view->port;
-	json_object *entry = json_object_new_object(), *gpus = json_object_new_array();
-	const struct {
-		const char *key, *value;
-	} texts[] = {
-		{ "name", port->name },
-		{ "device", port->device },
-		{ "state", port_state_name(port->state) },
-		{ "link_layer", link_layer_name(port->link_layer) },
-		{ "pci", port->pci.address },
-		{ "interface", port->interface },
-		{ "firmware", port->firmware },
-		{ "left_out", view->left_out ? view->left_out : "" },
-	};
 
-	for (size_t i = 0; i < LENGTH(texts); i++)
-		json_object_object_add(
-			entry, texts[i].key,
-			output_json_text(arena, *texts[i].value ? texts[i].value : NULL));
+	json_add_text(entry, "name", port->name);
+	json_add_text(entry, "device", port->device);
+	json_add_number(entry, "port", port->number);
+	json_add_text(entry, "state", port_state_name(port->state));
+	json_add_number(entry, "rate", port->rate > 0 ? port->rate : JSON_NO_NUMBER);
+	json_add_text(entry, "link_layer", link_layer_name(port->link_layer));
+	json_add_text(entry, "pci", known(port->pci.address));
+	json_add_number(entry, "numa", port->pci.numa == NO_NUMA ? JSON_NO_NUMBER : port->pci.numa);
+	json_add_text(entry, "interface", known(port->interface));
+	json_add_text(entry, "firmware", known(port->firmware));
+	json_add_truth(entry, "usable", port_is_usable(port));
+	json_add_truth(entry, "in_pool", !view->left_out);
+	json_add_text(entry, "left_out", view->left_out);
+
+	struct json gpus = json_add_array(entry, "gpus");
 	FOR_EACH (gpu, &view->gpus)
-		json_object_array_add(gpus, json_object_new_int(*gpu));
-	json_object_object_add(entry, "port", json_object_new_int(port->number));
-	json_object_object_add(
-		entry, "rate",
-		port->rate > 0
-			? json_object_new_double_s(port->rate, text_format(arena, "%g", port->rate))
-			: NULL);
-	json_object_object_add(entry, "numa",
-			       port->pci.numa == NO_NUMA ? NULL
-							 : json_object_new_int(port->pci.numa));
-	json_object_object_add(entry, "gpus", gpus);
-	json_object_object_add(entry, "usable", json_object_new_boolean(port_is_usable(port)));
-	json_object_object_add(entry, "in_pool", json_object_new_boolean(!view->left_out));
-	return entry;
+		json_add_number(gpus, NULL, *gpu);
 }
 
 static void print_json(struct arena *arena, const struct port_views *views,
 		       const struct findings *findings)
 {
-	json_object *document = json_object_new_object(), *ports = json_object_new_array();
+	struct json document = json_document(arena), ports = json_add_array(document, "ports");
 
 	FOR_EACH (view, views)
-		json_object_array_add(ports, port_json(arena, view));
-	json_object_object_add(document, "ports", ports);
-	json_object_object_add(document, "findings", output_json_findings(findings));
-	output_json(document);
+		add_port_json(json_add_object(ports, NULL), view);
+	json_add_findings(document, findings);
+	json_print(document);
 }
 
 enum status command_ports(struct cli *cli)
 {
-	static const struct option known[] = { { "tree", no_argument, NULL, 't' }, { 0 } };
+	static const struct option options[] = { { "tree", no_argument, NULL, 't' }, { 0 } };
 	struct findings findings = { 0 };
 	struct config config;
 	struct node node;
 	bool tree = false;
 	int option;
 
-	while ((option = cli_next_option(cli, known, 0, help)) >= 0)
+	while ((option = cli_next_option(cli, options, 0, help)) >= 0)
 		tree = true;
 	if (option == CLI_BAD || cli_load_config(cli, &config))
 		return STATUS_USAGE;

@@ -8,14 +8,15 @@
 #include <unistd.h>
 
 #include "cli/commands.h"
+#include "cli/document.h"
 #include "cli/mirror.h"
-#include "cli/output.h"
 #include "lib/config_keys.h"
 #include "lib/oneslurm.h"
 #include "lib/pin.h"
 
 enum {
-	EVERYTHING = READ_HEALTH | READ_CHOICE | READ_GPUS | READ_DETAILS | READ_PCI_BUS
+	EVERYTHING =
+		READ_HEALTH | READ_CHOICE | READ_CORES | READ_GPUS | READ_DETAILS | READ_PCI_BUS
 };
 
 static const char help[] =
@@ -136,10 +137,10 @@ static void print_result(struct cli *cli, const char *folder)
 	const char *name = text_printable(cli->arena, folder);
 
 	if (cli->json) {
-		json_object *document = json_object_new_object();
+		struct json document = json_document(cli->arena);
 
-		json_object_object_add(document, "snapshot", output_json_text(cli->arena, folder));
-		output_json(document);
+		json_add_text(document, "snapshot", folder);
+		json_print(document);
 	} else {
 		printf("Recorded this node. Replay it with:\n  slurm-ib --sysroot %s --config "
 		       "%s/ib.conf ports\n",

@@ -58,12 +58,17 @@ void *arena_try(struct arena *arena, size_t count, size_t size)
 	return block + 1;
 }
 
+void arena_give_up(struct arena *arena)
+{
+	longjmp(*arena->unwind, 1);
+}
+
 void *arena_alloc(struct arena *arena, size_t count, size_t size)
 {
 	void *memory = arena_try(arena, count, size);
 
 	if (!memory)
-		longjmp(*arena->unwind, 1);
+		arena_give_up(arena);
 	return memory;
 }
 

@@ -22,6 +22,8 @@ void arena_free(struct arena *arena);
 void *arena_alloc(struct arena *arena, size_t count, size_t size) __attribute__((returns_nonnull));
 /* The same, but NULL when there is none. */
 void *arena_try(struct arena *arena, size_t count, size_t size);
+/* Unwinds, for memory that another library could not get. */
+void arena_give_up(struct arena *arena) __attribute__((noreturn));
 /* Room for one more item, in an array that has only ever grown this way. */
 void *arena_grow(struct arena *arena, void *items, size_t count, size_t size)
 	__attribute__((returns_nonnull));

@@ -66,18 +66,21 @@ static const char *set_value(struct arena *arena, struct options *options, enum 
 		return ucx_tls_is_well_formed(*value) ? NULL
 						      : "give UCX transports with commas and no "
 							"spaces, such as rc,sm,self or ^tcp";
-	case OPTION_STACKS:
-		return config_parse_stacks(arena, *value, &options->stacks);
 	default:
-		*value = "";
-		return NULL;
+		return config_parse_stacks(arena, *value, &options->stacks);
 	}
 }
 
 const char *options_set(struct arena *arena, struct options *options, enum option_id id,
 			const char *value)
 {
-	const char *raw = value && option_specs[id].argument ? value : "";
+	/* A flag takes no memory, so --ib-require holds even where there is none. */
+	if (!option_specs[id].argument) {
+		options->given[id] = "";
+		return NULL;
+	}
+
+	const char *raw = value ? value : "";
 	const char *tidy = text_slice(arena, raw, strnlen(raw, VALUE_MAX));
 	struct options changed = *options;
 	const char *problem = raw[strlen(tidy)] ? "it is longer than 4096 bytes; shorten it"

@@ -1,6 +1,7 @@
 noinst_LTLIBRARIES += spank/spank_ib.la
 spank_spank_ib_la_SOURCES = \
 	spank/hooks.c \
+	spank/network.c \
 	spank/plugin.h \
 	spank/report.c \
 	spank/step.c \

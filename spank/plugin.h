@@ -47,6 +47,10 @@ void report_after_task(struct plugin *plugin);
 bool step_is_batch(uint32_t step_id);
 /* Notes why no ports are chosen. That stops only a step that would rather fail than miss RDMA. */
 void step_set_back(struct plugin *plugin, const char *id, const char *what, const char *problem);
+/* Slurm tells a plugin nothing of --network, so it is picked up where it was typed. */
+void network_pass_on(struct plugin *plugin);
+const char *network_of_task(struct plugin *plugin);
+
 void report_start(struct plugin *plugin);
 char *const *step_environment(const struct plugin *plugin);
 void step_change_environment(const struct plugin *plugin, const struct changes *changes);

@@ -70,7 +70,8 @@ void step_set_back(struct plugin *plugin, const char *id, const char *what, cons
 static int read_the_node(struct plugin *plugin, const struct sysroot *root)
 {
 	bool wants_gpus = !plugin->step.batch && task_has_gpus(step_environment(plugin));
-	unsigned scope = READ_CHOICE | READ_KEEP_VPD | (wants_gpus ? READ_GPUS : 0);
+	unsigned scope = READ_CHOICE | READ_KEEP_VPD | (wants_gpus ? READ_GPUS : 0) |
+			 (plugin->local_tasks > 1 ? READ_CORES : 0);
 	struct probe probe = probe_node(root, &plugin->config, scope,
 					clock_now() + config_probe_seconds(&plugin->config));
 

@@ -9,7 +9,7 @@
 /* A batch step records its own options. The shell of salloc is no step, so it is done here. */
 void submit_record_allocation(struct plugin *plugin)
 {
-	struct environment environment = { .arena = &plugin->arena, .inherited = environ };
+	struct environment environment = environment_from(&plugin->arena, environ);
 
 	if (!text_is(program_invocation_short_name, "salloc"))
 		return;

@@ -55,6 +55,7 @@ static struct task describe_task(struct plugin *plugin, struct memlock *memlock)
 	struct rlimit limit;
 
 	spank_get_item(plugin->spank, S_TASK_ID, &task.placement.rank);
+	task.network = network_of_task(plugin);
 	if (!plugin->step.offer.ports.count)
 		return task;
 

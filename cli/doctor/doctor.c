@@ -6,6 +6,7 @@
 
 #include "cli/commands.h"
 #include "cli/doctor/doctor.h"
+#include "cli/document.h"
 #include "cli/output.h"
 
 static const char help[] =
@@ -62,28 +63,25 @@ static void print_layer(struct arena *arena, const char *name, const struct laye
 
 static void print_json(struct arena *arena, const struct layer *layers, const struct findings *all)
 {
-	json_object *document = json_object_new_object(), *list = json_object_new_array();
+	struct json document = json_document(arena);
 
+	json_add_text(document, "status", severity_status(findings_worst(all)));
+
+	struct json list = json_add_array(document, "layers");
 	for (size_t i = 0; i < LENGTH(stack); i++) {
-		json_object *entry = json_object_new_object(), *unchecked = json_object_new_array();
+		struct json entry = json_add_object(list, NULL);
 
+		json_add_text(entry, "name", stack[i].name);
+		json_add_text(entry, "status", status_of(&layers[i]));
+		json_add_text(entry, "summary", layers[i].summary);
+		json_add_findings(entry, &layers[i].findings);
+
+		struct json unchecked = json_add_array(entry, "unchecked");
 		FOR_EACH (what, &layers[i].unchecked)
-			json_object_array_add(unchecked, output_json_text(arena, *what));
-		json_object_object_add(entry, "name", json_object_new_string(stack[i].name));
-		json_object_object_add(entry, "status",
-				       json_object_new_string(status_of(&layers[i])));
-		json_object_object_add(entry, "summary",
-				       output_json_text(arena, layers[i].summary));
-		json_object_object_add(entry, "findings",
-				       output_json_findings(&layers[i].findings));
-		json_object_object_add(entry, "unchecked", unchecked);
-		json_object_array_add(list, entry);
+			json_add_text(unchecked, NULL, *what);
 	}
-	json_object_object_add(document, "status",
-			       json_object_new_string(severity_status(findings_worst(all))));
-	json_object_object_add(document, "layers", list);
-	json_object_object_add(document, "findings", output_json_findings(all));
-	output_json(document);
+	json_add_findings(document, all);
+	json_print(document);
 }
 
 enum status command_doctor(struct cli *cli)

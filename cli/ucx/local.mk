@@ -19,6 +19,7 @@ endif
 cli_ucx_slurm_ib_ucx_SOURCES = \
 	$(ping_logic) \
 	cli/commands.c \
+	cli/document.c \
 	cli/output.c \
 	cli/ucx/job.c cli/ucx/job.h \
 	cli/ucx/main.c \

@@ -3,6 +3,7 @@
 
 #include <stdio.h>
 
+#include "cli/document.h"
 #include "cli/output.h"
 
 enum {
@@ -96,50 +97,38 @@ void report_text(struct arena *arena, const struct report *report)
 	       report->nodes, report->nodes == 1 ? "" : "s", verified, report->pairs.count);
 }
 
-static json_object *json_end(struct arena *arena, const struct pair *pair, int end)
+static void add_end(struct json entry, const struct pair *pair, int end)
 {
-	json_object *entry = json_object_new_object(), *lanes = json_object_new_array();
-	struct strings names = text_list(arena, pair->lanes[end]);
+	struct strings names = text_list(entry.arena, pair->lanes[end]);
 
+	json_add_number(entry, "rank", pair->ranks[end]);
+	json_add_text(entry, "node", pair->ends[end]->node);
+
+	struct json lanes = json_add_array(entry, "lanes");
 	FOR_EACH (name, &names)
-		json_object_array_add(lanes, output_json_text(arena, *name));
-	json_object_object_add(entry, "rank", json_object_new_int(pair->ranks[end]));
-	json_object_object_add(entry, "node", output_json_text(arena, pair->ends[end]->node));
-	json_object_object_add(entry, "lanes", lanes);
-	return entry;
-}
-
-static json_object *json_figure(struct arena *arena, const struct pair *pair, double value)
-{
-	return has_figures(pair)
-		       ? json_object_new_double_s(value, text_format(arena, "%.5g", value))
-		       : NULL;
+		json_add_text(lanes, NULL, *name);
 }
 
 void report_json(struct arena *arena, const struct report *report)
 {
-	json_object *document = json_object_new_object(), *pairs = json_object_new_array();
+	struct json document = json_document(arena);
 
+	json_add_text(document, "status", severity_status(findings_worst(&report->findings)));
+	json_add_number(document, "ranks", report->ranks);
+	json_add_number(document, "nodes", report->nodes);
+
+	struct json pairs = json_add_array(document, "pairs");
 	FOR_EACH (pair, &report->pairs) {
-		json_object *entry = json_object_new_object();
+		struct json entry = json_add_object(pairs, NULL);
 
-		json_object_object_add(entry, "from", json_end(arena, pair, 0));
-		json_object_object_add(entry, "to", json_end(arena, pair, 1));
-		json_object_object_add(
-			entry, "result",
-			json_object_new_string(outcome_names[pair->measured.outcome]));
-		json_object_object_add(entry, "latency_us",
-				       json_figure(arena, pair, pair->measured.latency_us));
-		json_object_object_add(entry, "bandwidth_gbps",
-				       json_figure(arena, pair, pair->measured.gbps));
-		json_object_array_add(pairs, entry);
+		add_end(json_add_object(entry, "from"), pair, 0);
+		add_end(json_add_object(entry, "to"), pair, 1);
+		json_add_text(entry, "result", outcome_names[pair->measured.outcome]);
+		json_add_number(entry, "latency_us",
+				has_figures(pair) ? pair->measured.latency_us : JSON_NO_NUMBER);
+		json_add_number(entry, "bandwidth_gbps",
+				has_figures(pair) ? pair->measured.gbps : JSON_NO_NUMBER);
 	}
-	json_object_object_add(
-		document, "status",
-		json_object_new_string(severity_status(findings_worst(&report->findings))));
-	json_object_object_add(document, "ranks", json_object_new_int(report->ranks));
-	json_object_object_add(document, "nodes", json_object_new_int(report->nodes));
-	json_object_object_add(document, "pairs", pairs);
-	json_object_object_add(document, "findings", output_json_findings(&report->findings));
-	output_json(document);
+	json_add_findings(document, &report->findings);
+	json_print(document);
 }

@@ -39,6 +39,7 @@ struct task {
 	const struct memlock *memlock; /* NULL to leave memlock out */
 	/* If this is Open MPI across nodes, the value of "pml" in its files; else NULL. */
 	const char *openmpi_pml;
+	const char *network; /* what was given to Slurm's --network, or NULL */
 };
 
 struct plan {

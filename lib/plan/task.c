@@ -68,8 +68,7 @@ static void give_ports(struct arena *arena, const struct step *step, const struc
 static void hint_at_network_option(struct arena *arena, const struct task *task,
 				   struct findings *findings)
 {
-	const char *network = environment_get(task->environment, "SLURM_NETWORK");
-	const char *name = network ? strcasestr(network, "DEVNAME=") : NULL;
+	const char *name = task->network ? strcasestr(task->network, "DEVNAME=") : NULL;
 
 	if (!name)
 		return;
@@ -77,7 +76,7 @@ static void hint_at_network_option(struct arena *arena, const struct task *task,
 	finding_add(arena, findings, SEVERITY_WARNING, "network-devname", "--network",
 		    "--network=DEVNAME selects nothing in Slurm; use --ib-devices=%s or "
 		    "--ib-devices=auto",
-		    text_quoted(arena, text_slice(arena, name, strcspn(name, ","))))
+		    text_quoted(arena, text_slice(arena, name, strcspn(name, ", \t\r\n\"'"))))
 		->whole_step = true;
 }
 
@@ -110,7 +109,7 @@ struct plan plan_task(struct arena *arena, const struct step *step, const struct
 
 	FOR_EACH (finding, &step->findings)
 		PUSH(arena, &plan.findings, *finding);
-	if (!step->options->given[OPTION_DEVICES] && step->mode != DEVICES_NONE)
+	if (!step->options->given[OPTION_DEVICES])
 		hint_at_network_option(arena, task, &plan.findings);
 	if (step->offer.ports.count)
 		give_ports(arena, step, task, &plan);

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "lib/plan/variables.h"
 
+#define OUR_PREFIX "SLURM_IB_"
 #define OPTIONS_MARK "SLURM_IB_OPTIONS"
 
 static const struct {
@@ -22,7 +23,7 @@ const char *variable_name(enum variable variable)
 
 bool variable_is_mark(const char *name)
 {
-	return text_after(name, "SLURM_IB_") && !text_is(name, PORTS_VARIABLE);
+	return text_after(name, OUR_PREFIX) && !text_is(name, PORTS_VARIABLE);
 }
 
 const char *environment_get(char *const *inherited, const char *name)
@@ -36,6 +37,25 @@ const char *environment_get(char *const *inherited, const char *name)
 	return NULL;
 }
 
+struct environment environment_from(struct arena *arena, char *const *inherited)
+{
+	struct {
+		ARRAY_OF(char *);
+	} marks = { 0 };
+
+	for (char *const *entry = inherited; entry && *entry; entry++)
+		if (text_after(*entry, OUR_PREFIX))
+			PUSH(arena, &marks, *entry);
+	PUSH(arena, &marks, NULL);
+	return (struct environment){ .arena = arena, .inherited = inherited, .marks = marks.at };
+}
+
+static const char *inherited_value(const struct environment *environment, const char *name)
+{
+	return environment_get(
+		text_after(name, OUR_PREFIX) ? environment->marks : environment->inherited, name);
+}
+
 void environment_change(struct environment *environment, const char *name, const char *value)
 {
 	FOR_EACH (change, &environment->changes) {
@@ -44,7 +64,7 @@ void environment_change(struct environment *environment, const char *name, const
 			return;
 		}
 	}
-	if (value || environment_get(environment->inherited, name))
+	if (value || inherited_value(environment, name))
 		PUSH(environment->arena, &environment->changes, ((struct change){ name, value }));
 }
 
@@ -56,14 +76,14 @@ void environment_set(struct environment *environment, enum variable variable, co
 
 struct environment environment_cleaned(struct arena *arena, char *const *inherited)
 {
-	struct environment environment = { .arena = arena, .inherited = inherited };
+	struct environment environment = environment_from(arena, inherited);
 
 	for (enum variable variable = 0; variable < VARIABLE_COUNT; variable++) {
-		const char *mark = environment_get(inherited, variables[variable].mark);
+		const char *mark = inherited_value(&environment, variables[variable].mark);
 
 		if (!mark)
 			continue;
-		if (text_is(environment_get(inherited, variables[variable].name), mark))
+		if (text_is(inherited_value(&environment, variables[variable].name), mark))
 			environment_change(&environment, variables[variable].name, NULL);
 		environment_change(&environment, variables[variable].mark, NULL);
 	}
@@ -75,10 +95,9 @@ struct preset environment_preset(const struct environment *environment, const st
 				 enum variable variable)
 {
 	const char *name = variables[variable].name;
-	const char *value = environment_get(environment->inherited, name);
+	const char *value = inherited_value(environment, name);
 
-	if (value &&
-	    !text_is(value, environment_get(environment->inherited, variables[variable].mark)))
+	if (value && !text_is(value, inherited_value(environment, variables[variable].mark)))
 		return (struct preset){ .value = value };
 
 	const struct site_variable *site = node ? node_site_variable(node, name) : NULL;
@@ -118,11 +137,11 @@ void environment_record_allocation(struct environment *environment, const struct
 bool environment_option_rules(const struct environment *environment, const struct options *options,
 			      enum option_id option, enum variable variable)
 {
-	const char *recorded = environment_get(environment->inherited, OPTIONS_MARK);
+	const char *recorded = inherited_value(environment, OPTIONS_MARK);
 	const char *value = environment_preset(environment, NULL, variable).value;
 
 	if (!options->given[option] || !recorded || !value ||
-	    text_is(value, environment_get(environment->inherited, beaten_marks[variable])))
+	    text_is(value, inherited_value(environment, beaten_marks[variable])))
 		return options->given[option];
 
 	struct strings words = text_split(environment->arena, recorded, ' ');

@@ -10,7 +10,8 @@
 
 #define FOR_EACH_VARIABLE(X)                                                                       \
 	X(UCX_NET_DEVICES)                                                                         \
-	X(UCX_TLS) X(OMPI_MCA_pml) X(OMPI_MCA_osc) X(OMPI_MCA_opal_common_ucx_devices)             \
+	X(UCX_TLS)                                                                                 \
+	X(OMPI_MCA_pml) X(OMPI_MCA_osc) X(OMPI_MCA_opal_common_ucx_devices)                        \
 		X(OMPI_MCA_btl_openib_if_include) X(OMPI_MCA_btl_tcp_if_include) X(NCCL_IB_HCA)    \
 			X(NCCL_SOCKET_IFNAME) X(GLOO_SOCKET_IFNAME)                                \
 				X(MPIR_CVAR_NEMESIS_TCP_NETWORK_IFACE) X(HYDRA_IFACE)              \
@@ -38,6 +39,7 @@ struct changes {
 struct environment {
 	struct arena *arena;
 	char *const *inherited; /* "NAME=value", up to a NULL */
+	char *const *marks;	/* those of them that start with SLURM_IB_, which are sought most */
 	struct changes changes;
 };
 
@@ -51,6 +53,7 @@ const char *variable_name(enum variable variable);
 bool variable_is_mark(const char *name);
 const char *environment_get(char *const *inherited, const char *name);
 
+struct environment environment_from(struct arena *arena, char *const *inherited);
 /* Starts with the changes that remove whatever an earlier step left there, unchanged since. */
 struct environment environment_cleaned(struct arena *arena, char *const *inherited);
 /* A later change to the same name replaces an earlier one. */

@@ -27,7 +27,15 @@ static void place_cpu(struct sysroot *root, struct node *node, int cpu, struct c
 		node->cpus.at[cpu] = place;
 }
 
-static void add_numa_node(struct sysroot *root, struct node *node, int id, const char *cpu_list)
+static struct numbers threads_of(struct sysroot *root, int cpu)
+{
+	return parse_list(
+		root, sysroot_text(root, SYSTEM "/cpu/cpu%d/topology/thread_siblings_list", cpu));
+}
+
+/* Without READ_CORES, which costs a file for each core, every CPU counts as one. */
+static void add_numa_node(struct sysroot *root, unsigned scope, struct node *node, int id,
+			  const char *cpu_list)
 {
 	struct numbers cpus = parse_list(root, cpu_list);
 	struct cpu place = { .numa = (int)node->numa_nodes.count };
@@ -36,9 +44,8 @@ static void add_numa_node(struct sysroot *root, struct node *node, int id, const
 		if ((size_t)*cpu < node->cpus.count && node->cpus.at[*cpu].numa != NO_NUMA)
 			continue;
 
-		struct numbers threads = parse_list(
-			root, sysroot_text(root, SYSTEM "/cpu/cpu%d/topology/thread_siblings_list",
-					   *cpu));
+		struct numbers threads =
+			scope & READ_CORES ? threads_of(root, *cpu) : (struct numbers){ 0 };
 		place_cpu(root, node, *cpu, place);
 		FOR_EACH (thread, &threads)
 			place_cpu(root, node, *thread, place);
@@ -66,7 +73,7 @@ static void read_distances(struct sysroot *root, struct node *node)
 	}
 }
 
-void read_cpus(struct sysroot *root, struct node *node)
+void read_cpus(struct sysroot *root, unsigned scope, struct node *node)
 {
 	struct strings names = sysroot_list(root, SYSTEM "/node");
 
@@ -75,10 +82,10 @@ void read_cpus(struct sysroot *root, struct node *node)
 		int id;
 
 		if (digits && number_parse_int(digits, NUMA_ID_MAX, &id) == 0)
-			add_numa_node(root, node, id,
+			add_numa_node(root, scope, node, id,
 				      sysroot_text(root, SYSTEM "/node/%s/cpulist", *name));
 	}
 	if (!node->numa_nodes.count) /* a kernel without NUMA */
-		add_numa_node(root, node, 0, sysroot_text(root, SYSTEM "/cpu/online"));
+		add_numa_node(root, scope, node, 0, sysroot_text(root, SYSTEM "/cpu/online"));
 	read_distances(root, node);
 }

@@ -47,7 +47,7 @@ int read_node(struct sysroot *root, const struct config *config, unsigned scope,
 	if ((scope & READ_GPUS) || ((scope & READ_CHOICE) && active > 1)) {
 		FOR_EACH (port, &node->ports)
 			pci_read_numa(root, &port->pci);
-		read_cpus(root, node);
+		read_cpus(root, scope, node);
 	}
 	if (scope & READ_GPUS) {
 		read_gpus(root, node);

@@ -12,7 +12,8 @@ enum read_scope {
 	READ_GPUS = 1 << 2,	/* GPUs, and CPUs in any case */
 	READ_DETAILS = 1 << 3,	/* of every port, whatever ib.conf asks */
 	READ_PCI_BUS = 1 << 4,	/* HCAs with no RDMA device, even if no port is lacking */
-	READ_KEEP_VPD = 1 << 5, /* note in StateDir what the slow VPD said */
+	READ_CORES = 1 << 5,	/* which CPUs are one core, for tasks that share out ports */
+	READ_KEEP_VPD = 1 << 6, /* note in StateDir what the slow VPD said */
 };
 
 /* Everything that sysfs tells. Returns -1 if the root's doubt is set. */
@@ -31,7 +32,7 @@ void read_vpd(struct sysroot *root, const struct config *config, unsigned scope,
 void read_links(struct sysroot *root, const struct config *config, unsigned scope,
 		struct node *node);
 void read_driverless(struct sysroot *root, struct node *node);
-void read_cpus(struct sysroot *root, struct node *node);
+void read_cpus(struct sysroot *root, unsigned scope, struct node *node);
 void read_gpus(struct sysroot *root, struct node *node);
 void read_gres(struct sysroot *root, const char *node_name, struct node *node);
 void read_site_variables(struct sysroot *root, struct node *node);

@@ -128,12 +128,16 @@ static bool has_no_stand_ins(const struct sysroot *root)
 
 int read_may_open(const struct sysroot *root, const struct port *port)
 {
-	if (has_no_stand_ins(root))
-		return 0;
-
 	int fd = open(sysroot_path(root, "dev/infiniband/%s", port->uverbs),
 		      (sysroot_is_live(root) ? O_RDWR : O_RDONLY) | O_CLOEXEC | O_NOCTTY);
-	return fd < 0 ? -1 : close(fd);
+	int cause = errno;
+
+	if (fd >= 0)
+		return close(fd);
+	if (has_no_stand_ins(root))
+		return 0;
+	errno = cause;
+	return -1;
 }
 
 void read_verbs(struct sysroot *root, unsigned scope, struct node *node)

@@ -49,7 +49,7 @@ QUERIES='ports/1/(state|phys_state|rate|lid|sm_lid)$'
 
 @test "more tasks cost no more reads" {
 	machine lassen
-	count_opens cli/slurm-ib plan --task=8
+	count_opens cli/slurm-ib plan --task={8,9}
 	mv opens few
 	count_opens cli/slurm-ib plan --task={8..87}
 	diff few opens

@@ -101,8 +101,7 @@ TEST(tcp_that_the_script_chose_is_not_stranded_by_the_inherited_option)
 
 TEST(sallocs_option_beats_what_was_set_before_it_but_not_after)
 {
-	struct environment shell = { .arena = ARENA,
-				     .inherited = environment_of("UCX_NET_DEVICES=eth0") };
+	struct environment shell = environment_from(ARENA, environment_of("UCX_NET_DEVICES=eth0"));
 
 	environment_record_allocation(&shell, options_of("devices=all"));
 	char **allocated = applied(shell.inherited, &shell.changes);
@@ -235,8 +234,7 @@ TEST(a_task_is_offered_only_what_it_may_open)
 
 TEST(devname_gets_a_hint)
 {
-	struct outcome step =
-		STEP(environment_of("SLURM_NETWORK=devname=mlx5_1,ip"), .options = "");
+	struct outcome step = STEP(NULL, .task.network = "devname=mlx5_1,ip");
 
 	assert_string_equal(step.findings, "warning network-devname --network");
 	assert_contains(step.plan.findings.at[0].message, "--ib-devices=\"mlx5_1\"");

@@ -1,0 +1,26 @@
+/* SPDX-License-Identifier: MIT */
+/* The output of --json, through json-c. If that runs out of memory, these unwind: see arena.h. */
+#pragma once
+
+#include "lib/finding.h"
+
+#define JSON_NO_NUMBER (-1.0)
+
+/* An object or an array within a document. */
+struct json {
+	struct arena *arena;
+	struct json_object *value;
+};
+
+struct json json_document(struct arena *arena);
+/* Prints the whole document, and frees it. */
+void json_print(struct json document);
+
+/* In an array the key is NULL. */
+struct json json_add_object(struct json parent, const char *key);
+struct json json_add_array(struct json parent, const char *key);
+/* NULL and JSON_NO_NUMBER give null. */
+void json_add_text(struct json parent, const char *key, const char *text);
+void json_add_number(struct json parent, const char *key, double number);
+void json_add_truth(struct json parent, const char *key, bool truth);
+void json_add_findings(struct json parent, const struct findings *findings);
