@@ -6,6 +6,8 @@ CLEANFILES += $(man_MANS)
 $(man_MANS): docs/man/%: docs/man/%.in Makefile
 	$(fill_in_paths)
 
+command_tests += tests/command/manual.bats
+
 dist_doc_DATA = LICENSE README.md
 guidesdir = $(docdir)/docs
 dist_guides_DATA = \

@@ -8,6 +8,8 @@ CLEANFILES += share/slurm-ib
 share/slurm-ib: share/completion.bash
 	$(AM_V_GEN)$(MKDIR_P) $(@D) && cat $(srcdir)/share/completion.bash >$@
 
+command_tests += tests/command/build.bats tests/command/completion.bats tests/command/wrapper.bats
+
 EXTRA_DIST += share/completion.bash conf/slurm-ib.spec \
 	debian/changelog debian/control debian/copyright debian/prerm debian/rules \
 	debian/source/format

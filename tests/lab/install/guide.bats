@@ -18,6 +18,19 @@ follow() {
 	guide "$1"
 }
 
+# An emulated guest takes minutes over the host's package database and triggers. So the guests get
+# one that lists only the host's versions of what the package depends on.
+shorten_package_database() {
+	local package packages
+	read -ra packages < <(dpkg-deb --field "$1" Depends | grep -oP '(^|, )\K[^ ,]+' | xargs)
+	mkdir -p "$LAB"/home/dpkg/{info,updates}
+	for package in "${packages[@]}"; do : >"$LAB/home/dpkg/info/$package.list"; done
+	dpkg-query --status "${packages[@]/%/:$(dpkg --print-architecture)}" |
+		grep -E '^((Package|Status|Version|Architecture|Maintainer|Description):|$)' >"$LAB/home/dpkg/status"
+	on_all 'for folder in /etc/apt /var/lib/apt /var/lib/dpkg; do mount -t tmpfs none $folder; done
+		mkdir /etc/apt/{apt.conf,preferences,sources.list}.d && cp -r dpkg /var/lib'
+}
+
 look_and_enable() {
 	ln -s /run/lab/bin/pingpong "$LAB/home/my-mpi-program"
 	run on n2 "$(follow look)"
@@ -52,6 +65,7 @@ report_then_drain() {
 @test "from the Debian package: MPI over RDMA, a drain, and removal" {
 	prefix=/usr
 	cp "$TOP"/dist/slurm-ib_*.deb "$LAB/home"
+	shorten_package_database "$LAB"/home/slurm-ib_*.deb
 	undo n1 'dpkg --purge slurm-ib'
 	undo n2 'dpkg --purge slurm-ib'
 	on_all "$(follow package)"

@@ -1,0 +1,97 @@
+#!/usr/bin/env bats
+# SPDX-License-Identifier: MIT
+# The manual names whatever the source has.
+load common
+
+# matches PATTERN PATH...: each distinct match of a Perl pattern in the C sources there.
+matches() {
+	(cd "$TOP" && grep -rhoP --include='*.[ch]' "$@") | sort -u
+}
+
+# names LEAST FILE... <WORDS: each word is in one of the files, and there are at least so many words.
+names() {
+	local text word count=0 missing=()
+	text=$(sed -e 's/\\-/-/g' -e 's/\\f[BIRP]/ /g' "${@:2}")
+	while read -r word; do
+		count=$((count + 1))
+		[[ $text =~ (^|[^-_[:alnum:]])"$word"([^-_[:alnum:]]|$) ]] || missing+=("$word")
+	done
+	echo "of $count words, these are missing from ${*:2}: ${missing[*]}"
+	((count >= $1 && ${#missing[@]} == 0))
+}
+
+long_options() {
+	matches '\{ "\K[a-z-]+(?=", \w+_argument)' "$1" | sed 's/^/--/'
+}
+
+# Every hyphenated word in quotes, but for those that are known to be something else.
+finding_ids() {
+	matches '"\K[a-z]+(-[a-z]+)+(?=")' "$@" |
+		grep -vxF -f <(long_options cli | cut -c3-) |
+		grep -vxE 'ib-.*|slurm-ib.*|no-answer|nvidia-cap|pci-stub'
+}
+
+MAN=$BUILD/docs/man
+
+@test "mandoc finds no fault, and every path is filled in" {
+	needs mandoc
+	mandoc -Tlint "$MAN"/*.[158]
+	run grep '@[A-Za-z]*@' "$MAN"/*.[158]
+	exits 1
+}
+
+@test "ib.conf(5) and the sample name every key" {
+	matches '\{ "\K\w+(?=", set_)' lib/config_keys.c >keys
+	names 27 "$MAN/ib.conf.5" <keys
+	names 27 "$TOP/conf/ib.conf" <keys
+}
+
+@test "spank_ib(8) names every option, variable and finding of the plugin" {
+	matches '"\Kib-[a-z]+(?=")' lib/options.c | sed 's/^/--/' | names 7 "$MAN/spank_ib.8"
+	matches '\bX\(\K\w+' lib/plan/variables.h | names 16 "$MAN/spank_ib.8"
+	finding_ids spank lib/plan lib/traffic.c | names 17 "$MAN/spank_ib.8"
+}
+
+@test "slurm-ib-prolog(8) names every option, finding and metric of the prolog" {
+	long_options prolog | names 6 "$MAN/slurm-ib-prolog.8"
+	finding_ids prolog lib/health lib/health_ids.h | names 20 "$MAN/slurm-ib-prolog.8"
+	matches '"\Kslurm_ib_\w+' lib/health | names 6 "$MAN/slurm-ib-prolog.8"
+}
+
+@test "slurm-ib(1) names every command, option, finding and JSON field" {
+	matches '\{ "\K\w+(?=", command_)' cli | names 8 "$MAN/slurm-ib.1"
+	long_options cli | names 14 "$MAN/slurm-ib.1"
+	finding_ids cli | names 40 "$MAN/slurm-ib.1"
+	matches 'json_object_object_add\(\w+, "\K\w+' cli | names 25 "$MAN/slurm-ib.1"
+}
+
+@test "findings.md gives the cause and cure of every finding" {
+	grep '^| `' "$TOP/docs/findings.md" | cut -d'|' -f2 >rows
+	finding_ids lib spank prolog cli | names 65 rows
+}
+
+@test "every command has --help with an example, and --version" {
+	local command
+	for command in $(matches '\{ "\K\w+(?=", command_)' cli); do
+		run "$BUILD/cli/slurm-ib" "$command" --help
+		exits 0
+		says 'Usage: ' Example
+		run "$BUILD/cli/slurm-ib" "$command" --version
+		exits 0
+		says "slurm-ib $(sed -n 's/^VERSION = //p' "$BUILD/Makefile") "
+	done
+}
+
+@test "every link between the pages leads to a file, and to a heading in it" {
+	local page link file
+	for page in "$TOP"/README.md "$TOP"/docs/*.md; do
+		while read -r link; do
+			echo "$page: $link"
+			file=$(dirname "$page")/${link%#*}
+			[[ $link != '#'* ]] || file=$page
+			[[ -e $file ]]
+			[[ $link != *'#'* ]] ||
+				sed -n 's/^#\+ //p' "$file" | tr 'A-Z ' a-z- | tr -d ',.?`' | grep -qxF "${link#*#}"
+		done < <(grep -oP '\]\(\K(?!https?:)[^)]+' "$page")
+	done
+}
