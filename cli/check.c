@@ -23,7 +23,7 @@ static enum status forget(struct cli *cli, const struct config *config)
 {
 	struct store store = { .arena = cli->arena, .folder = config->state_dir };
 	int lock = store_lock(&store, "probe.lock", clock_now() + config->timeout);
-	bool failed = lock < 0 || store_remove(&store, "history") || store_remove(&store, "drains");
+	bool failed = lock < 0 || store_remove(&store, "history");
 
 	if (lock >= 0)
 		file_close(lock);

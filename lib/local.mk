@@ -8,6 +8,7 @@ lib_libib_la_SOURCES = \
 	lib/config_keys.c lib/config_keys.h \
 	lib/file.c lib/file.h \
 	lib/finding.c lib/finding.h \
+	lib/health/cause.c lib/health/cause.h \
 	lib/health/checkup.c lib/health/checkup.h \
 	lib/health/drains.c lib/health/drains.h \
 	lib/health/drains_file.c \

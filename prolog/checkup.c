@@ -32,7 +32,7 @@ void run_checkup(struct run *run, bool forget)
 	if (run->checkup.state_problem)
 		log_line(run->arena, SEVERITY_WARNING, "the node is judged without its history: %s",
 			 run->checkup.state_problem);
-	if (run->checkup.shared)
+	if (run->checkup.source != OWN_PROBE)
 		return;
 	log_changes(run);
 	if (run->config.metrics_file)

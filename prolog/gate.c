@@ -45,7 +45,7 @@ static int fail(struct gate *gate, const char *act, const char *problem)
 }
 
 /* If we fail and the node is not drained, Slurm drains it as "Prolog error". That is then ours. */
-static int note_failure_ahead(struct gate *gate)
+static int save_with_note(struct gate *gate)
 {
 	const struct finding *fault = checkup_fault(&gate->run->checkup);
 
@@ -62,7 +62,7 @@ static int carry_out(struct gate *gate, const struct slurm_node *slurm)
 	const char *problem;
 
 	if (decision.action == DRAIN) {
-		note_failure_ahead(gate);
+		save_with_note(gate);
 		if ((problem = scontrol_drain(gate->arena, config, gate->deadline, decision.text)))
 			return fail(gate, "drain the node", problem);
 		drains_observe(gate->arena, &gate->drains,
@@ -96,8 +96,12 @@ static void heed_resume(struct gate *gate)
 	if (checkup_fault(&run->checkup) &&
 	    run->checkup.history.healthy_at > gate->drains.seen_drained)
 		return;
-	log_once(gate, SEVERITY_INFO, "a person resumed the node, so its history starts anew");
 	run_checkup(run, true);
+	if (run->checkup.source == GAVE_UP_WAITING) {
+		gate->drains.phase = DRAINED_BY_US; /* so that the next run sees the resume again */
+		return;
+	}
+	log_once(gate, SEVERITY_INFO, "a person resumed the node, so its history starts anew");
 	gate->drains.forgotten = clock_now();
 }
 
@@ -129,7 +133,7 @@ static int act(struct gate *gate)
 
 	/* A record that cannot be kept up to date is worse than none. */
 	const char *earlier_note = gate->drains.failing;
-	if (note_failure_ahead(gate)) {
+	if (save_with_note(gate)) {
 		gate->drains = (struct drains){ 0 };
 		earlier_note = NULL;
 	}
@@ -138,6 +142,8 @@ static int act(struct gate *gate)
 	if (problem)
 		return fail(gate, "ask Slurm about the node", problem);
 	gate->drains.failing = earlier_note;
+	if (gate->drains.last_decision && text_after(gate->drains.last_decision, "could not ask"))
+		gate->drains.last_decision = NULL;
 	if (drains_observe(gate->arena, &gate->drains, &slurm, gate->now))
 		heed_resume(gate);
 	return needs_controller(run) ? carry_out(gate, &slurm) : 0;

@@ -11,7 +11,7 @@
 
 static const double retry_seconds = 0.2;
 
-struct run {
+struct exam {
 	struct sysroot *root;
 	const struct config *config;
 	const struct checkup_request *request;
@@ -27,20 +27,22 @@ const struct finding *checkup_fault(const struct checkup *checkup)
 	return findings_find(&checkup->findings, SEVERITY_CRITICAL, NULL, NULL);
 }
 
-static void judge(struct run *run)
+static void judge(struct exam *exam)
 {
-	struct arena *arena = run->root->arena;
-	struct checkup *checkup = &run->checkup;
-	const struct probe *probe = run->probe;
+	struct arena *arena = exam->root->arena;
+	struct checkup *checkup = &exam->checkup;
+	const struct probe *probe = exam->probe;
 	bool timed_out = probe->outcome == PROBE_TIMED_OUT;
 
 	checkup->node = &probe->node;
 	if (probe->outcome == PROBE_OK) {
-		checkup->history = history_advance(arena, &run->earlier, run->config, &probe->node);
-		checkup->findings = judge_node(arena, run->config, &probe->node, &checkup->history);
+		checkup->history =
+			history_advance(arena, &exam->earlier, exam->config, &probe->node);
+		checkup->findings =
+			judge_node(arena, exam->config, &probe->node, &checkup->history);
 	} else {
-		checkup->history = history_skip(&run->earlier, &probe->node, timed_out);
-		checkup->findings = judge_silence(arena, run->config, &checkup->history, timed_out,
+		checkup->history = history_skip(&exam->earlier, &probe->node, timed_out);
+		checkup->findings = judge_silence(arena, exam->config, &checkup->history, timed_out,
 						  probe->problem);
 	}
 	checkup->conclusive = probe->outcome == PROBE_OK || checkup_fault(checkup);
@@ -48,13 +50,13 @@ static void judge(struct run *run)
 		checkup->history.healthy_at = probe->node.facts.time;
 }
 
-static struct probe *probe(const struct run *run, unsigned more_scope)
+static struct probe *probe(const struct exam *exam, unsigned more_scope)
 {
-	unsigned scope = READ_HEALTH | more_scope | (run->request->record ? READ_KEEP_VPD : 0);
-	bool had_time = run->deadline - clock_now() > config_probe_seconds(run->config) / 2;
-	struct probe *result = arena_alloc(run->root->arena, 1, sizeof(*result));
+	unsigned scope = READ_HEALTH | more_scope | (exam->request->record ? READ_KEEP_VPD : 0);
+	bool had_time = exam->deadline - clock_now() > config_probe_seconds(exam->config) / 2;
+	struct probe *result = arena_alloc(exam->root->arena, 1, sizeof(*result));
 
-	*result = probe_node(run->root, run->config, scope, run->deadline);
+	*result = probe_node(exam->root, exam->config, scope, exam->deadline);
 	if (result->outcome == PROBE_TIMED_OUT && !had_time) {
 		result->outcome = PROBE_FAILED;
 		result->problem = "the time went in waiting for another check";
@@ -63,13 +65,13 @@ static struct probe *probe(const struct run *run, unsigned more_scope)
 }
 
 /* If it tells nothing, the verdict before it stands. */
-static void probe_again(struct run *run, unsigned more_scope)
+static void probe_again(struct exam *exam, unsigned more_scope)
 {
-	struct probe *again = probe(run, more_scope);
+	struct probe *again = probe(exam, more_scope);
 
 	if (again->outcome == PROBE_OK) {
-		run->probe = again;
-		judge(run);
+		exam->probe = again;
+		judge(exam);
 	}
 }
 
@@ -81,110 +83,110 @@ static bool may_pass(const struct findings *findings)
 	return false;
 }
 
-static void examine(struct run *run)
+static void examine(struct exam *exam)
 {
-	const struct checkup_request *request = run->request;
-	const struct findings *findings = &run->checkup.findings;
-	double grace_ends = request->started + run->config->grace_time;
+	const struct checkup_request *request = exam->request;
+	const struct findings *findings = &exam->checkup.findings;
+	double grace_ends = request->started + exam->config->grace_time;
 	unsigned more_scope = 0;
 
-	run->probe = probe(run, 0);
-	judge(run);
+	exam->probe = probe(exam, 0);
+	judge(exam);
 	/* The card may have been handed to a guest. */
 	if (findings_find(findings, SEVERITY_CRITICAL, "port-missing", NULL))
-		probe_again(run, more_scope = READ_PCI_BUS);
+		probe_again(exam, more_scope = READ_PCI_BUS);
 
-	bool was_sick = text_is(run->earlier.boot_id, run->checkup.history.boot_id) &&
-			findings_worst(&run->earlier.findings) == SEVERITY_CRITICAL;
+	bool was_sick = text_is(exam->earlier.boot_id, exam->checkup.history.boot_id) &&
+			findings_worst(&exam->earlier.findings) == SEVERITY_CRITICAL;
 	if (!request->waits || (was_sick && !request->waits_again))
 		return;
 	while (may_pass(findings) && clock_now() < grace_ends &&
-	       clock_now() + 2 * retry_seconds < run->deadline) {
+	       clock_now() + 2 * retry_seconds < exam->deadline) {
 		clock_sleep(retry_seconds);
-		probe_again(run, more_scope);
+		probe_again(exam, more_scope);
 	}
 }
 
-static void load_history(struct run *run)
+static void load_history(struct exam *exam)
 {
 	struct strings lines;
 
-	if (store_read(&run->store, "history", &lines) == 0 &&
-	    history_parse(run->root->arena, &lines, &run->earlier))
-		run->store.problem =
-			text_format(run->root->arena, "%s/history is damaged, and starts anew",
-				    run->store.folder);
-	run->checkup.earlier_findings = run->earlier.findings;
-	if (run->request->forget)
-		run->earlier = (struct history){ 0 };
+	if (store_read(&exam->store, "history", &lines) == 0 &&
+	    history_parse(exam->root->arena, &lines, &exam->earlier))
+		exam->store.problem =
+			text_format(exam->root->arena, "%s/history is damaged, and starts anew",
+				    exam->store.folder);
+	exam->checkup.earlier_findings = exam->earlier.findings;
+	if (exam->request->forget)
+		exam->earlier = (struct history){ 0 };
 }
 
-static bool share_verdict(struct run *run)
+static bool share_verdict(struct exam *exam)
 {
 	static const struct node unread;
-	const struct history *earlier = &run->earlier;
+	const struct history *earlier = &exam->earlier;
 
-	if (!run->request->may_share || earlier->finished <= run->request->started ||
+	if (!exam->request->may_share || earlier->finished <= exam->request->started ||
 	    earlier->finished > clock_now())
 		return false;
-	run->checkup.findings = earlier->findings;
-	run->checkup.history = *earlier;
-	run->checkup.node = &unread;
-	run->checkup.shared = true;
-	run->checkup.conclusive = checkup_fault(&run->checkup);
+	exam->checkup.findings = earlier->findings;
+	exam->checkup.history = *earlier;
+	exam->checkup.node = &unread;
+	exam->checkup.source = ANOTHERS_PROBE;
+	exam->checkup.conclusive = checkup_fault(&exam->checkup);
 	return true;
 }
 
 /* A history that cannot be kept up to date, or forgotten, must not drain the node. */
-static void record_or_disregard(struct run *run, bool locked)
+static void record_or_disregard(struct exam *exam, bool locked)
 {
-	struct history *history = &run->checkup.history;
+	struct history *history = &exam->checkup.history;
 
-	history->findings = run->checkup.findings;
+	history->findings = exam->checkup.findings;
 	history->finished = clock_now();
 	if (locked &&
-	    store_write(&run->store, "history", history_format(run->root->arena, history)) == 0)
+	    store_write(&exam->store, "history", history_format(exam->root->arena, history)) == 0)
 		return;
-	run->earlier = (struct history){ 0 };
-	judge(run);
+	exam->earlier = (struct history){ 0 };
+	judge(exam);
 }
 
-static void give_up_waiting(struct run *run)
+static void give_up_waiting(struct exam *exam)
 {
-	run->probe = arena_alloc(run->root->arena, 1, sizeof(*run->probe));
-	run->probe->outcome = PROBE_FAILED;
-	run->probe->problem = "another check was under way all the time";
-	read_facts(run->root, &run->probe->node);
-	judge(run);
-	run->checkup.shared = true;
+	exam->probe = arena_alloc(exam->root->arena, 1, sizeof(*exam->probe));
+	exam->probe->outcome = PROBE_FAILED;
+	exam->probe->problem = "another check was under way all the time";
+	read_facts(exam->root, &exam->probe->node);
+	judge(exam);
+	exam->checkup.source = GAVE_UP_WAITING;
 }
 
 struct checkup checkup_run(struct sysroot *root, const struct config *config,
 			   const struct checkup_request *request)
 {
-	struct run run = { .root = root,
-			   .config = config,
-			   .request = request,
-			   .deadline = request->started + config_probe_seconds(config),
-			   .store = { .arena = root->arena, .folder = config->state_dir } };
-	int lock = request->record ? store_lock(&run.store, "probe.lock", run.deadline) : -1;
+	struct exam exam = { .root = root,
+			     .config = config,
+			     .request = request,
+			     .deadline = request->started + config_probe_seconds(config),
+			     .store = { .arena = root->arena, .folder = config->state_dir } };
+	int lock = request->record ? store_lock(&exam.store, "probe.lock", exam.deadline) : -1;
 	bool busy = request->record && lock < 0 && errno == ETIMEDOUT;
 
 	if (busy)
-		run.store.problem = NULL;
+		exam.store.problem = NULL;
 	if (lock >= 0 || busy || !request->record)
-		load_history(&run);
-	if (share_verdict(&run)) {
+		load_history(&exam);
+	if (share_verdict(&exam)) {
 		/* It is recorded already. */
 	} else if (busy) {
-		give_up_waiting(&run);
+		give_up_waiting(&exam);
 	} else {
-		examine(&run);
+		examine(&exam);
 		if (request->record)
-			record_or_disregard(&run, lock >= 0);
+			record_or_disregard(&exam, lock >= 0);
 	}
 	if (lock >= 0)
 		close(lock);
-	run.checkup.state_problem = run.store.problem;
-	return run.checkup;
+	exam.checkup.state_problem = exam.store.problem;
+	return exam.checkup;
 }

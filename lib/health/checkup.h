@@ -13,10 +13,16 @@ struct checkup_request {
 	bool waits_again; /* even if the last verdict was critical too */
 };
 
+enum verdict_source {
+	OWN_PROBE,
+	ANOTHERS_PROBE, /* the node is then empty */
+	GAVE_UP_WAITING,
+};
+
 struct checkup {
 	struct findings findings;
 	bool conclusive; /* the node was read, or the verdict is critical all the same */
-	bool shared;	 /* it is another process's verdict, and the node is empty */
+	enum verdict_source source;
 	const struct node *node;
 	struct history history;
 	struct findings earlier_findings;

@@ -1,16 +1,11 @@
 /* SPDX-License-Identifier: MIT */
 #include "lib/health/drains.h"
 
-#include "lib/health/judge.h"
+#include "lib/health/cause.h"
 #include "lib/health_ids.h"
-#include "lib/ipoib.h"
 
 #define REASON_PREFIX "slurm-ib: "
-
-/* The parts of a reason of ours. */
-struct cause {
-	const char *id, *subject, *message;
-};
+#define THIRD_DRAIN " (third drain within a day: resume it by hand)"
 
 const char *drains_reason(struct arena *arena, const struct finding *fault)
 {
@@ -54,6 +49,7 @@ bool drains_observe(struct arena *arena, struct drains *drains, const struct slu
 			drains->recent[1] = drains->recent[0];
 			drains->recent[0] = now;
 		}
+		drains->left_for_person |= strstr(cause.message, THIRD_DRAIN) != NULL;
 		drains->phase = DRAINED_BY_US;
 		drains->seen_drained = now;
 	}
@@ -69,52 +65,6 @@ bool drains_observe(struct arena *arena, struct drains *drains, const struct slu
 	drains->left_for_person = false;
 	drains->good_since = 0;
 	return resumed;
-}
-
-static bool port_is_back(const struct port *port, const struct cause *cause)
-{
-	const char *earlier =
-		text_is(cause->id, "rate-low") ? strstr(cause->message, EARLIER_RATE) : NULL;
-	double rate = 0;
-
-	if (port->exclusion == EXCLUDED_BY_DEVICES ||
-	    port->exclusion == EXCLUDED_BY_EXCLUDE_DEVICES)
-		return true;
-	if (earlier) {
-		earlier += strlen(EARLIER_RATE);
-		number_scan_decimal(&earlier, &rate);
-	}
-	if (text_is(cause->id, "verbs-unusable") && port->opens != YES)
-		return false;
-	return port_is_active(port) && port->rate >= rate;
-}
-
-/* No finding is not enough: after a reboot, a dead port looks like one that never had a cable. */
-static bool subject_is_healthy(const struct config *config, const struct checkup *checkup,
-			       const struct cause *cause)
-{
-	const struct node *node = checkup->node;
-	bool is_count = text_is(cause->id, "too-few-ports");
-
-	if (checkup->shared ||
-	    findings_find(&checkup->findings, SEVERITY_CRITICAL, NULL, cause->subject))
-		return false;
-	if (text_is(cause->id, "probe-timeout") || strings_have(&config->ignore, cause->id) ||
-	    (is_count && config->min_ports == 0))
-		return true;
-	if (text_after(cause->id, "ipoib-")) {
-		const struct interface *interface = text_is(cause->id, "ipoib-missing")
-							    ? ipoib_interface(config, node)
-							    : node_interface(node, cause->subject);
-
-		return interface && interface_works(interface);
-	}
-	FOR_EACH (port, &node->ports)
-		if (is_count
-			    ? port_is_candidate(port) && port_is_active(port)
-			    : port_matches(node, port, cause->subject) && port_is_back(port, cause))
-			return true;
-	return false;
 }
 
 static struct drain_decision leave(const char *why)
@@ -138,11 +88,10 @@ static struct drain_decision decide_for_sick(struct arena *arena, const struct c
 			text_quoted(arena, slurm->reason)));
 	/* The reason is what keeps its subject in mind, so it stays until that is well. */
 	if (ours && slurm->drained && text_after(slurm->reason, REASON_PREFIX) &&
-	    !subject_is_healthy(config, checkup, &cause))
+	    !cause_is_mended(config, checkup, &cause))
 		return leave(NULL);
 	if (third)
-		reason = text_format(arena, "%s (third drain within a day: resume it by hand)",
-				     reason);
+		reason = text_format(arena, "%s" THIRD_DRAIN, reason);
 	return (struct drain_decision){ DRAIN, reason };
 }
 
@@ -155,7 +104,7 @@ static struct drain_decision decide_for_healthy(struct arena *arena, const struc
 
 	if (!slurm->drained || !our_cause(arena, drains, slurm, &cause))
 		return leave(NULL);
-	if (!subject_is_healthy(config, checkup, &cause)) {
+	if (!cause_is_mended(config, checkup, &cause)) {
 		drains->good_since = 0;
 		return leave(text_format(
 			arena,
@@ -172,6 +121,9 @@ static struct drain_decision decide_for_healthy(struct arena *arena, const struc
 			     "resume it by hand");
 	if (config->undrain_after == NEVER)
 		return leave("the node is healthy, but UndrainAfter=never; resume it by hand");
+	if (checkup->state_problem && config->undrain_after)
+		return leave("the node is healthy, but UndrainAfter cannot be timed without "
+			     "StateDir; mend that, or resume the node");
 	if (now - drains->good_since < config->undrain_after)
 		return leave(text_format(arena,
 					 "the node is healthy, and returns if it stays so for %d s",

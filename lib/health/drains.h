@@ -44,7 +44,7 @@ const char *drains_reason(struct arena *arena, const struct finding *fault);
 bool drains_observe(struct arena *arena, struct drains *drains, const struct slurm_node *slurm,
 		    int64_t now);
 
-/* For a conclusive checkup, after drains_observe. Only a health check may undrain. */
+/* For a conclusive checkup, after drains_observe. It also keeps good_since up to date. */
 struct drain_decision drains_decide(struct arena *arena, const struct config *config,
 				    struct drains *drains, const struct slurm_node *slurm,
 				    const struct checkup *checkup, int64_t now);

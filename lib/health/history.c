@@ -86,15 +86,23 @@ static void add_rises(struct arena *arena, const struct port_history *earlier,
 	keep_rise(arena, current, latest, current->sampled);
 }
 
-/* udev may rename a device after we first saw it. */
-static bool is_same_port(const struct node *node, const struct port_history *known,
-			 const struct port *port)
+static bool is_at_same_place(const struct port_history *known, const struct port *port)
 {
-	if (text_is(known->name, port->name))
-		return true;
 	return port->is_adapter && *known->pci && text_is(known->pci, port->pci.address) &&
-	       text_is(strrchr(known->name, ':'), strrchr(port->name, ':')) &&
-	       !node_port(node, known->name);
+	       text_is(strrchr(known->name, ':'), strrchr(port->name, ':'));
+}
+
+/* udev may rename a device, and cards may swap names. NULL if the port is gone. */
+static const struct port *port_now(const struct node *node, const struct port_history *known)
+{
+	const struct port *named = node_port(node, known->name);
+
+	if (named && is_at_same_place(known, named))
+		return named;
+	FOR_EACH (port, &node->ports)
+		if (is_at_same_place(known, port))
+			return port;
+	return named;
 }
 
 static struct port_history advance_port(struct arena *arena, const struct history *history,
@@ -109,7 +117,8 @@ static struct port_history advance_port(struct arena *arena, const struct histor
 
 	memcpy(current.counters, port->counters, sizeof(current.counters));
 	FOR_EACH (earlier, &history->ports) {
-		if (!is_same_port(node, earlier, port))
+		if ((!text_is(earlier->name, port->name) && !is_at_same_place(earlier, port)) ||
+		    port_now(node, earlier) != port)
 			continue;
 		current.was_active |= earlier->was_active;
 		if (earlier->best_rate > current.best_rate)
@@ -126,9 +135,8 @@ static bool is_missed(struct arena *arena, const struct config *config, const st
 {
 	struct port ghost = { 0 };
 
-	FOR_EACH (port, &node->ports)
-		if (is_same_port(node, known, port))
-			return false;
+	if (port_now(node, known))
+		return false;
 	FOR_EACH (function, &node->passed_through)
 		if (text_is(function->address, known->pci))
 			return false;

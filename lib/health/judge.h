@@ -25,9 +25,11 @@ struct judge {
 	struct findings *findings;
 };
 
-#define FORGET_HINT "if that is meant, run slurm-ib check --forget"
-/* The undrain reads the rate back from a reason, since a reboot loses the history. */
+#define FORGET_HINT "if that is meant, run slurm-ib check --forget and resume the node"
+/* cause.c reads these back from a drain's reason, since a reboot loses the history. */
 #define EARLIER_RATE "ran at "
+#define EARLIER_PLACE "gone from "
+#define NAMED_BY_DEVICES "Devices names it"
 
 void judge_presence(const struct judge *judge);
 void judge_link(const struct judge *judge, const struct port *port);

@@ -15,17 +15,22 @@ static bool is_driverless_hca(const struct config *config, const struct pci *fun
 	return config->link_layer == LINK_INFINIBAND;
 }
 
+static bool has_candidate(const struct node *node)
+{
+	FOR_EACH (port, &node->ports)
+		if (port_is_candidate(port))
+			return true;
+	return false;
+}
+
 int judge_min_ports(const struct config *config, const struct node *node)
 {
 	if (config->min_ports != UNSET)
 		return config->min_ports;
-	FOR_EACH (port, &node->ports)
-		if (port_is_candidate(port))
-			return 1;
 	FOR_EACH (function, &node->driverless)
 		if (is_driverless_hca(config, function))
 			return 1;
-	return config->oneslurm_infiniband;
+	return has_candidate(node) || config->oneslurm_infiniband;
 }
 
 static void report_inactive(const struct judge *judge, const struct port *port,
@@ -54,12 +59,15 @@ static void judge_entry(const struct judge *judge, const char *entry)
 	}
 	if (!matched)
 		finding_add(judge->arena, judge->findings, SEVERITY_CRITICAL, "port-missing", entry,
-			    "Devices names it, but no such port exists; look for the card in lspci "
-			    "and dmesg, or correct Devices (slurm-ib ports lists the names)");
+			    NAMED_BY_DEVICES
+			    ", but no such port exists; look for the card in lspci and dmesg, or "
+			    "correct Devices (slurm-ib ports lists the names)");
 	else if (matched->exclusion == EXCLUDED_LINK_LAYER)
-		finding_add(judge->arena, judge->findings, SEVERITY_WARNING, "port-missing", entry,
-			    "Devices names it, but its link layer is %s; set the port's mode, or "
-			    "correct LinkLayer",
+		finding_add(judge->arena, judge->findings,
+			    has_candidate(judge->node) ? SEVERITY_WARNING : SEVERITY_CRITICAL,
+			    "port-missing", entry,
+			    NAMED_BY_DEVICES
+			    ", but its link layer is %s; set the port's mode, or correct LinkLayer",
 			    link_layer_name(matched->link_layer));
 	FOR_EACH (port, &judge->node->ports)
 		if (!satisfied && is_inactive(port) && port_matches(judge->node, port, entry))
@@ -74,8 +82,9 @@ static void judge_remembered(const struct judge *judge, const struct port_histor
 	if (!port && !findings_find(judge->findings, SEVERITY_INFO, "port-missing", known->name))
 		finding_add(judge->arena, judge->findings, SEVERITY_CRITICAL, "port-missing",
 			    known->name,
-			    "gone, but was ACTIVE in this boot; look for the card in lspci and "
-			    "dmesg; " FORGET_HINT);
+			    EARLIER_PLACE "%s, but was ACTIVE in this boot; look for the card in "
+					  "lspci and dmesg; " FORGET_HINT,
+			    *known->pci ? known->pci : "this node");
 	else if (port && known->was_active && is_inactive(port))
 		report_inactive(judge, port, SEVERITY_CRITICAL, "but was ACTIVE in this boot",
 				"; " FORGET_HINT);
@@ -117,6 +126,23 @@ static void judge_count(const struct judge *judge)
 			report_inactive(judge, port, severity, expectation, "");
 }
 
+/* A mistyped wildcard would switch every check off. */
+static void note_if_devices_leaves_nothing(const struct judge *judge)
+{
+	if (has_candidate(judge->node) || judge->findings->count)
+		return;
+	FOR_EACH (port, &judge->node->ports) {
+		if (port->exclusion == EXCLUDED_BY_DEVICES) {
+			finding_add(judge->arena, judge->findings, SEVERITY_INFO, "port-missing",
+				    "Devices",
+				    "it matches none of this node's ports, such as %s, so none is "
+				    "checked or offered; correct it if that is not meant",
+				    port->name);
+			return;
+		}
+	}
+}
+
 void judge_presence(const struct judge *judge)
 {
 	FOR_EACH (entry, &judge->config->devices)
@@ -125,6 +151,7 @@ void judge_presence(const struct judge *judge)
 	FOR_EACH (known, &judge->history->ports)
 		judge_remembered(judge, known);
 	judge_count(judge);
+	note_if_devices_leaves_nothing(judge);
 	FOR_EACH (port, &judge->node->ports)
 		if (is_inactive(port) && port->state != PORT_DOWN)
 			report_inactive(judge, port, SEVERITY_WARNING,

@@ -126,6 +126,25 @@ resume() {
 	reason_is 'slurm-ib: rate-low'
 }
 
+@test "a resume that cannot be recorded at once is heeded by the next run" {
+	conf Timeout=3
+	prolog
+	port mlx5_0 counters/link_downed 3
+	prolog 1
+	resume
+	# This scontrol takes the probe's lock and keeps it, as another prolog might just then.
+	printf '%s\n' '#!/bin/bash' "exec 9<'$STATE/probe.lock'; flock 9; sleep 600 >&- 2>&- &" \
+		"echo \$! >'$PWD/holder'; exec '$TOP/tests/command/fake-scontrol' \"\$@\"" >slow
+	chmod +x slow
+	conf Timeout=3 "Scontrol=$PWD/slow"
+	run prolog
+	kill "$(cat holder)"
+	exits 0
+	conf
+	prolog
+	in_service
+}
+
 @test "a drain that fails stops the job, and Slurm's own reason for that is then ours" {
 	conf UndrainAfter=0
 	unplug

@@ -97,7 +97,8 @@ TEST(a_reboot_hides_no_dead_or_slow_port)
 {
 	static const char *const reasons[] = {
 		"slurm-ib: port-down mlx5_1:1: DOWN",
-		"slurm-ib: port-missing mlx5_7:1: gone",
+		"slurm-ib: port-missing mlx5_7:1: gone from this node, but",
+		"slurm-ib: port-missing mlx5_0:1: gone from 0000:99:00.0, but",
 		"slurm-ib: hca-no-driver 0000:99:00.0: no device",
 		"slurm-ib: rate-low mlx5_0:1: 200 Gb/s, but ran at 400 in this boot",
 		"slurm-ib: ipoib-down ib4: no carrier",
@@ -117,6 +118,30 @@ TEST(a_reboot_hides_no_dead_or_slow_port)
 		add_interface(&cluster.node, "ib4", INTERFACE_IPOIB, 0, NULL);
 		assert_int_equal(check(&cluster, NULL, 2), UNDRAIN);
 	}
+}
+
+static enum drain_action after_reboot(struct cluster cluster, const char *reason)
+{
+	cluster.slurm = (struct slurm_node){ .drained = true, .reason = reason };
+	return check(&cluster, NULL, 0);
+}
+
+TEST(the_cure_that_a_reason_gives_brings_the_node_back)
+{
+	struct cluster cluster = cluster_with("UndrainAfter=0 Devices=mlx5_0");
+
+	cluster.node.ports.at[1].state = PORT_DOWN;
+	assert_int_equal(
+		after_reboot(cluster, "slurm-ib: port-missing mlx5_9: Devices names it, but"),
+		UNDRAIN);
+	assert_int_equal(after_reboot(cluster, "slurm-ib: hca-no-driver 0000:02:00.0: no device"),
+			 UNDRAIN);
+	assert_int_equal(after_reboot(cluster, "slurm-ib: probe-timeout node: hung"), UNDRAIN);
+	assert_int_equal(after_reboot(cluster, "slurm-ib: port-down mlx5_0:1: DOWN (third drain "
+					       "within a day: resume it by hand)"),
+			 LEAVE);
+	cluster.node.ports.count = 0;
+	assert_int_equal(after_reboot(cluster, "slurm-ib: probe-timeout node: hung"), LEAVE);
 }
 
 TEST(the_reason_moves_on_once_its_subject_is_well)
@@ -196,6 +221,7 @@ int main(void)
 		RUN(never_means_never),
 		RUN(the_third_drain_within_a_day_stays_until_a_person_resumes),
 		RUN(a_reboot_hides_no_dead_or_slow_port),
+		RUN(the_cure_that_a_reason_gives_brings_the_node_back),
 		RUN(the_reason_moves_on_once_its_subject_is_well),
 		RUN(what_is_not_ours_is_left_as_it_is),
 		RUN(prolog_error_is_ours_only_with_a_note_made_before_it),

@@ -151,6 +151,27 @@ TEST(a_port_that_left_on_purpose_is_not_missed)
 	assert_contains(lost.history.findings.at[0].message, "check --forget");
 }
 
+TEST(cards_that_swap_names_keep_their_own_history)
+{
+	struct watch watch = watching("");
+	struct port *ports = watch.node.ports.at;
+
+	ports[0].rate = 400;
+	look(&watch, 1);
+	STORE(ports[0].name, "mlx5_1:1");
+	STORE(ports[1].name, "mlx5_0:1");
+	assert_string_equal(look(&watch, 2), "");
+}
+
+TEST(devices_that_leaves_no_candidate_is_not_silent)
+{
+	struct watch mistyped = watching("Devices=mlx_*"), switched = watching("Devices=mlx5_0");
+
+	assert_string_equal(look(&mistyped, 1), "info port-missing Devices");
+	switched.node.ports.at[0].link_layer = LINK_ETHERNET;
+	assert_string_equal(look(&switched, 1), "critical port-missing mlx5_0");
+}
+
 TEST(what_cannot_be_read_is_no_fault)
 {
 	struct watch watch =
@@ -206,6 +227,8 @@ int main(void)
 		RUN(symbol_errors_add_up_over_an_hour_in_a_file_that_stays_small),
 		RUN(a_stuck_counter_is_noted_and_is_no_fault),
 		RUN(a_port_that_left_on_purpose_is_not_missed),
+		RUN(cards_that_swap_names_keep_their_own_history),
+		RUN(devices_that_leaves_no_candidate_is_not_silent),
 		RUN(what_cannot_be_read_is_no_fault),
 		RUN(the_reason_names_the_port_that_failed_and_not_the_one_without_a_cable),
 		RUN(a_bond_holds_the_address_for_its_members),
