@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "lib/config.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <limits.h>
 #include <stdlib.h>
@@ -29,6 +30,7 @@ struct parser {
 	struct config *config;
 	struct config discarded; /* takes the values that are only checked */
 	bool set_for_this_node[CONFIG_KEYS_MAX];
+	bool follows_bare_node_name;
 	struct words words;
 	struct word word;
 };
@@ -110,13 +112,19 @@ static const char *read_setting(struct parser *parser, enum audience audience)
 
 static const char *read_line(struct parser *parser, bool check_others, enum audience *audience)
 {
+	/* Taken as it stands, such a line would set for every node what was meant for a few. */
+	bool strayed = parser->follows_bare_node_name && isblank((unsigned char)*parser->words.at);
 	const char *problem = NULL;
 
 	*audience = EVERY_NODE;
 	for (bool first = true; !problem && words_next(&parser->words, &parser->word);
 	     first = false) {
-		if (first && is_node_name(&parser->word))
+		parser->follows_bare_node_name = first && is_node_name(&parser->word);
+		if (parser->follows_bare_node_name)
 			problem = read_audience(parser, audience);
+		else if (strayed && first)
+			problem = "this line seems to belong to the NodeName above it; end that "
+				  "line with \\, or put both on one line";
 		else if (*audience != OTHER_NODES || check_others)
 			problem = read_setting(parser, *audience);
 	}

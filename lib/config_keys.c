@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "lib/config_keys.h"
 
+#include <ctype.h>
 #include <limits.h>
 #include <net/if.h>
 #include <strings.h>
@@ -82,6 +83,19 @@ const char *config_parse_stacks(struct arena *arena, const char *value, unsigned
 	return NULL;
 }
 
+/* To the shell, [0-11] is 0 or 1. */
+static bool has_long_range(const char *pattern)
+{
+	for (const char *at = strchr(pattern, '['); at && *at; at++) {
+		if (*at == ']' && !(at = strchr(at, '[')))
+			break;
+		if (*at == '-' && isdigit((unsigned char)at[1]) && isdigit((unsigned char)at[2]) &&
+		    at[3] != '-')
+			return true;
+	}
+	return false;
+}
+
 const char *config_parse_patterns(struct arena *arena, const char *value, struct strings *patterns)
 {
 	static const char allowed[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
@@ -99,6 +113,9 @@ const char *config_parse_patterns(struct arena *arena, const char *value, struct
 			       "commas between";
 		if (bracket && !strchr(bracket, ']'))
 			return "close the bracket";
+		if (has_long_range(*pattern))
+			return "brackets are shell wildcards, and stand for one character: write "
+			       "mlx5_[0-9],mlx5_1[01]";
 	}
 	return NULL;
 }
@@ -116,13 +133,27 @@ static const char *set_keyword(const struct setting *s)
 	return find_word(s->arena, s->value, s->words, s->field);
 }
 
-/* The key's one word, "all" or "none", spells out its default. */
+static bool is_none(const struct setting *s)
+{
+	return is_word(s->value, "none");
+}
+
+/* An empty list stands for the default, which is "all". */
+static const char *set_wanted(const struct setting *s)
+{
+	*(struct strings *)s->field = (struct strings){ 0 };
+	if (is_none(s) || is_word(s->value, "auto") || is_word(s->value, "cpu"))
+		return "give all, or a list; auto, cpu and none are for DefaultDevices";
+	return is_word(s->value, "all") ? NULL
+					: config_parse_patterns(s->arena, s->value, s->field);
+}
+
 static const char *set_patterns(const struct setting *s)
 {
-	if (!is_word(s->value, s->words[0]))
-		return config_parse_patterns(s->arena, s->value, s->field);
 	*(struct strings *)s->field = (struct strings){ 0 };
-	return NULL;
+	return is_none(s) ? NULL
+			  : config_parse_patterns(
+				    s->arena, is_word(s->value, "all") ? "*" : s->value, s->field);
 }
 
 static const char *set_stacks(const struct setting *s)
@@ -135,7 +166,7 @@ static const char *set_ignore(const struct setting *s)
 	struct strings *ids = s->field;
 	int index = 0;
 
-	*ids = text_list(s->arena, is_word(s->value, "none") ? "" : s->value);
+	*ids = text_list(s->arena, is_none(s) ? "" : s->value);
 	FOR_EACH (id, ids) {
 		const char *problem = find_word(s->arena, *id, health_ids, &index);
 
@@ -148,7 +179,7 @@ static const char *set_ignore(const struct setting *s)
 
 static const char *set_transports(const struct setting *s)
 {
-	bool none = is_word(s->value, "none");
+	bool none = is_none(s);
 
 	*(const char **)s->field = none ? NULL : s->value;
 	if (none || (ucx_tls_is_well_formed(s->value) && ucx_tls_parse(s->arena, s->value).rdma))
@@ -205,6 +236,10 @@ static const char *set_pkey(const struct setting *s)
 {
 	int *pkey = s->field;
 
+	*pkey = 0;
+	if (is_none(s))
+		return NULL;
+
 	/* A bare 8001 is surely meant as hexadecimal, and would be read as another key. */
 	if (strncasecmp(s->value, "0x", 2) != 0 || number_parse_int(s->value, 0xffff, pkey) ||
 	    !(*pkey & 0x7fff))
@@ -214,14 +249,15 @@ static const char *set_pkey(const struct setting *s)
 
 static const char *set_subnet(const struct setting *s)
 {
-	return ipv4_parse_subnet(s->value, s->field)
+	*(struct ipv4 *)s->field = (struct ipv4){ 0 };
+	return !is_none(s) && ipv4_parse_subnet(s->value, s->field)
 		       ? "give a subnet such as 10.20.0.0/24; the prefix is /8, /16 or /24"
 		       : NULL;
 }
 
 static const char *set_interface(const struct setting *s)
 {
-	*(const char **)s->field = s->value;
+	*(const char **)s->field = is_none(s) ? NULL : s->value;
 	for (const char *at = s->value; *at; at++)
 		if (*at <= ' ' || *at > '~' || strchr("/:,*?[", *at) ||
 		    at - s->value >= IFNAMSIZ - 1)
@@ -244,8 +280,8 @@ static const struct {
 	size_t offset;
 	const char *const *words;
 } keys[] = {
-	{ "Devices", set_patterns, AT(devices), &device_mode_words[DEVICES_ALL] },
-	{ "ExcludeDevices", set_patterns, AT(exclude_devices), &device_mode_words[DEVICES_NONE] },
+	{ "Devices", set_wanted, AT(devices), NULL },
+	{ "ExcludeDevices", set_patterns, AT(exclude_devices), NULL },
 	{ "LinkLayer", set_keyword, AT(link_layer), link_layer_words },
 	{ "DefaultDevices", set_keyword, AT(default_devices), device_mode_words },
 	{ "TCPFallback", set_keyword, AT(tcp_fallback), no_yes_words },
@@ -258,7 +294,7 @@ static const struct {
 	{ "MinPCIeWidth", set_count, AT(min_pcie_width), NULL },
 	{ "MinPCIeSpeed", set_decimal, AT(min_pcie_speed), NULL },
 	{ "PKey", set_pkey, AT(pkey), NULL },
-	{ "Firmware", set_patterns, AT(firmware), &device_mode_words[DEVICES_ALL] },
+	{ "Firmware", set_patterns, AT(firmware), NULL },
 	{ "IPoIBSubnet", set_subnet, AT(ipoib_subnet), NULL },
 	{ "IPoIBInterface", set_interface, AT(ipoib_interface), NULL },
 	{ "EthernetInterface", set_interface, AT(ethernet_interface), NULL },

@@ -42,8 +42,11 @@ static const char *set_devices(struct arena *arena, struct options *options, con
 			return NULL;
 		}
 	}
-	if (config_parse_patterns(arena, *value + (is_map ? strlen(map_prefix) : 0),
-				  &options->patterns))
+	const char *problem = config_parse_patterns(
+		arena, *value + (is_map ? strlen(map_prefix) : 0), &options->patterns);
+	if (problem && strchr(*value, '['))
+		return text_format(arena, "%s; slurm-ib ports lists the names", problem);
+	if (problem)
 		return "give auto, cpu, all, none, a list such as mlx5_0,mlx5_1:1, or "
 		       "map_hca:LIST; slurm-ib ports lists the names";
 	options->mode = is_map ? DEVICES_MAP : DEVICES_LIST;
