@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* slurm-ib plan: what the plugin would give each task. */
 #include <stdio.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 #include "cli/commands.h"
@@ -168,7 +169,8 @@ static void print_text(struct arena *arena, const struct plans *plans,
 static unsigned scope_of(const struct request *request)
 {
 	return READ_CHOICE | (request->any_gpus ? READ_GPUS : 0) |
-	       (request->tasks.count > 1 ? READ_CORES : 0);
+	       (request->tasks.count > 1 ? READ_CORES : 0) |
+	       (getenv("UCX_NET_DEVICES") ? READ_ANY_STATE : 0);
 }
 
 enum status command_plan(struct cli *cli)

@@ -58,7 +58,22 @@ static int isolate(int fd)
 	return 0;
 }
 
-int child_start(struct child *child, int (*work)(int fd, void *context), void *context)
+struct errand {
+	int (*work)(int fd, void *context);
+	void *context;
+};
+
+/* A lack of memory must end the child, not unwind it into its parent's work. */
+static int run_errand(struct arena *arena, void *context)
+{
+	const struct errand *errand = context;
+
+	(void)arena;
+	return errand->work(CHILD_FD, errand->context);
+}
+
+int child_start(struct arena *arena, struct child *child, int (*work)(int fd, void *context),
+		void *context)
 {
 	int ends[2];
 
@@ -66,7 +81,9 @@ int child_start(struct child *child, int (*work)(int fd, void *context), void *c
 		return -1;
 	pid_t pid = fork();
 	if (pid == 0)
-		_exit(isolate(ends[1]) ? CANNOT_RUN : work(CHILD_FD, context));
+		_exit(isolate(ends[1])
+			      ? CANNOT_RUN
+			      : arena_run(arena, run_errand, &(struct errand){ work, context }, 1));
 	file_close(ends[1]);
 	if (pid < 0) {
 		file_close(ends[0]);
@@ -149,7 +166,7 @@ int child_run(struct arena *arena, const char *const *argv, double deadline, con
 	struct child child;
 
 	*output = kept;
-	if (child_start(&child, execute, (void *)argv))
+	if (child_start(arena, &child, execute, (void *)argv))
 		return -1;
 
 	ssize_t got = child_read(&child, kept, OUTPUT_MAX, deadline);

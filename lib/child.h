@@ -16,7 +16,8 @@ struct child {
 };
 
 /* The child calls work with the descriptor that child_read reads, and exits with its result. */
-int child_start(struct child *child, int (*work)(int fd, void *context), void *context);
+int child_start(struct arena *arena, struct child *child, int (*work)(int fd, void *context),
+		void *context);
 
 /* Returns the count read, which is less than size only at the end; or -1, maybe with ETIMEDOUT. */
 ssize_t child_read(struct child *child, void *buffer, size_t size, double deadline);

@@ -10,12 +10,19 @@
  * The child sends a header and every array of the node, before it touches libibverbs. Then it
  * sends the ports again. So if a provider crashes, what sysfs said is still known.
  */
-#define NODE_ARRAYS(X)                                                                             \
-	X(ports)                                                                                   \
-	X(interfaces)                                                                              \
-	X(addresses)                                                                               \
-	X(driverless) X(passed_through) X(numa_nodes) X(distances) X(cpus) X(gpus)                 \
-		X(site_variables)
+/* clang-format off */
+#define NODE_ARRAYS(X) \
+	X(ports) \
+	X(interfaces) \
+	X(addresses) \
+	X(driverless) \
+	X(passed_through) \
+	X(numa_nodes) \
+	X(distances) \
+	X(cpus) \
+	X(gpus) \
+	X(site_variables)
+/* clang-format on */
 
 struct header {
 	char doubt[256];
@@ -26,19 +33,16 @@ struct request {
 	struct sysroot root;
 	const struct config *config;
 	unsigned scope;
-	int fd;
 };
 
 #define BYTES(array) ((array).count * sizeof(*(array).at))
 
-static int read_and_send(struct arena *arena, void *context)
+static int read_and_send(int fd, void *context)
 {
 	struct request *request = context;
 	struct header header = { 0 };
 	struct node *node = &header.node;
-	int fd = request->fd;
 
-	(void)arena;
 	if (read_node(&request->root, request->config, request->scope, node))
 		strncpy(header.doubt, request->root.doubt, sizeof(header.doubt) - 1);
 
@@ -50,14 +54,6 @@ static int read_and_send(struct arena *arena, void *context)
 	read_verbs(&request->root, request->scope, node);
 	SEND(ports)
 	return failed;
-}
-
-static int run_child(int fd, void *context)
-{
-	struct request *request = context;
-
-	request->fd = fd;
-	return arena_run(request->root.arena, read_and_send, request, 1);
 }
 
 struct receiver {
@@ -94,7 +90,7 @@ struct probe probe_node(const struct sysroot *root, const struct config *config,
 	struct receiver from = { .arena = root->arena, .deadline = deadline };
 	struct probe probe = { .outcome = PROBE_FAILED };
 
-	if (child_start(&from.child, run_child, &request)) {
+	if (child_start(root->arena, &from.child, read_and_send, &request)) {
 		probe.problem =
 			text_format(root->arena, "cannot start a process: %s", strerror(errno));
 		read_facts(&request.root, &probe.node);

@@ -168,6 +168,17 @@ bool strings_have(const struct strings *items, const char *wanted)
 	return false;
 }
 
+const char *environment_get(char *const *entries, const char *name)
+{
+	size_t length = strlen(name);
+
+	for (; entries && *entries; entries++)
+		if (**entries == *name && strncmp(*entries, name, length) == 0 &&
+		    (*entries)[length] == '=')
+			return *entries + length + 1;
+	return NULL;
+}
+
 int text_compare_naturally(const char *a, const char *b)
 {
 	return strverscmp(a, b);

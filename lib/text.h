@@ -42,6 +42,9 @@ struct strings text_split(struct arena *arena, const char *whole, char separator
 struct strings text_list(struct arena *arena, const char *list);
 bool strings_have(const struct strings *items, const char *wanted);
 
+/* getenv, for a job's "NAME=value" entries. */
+const char *environment_get(char *const *entries, const char *name);
+
 /* Orders runs of digits by their value, so that mlx5_2 comes before mlx5_10. */
 int text_compare_naturally(const char *a, const char *b);
 /* The candidate that takes the fewest edits to reach, ignoring case. The list ends with NULL. */

@@ -112,6 +112,8 @@ int slurm_spank_init_post_opt(spank_t spank, int argc, char **argv)
 	(void)argc, (void)argv;
 	if (spank_context() == S_CTX_LOCAL || spank_context() == S_CTX_ALLOCATOR)
 		run(spank, network_pass_on);
+	if (spank_context() == S_CTX_LOCAL)
+		run(spank, submit_choose_fence);
 	if (spank_context() == S_CTX_ALLOCATOR)
 		run(spank, submit_record_allocation);
 	if (spank_context() == S_CTX_REMOTE && run(spank, recover_options) == 0)

@@ -38,6 +38,7 @@ struct plugin {
 
 /* Each of these is the body of a hook, and may run out of memory: see arena.h. */
 void submit_record_allocation(struct plugin *plugin);
+void submit_choose_fence(struct plugin *plugin);
 void step_prepare(struct plugin *plugin);
 void step_end_if_stranded(struct plugin *plugin);
 void task_force_memlock(struct plugin *plugin);

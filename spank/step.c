@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* In slurmstepd, as root, before any task exists: reads the node once for the whole step. */
+#include <fnmatch.h>
 #include <slurm/slurm.h>
 #include <sys/mman.h>
 
@@ -7,8 +8,16 @@
 #include "lib/clock.h"
 #include "lib/plan/task_gpus.h"
 #include "lib/probe.h"
-#include "lib/read/openmpi.h"
 #include "spank/plugin.h"
+
+/* mpirun starts one of these on each node, and the ranks there inherit its variables. */
+static bool is_launcher_daemon(const char *command)
+{
+	const char *name = text_basename(command);
+
+	return text_is(name, "orted") || text_is(name, "prted") || text_is(name, "pmi_proxy") ||
+	       fnmatch("hydra_*proxy", name, 0) == 0;
+}
 
 bool step_is_batch(uint32_t step_id)
 {
@@ -48,10 +57,13 @@ static void describe_step(struct plugin *plugin)
 
 	bool is_script =
 		step_is_batch(plugin->step_id) || plugin->step_id == SLURM_INTERACTIVE_STEP;
-	const char *job_nodes = environment_get(step_environment(plugin), "SLURM_JOB_NUM_NODES");
 	plugin->step.batch = is_script || is_launcher_daemon(plugin->command);
-	plugin->spans_nodes =
-		plugin->nodes > 1 || (plugin->step.batch && job_nodes && !text_is(job_nodes, "1"));
+
+	/* S_JOB_NNODES counts only one part of a heterogeneous step. */
+	const char *count = environment_get(step_environment(plugin),
+					    plugin->step.batch ? "SLURM_JOB_NUM_NODES"
+							       : "SLURM_STEP_NUM_NODES");
+	plugin->spans_nodes = plugin->nodes > 1 || (count && !text_is(count, "1"));
 	if (is_script)
 		plugin->node_id = 0;
 }
@@ -70,8 +82,10 @@ void step_set_back(struct plugin *plugin, const char *id, const char *what, cons
 static int read_the_node(struct plugin *plugin, const struct sysroot *root)
 {
 	bool wants_gpus = !plugin->step.batch && task_has_gpus(step_environment(plugin));
-	unsigned scope = READ_CHOICE | READ_KEEP_VPD | (wants_gpus ? READ_GPUS : 0) |
-			 (plugin->local_tasks > 1 ? READ_CORES : 0);
+	unsigned scope =
+		READ_CHOICE | READ_KEEP_VPD | (wants_gpus ? READ_GPUS : 0) |
+		(plugin->local_tasks > 1 ? READ_CORES : 0) |
+		(environment_get(step_environment(plugin), "UCX_NET_DEVICES") ? READ_ANY_STATE : 0);
 	struct probe probe = probe_node(root, &plugin->config, scope,
 					clock_now() + config_probe_seconds(&plugin->config));
 
@@ -98,10 +112,12 @@ void step_prepare(struct plugin *plugin)
 
 	bool configured = config_load(&root, &(struct config_source){ .path = plugin->config_path },
 				      &plugin->config, &error) == 0;
-	struct changes changes =
-		plan_for_pmix(&plugin->arena, &plugin->options, configured ? &plugin->config : NULL,
-			      plugin->nodes > 1, step_environment(plugin));
-	step_change_environment(plugin, &changes);
+	/* Slurm's PMIx plugin reads the environment next, and must not find another node's ports.
+	 */
+	struct environment environment =
+		environment_cleaned(&plugin->arena, step_environment(plugin));
+	plan_fence(&environment, &plugin->options, &plugin->config);
+	step_change_environment(plugin, &environment.changes);
 
 	if (!configured && !text_is(plugin->options.given[OPTION_DEVICES], "none"))
 		step_set_back(plugin, "config-invalid", "ib.conf cannot be used", error);
@@ -127,7 +143,8 @@ void step_end_if_stranded(struct plugin *plugin)
 {
 	const char *scontrol = plugin->config.scontrol, *output;
 
-	if (plugin->nodes < 2 || !plugin->shared->strands_others || !scontrol)
+	bool has_peers = plugin->nodes > 1 || (plugin->spans_nodes && !plugin->step.batch);
+	if (!has_peers || !plugin->shared->strands_others || !scontrol)
 		return;
 
 	const char *argv[] = {

@@ -6,18 +6,35 @@
 
 #include "spank/plugin.h"
 
-/* A batch step records its own options. The shell of salloc is no step, so it is done here. */
-void submit_record_allocation(struct plugin *plugin)
+static void apply(const struct changes *changes)
 {
-	struct environment environment = environment_from(&plugin->arena, environ);
-
-	if (!text_is(program_invocation_short_name, "salloc"))
-		return;
-	environment_record_allocation(&environment, &plugin->options);
-	FOR_EACH (change, &environment.changes) {
+	FOR_EACH (change, changes) {
 		if (change->value)
 			setenv(change->name, change->value, 1);
 		else
 			unsetenv(change->name);
 	}
+}
+
+/* A batch step records its own options. The shell of salloc is no step, so it is done here. */
+void submit_record_allocation(struct plugin *plugin)
+{
+	struct environment environment = environment_from(&plugin->arena, environ);
+
+	if (text_is(program_invocation_short_name, "salloc"))
+		environment_record_allocation(&environment, &plugin->options);
+	apply(&environment.changes);
+}
+
+/* A bad ib.conf leaves the defaults here. It is for the nodes to complain. */
+void submit_choose_fence(struct plugin *plugin)
+{
+	struct environment environment = environment_from(&plugin->arena, environ);
+	struct sysroot root = sysroot_at(&plugin->arena, plugin->sysroot);
+	const char *error;
+
+	config_load(&root, &(struct config_source){ .path = plugin->config_path }, &plugin->config,
+		    &error);
+	plan_fence(&environment, &plugin->options, &plugin->config);
+	apply(&environment.changes);
 }

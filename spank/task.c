@@ -72,8 +72,11 @@ static struct task describe_task(struct plugin *plugin, struct memlock *memlock)
 					     environment_get(task.environment, MEMLOCK_VARIABLE) };
 		task.memlock = memlock;
 	}
-	/* One task is enough to look at the program. */
-	if (plugin->spans_nodes && plugin->node_id == 0 && task.placement.rank == 0)
+	/* One task is enough to look at the program, unless what it finds may refuse them all. */
+	bool may_refuse =
+		plugin->step.required && environment_get(task.environment, "OMPI_MCA_pml");
+	if (plugin->spans_nodes &&
+	    (may_refuse || (plugin->node_id == 0 && task.placement.rank == 0)))
 		task.openmpi_pml = openmpi_pml_of(&root, plugin->command, task.environment);
 	return task;
 }

@@ -44,7 +44,7 @@ int ask_child(struct arena *arena, const struct config *config, void (*work)(voi
 	void *result = arena_alloc(arena, size, 1);
 	struct child child;
 
-	if (child_start(&child, run_errand, &(struct errand){ work, data, size }))
+	if (child_start(arena, &child, run_errand, &(struct errand){ work, data, size }))
 		return -1;
 
 	bool whole = child_read(&child, result, size, deadline) == (ssize_t)size;

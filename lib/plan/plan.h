@@ -54,9 +54,8 @@ void plan_step(struct arena *arena, struct step *step);
 struct plan plan_task(struct arena *arena, const struct step *step, const struct task *task);
 
 /*
- * The changes that must be made before Slurm's PMIx plugin reads the step's environment. They
- * depend on no hardware, as every node must make the same. The config may be NULL.
+ * Gives a strict step the ring fence of Slurm's PMIx plugin. All nodes must use the same fence, so
+ * srun decides. A node keeps that, and adds it only where srun did not know the site to be strict.
  */
-struct changes plan_for_pmix(struct arena *arena, const struct options *options,
-			     const struct config *config, bool spans_nodes,
-			     char *const *environment);
+void plan_fence(struct environment *environment, const struct options *options,
+		const struct config *config);

@@ -36,8 +36,9 @@ static void warn_of_ban(const struct stacks *stacks, const char *users_pml)
 		return;
 	if (users_pml && !stacks->step->strict)
 		cure = "unset OMPI_MCA_pml and add --ib-devices=auto";
-	finding_add(stacks->arena, stacks->findings, SEVERITY_WARNING, "openmpi-bans-ucx",
-		    "OMPI_MCA_pml",
+	finding_add(stacks->arena, stacks->findings,
+		    stacks->step->required ? SEVERITY_CRITICAL : SEVERITY_WARNING,
+		    "openmpi-bans-ucx", "OMPI_MCA_pml",
 		    "this Open MPI has pml set to %s, which bans UCX, so it will use TCP between "
 		    "nodes; %s",
 		    text_quoted(stacks->arena, pml), cure)
@@ -56,7 +57,10 @@ static void lift_ban(const struct stacks *stacks)
 		warn_of_ban(stacks, users_pml);
 	if (!stacks->step->strict || stacks->memlock_low)
 		return;
-	if (!users_pml)
+	/* A site's own pml = ucx forbids that fallback, and is kept. */
+	const struct site_variable *site = node_site_variable(stacks->step->node, "OMPI_MCA_pml");
+	bool site_insists = site && text_is(site->value, "ucx") && !stacks->step->required;
+	if (!users_pml && !site_insists)
 		environment_set(stacks->environment, OMPI_MCA_pml,
 				stacks->step->required ? "ucx" : "");
 	suggest(stacks, OMPI_MCA_osc, "");

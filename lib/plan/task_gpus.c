@@ -1,8 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 #include "lib/plan/task_gpus.h"
 
-#include "lib/plan/variables.h"
-
 /* SLURM_JOB_GPUS is no help: a step inherits the batch node's on every node. */
 static const char *step_gpus(char *const *environment)
 {
@@ -49,12 +47,12 @@ static struct numbers by_uuid(struct arena *arena, const struct node *node, cons
 }
 
 static struct numbers by_slurm_index(struct arena *arena, const struct node *node,
-				     const struct numbers *indices)
+				     const struct numbers *indices, const bool *reachable)
 {
 	struct numbers gpus = { 0 };
 
 	FOR_EACH (gpu, &node->gpus)
-		if (numbers_have(indices, gpu->slurm_index))
+		if (numbers_have(indices, gpu->slurm_index) && reachable[gpu - node->gpus.at])
 			PUSH(arena, &gpus, (int)(gpu - node->gpus.at));
 	return gpus.count == indices->count ? gpus : (struct numbers){ 0 };
 }
@@ -81,5 +79,5 @@ struct numbers task_gpus(struct arena *arena, const struct node *node, char *con
 	/* MIG slices shift Slurm's numbers, and do not name their GPU. */
 	if (visible && strstr(visible, "MIG-"))
 		return (struct numbers){ 0 };
-	return by_slurm_index(arena, node, &indices);
+	return by_slurm_index(arena, node, &indices, reachable);
 }

@@ -26,6 +26,11 @@ static const char *describe(const struct stacks *stacks, enum variable variable,
 			   preset.file ? preset.file : "");
 }
 
+static const char *removal(struct preset preset)
+{
+	return preset.file ? "add --ib-devices=auto" : "unset it";
+}
+
 static enum severity misses_rdma(const struct stacks *stacks)
 {
 	return stacks->step->required ? SEVERITY_CRITICAL : SEVERITY_WARNING;
@@ -42,7 +47,7 @@ static void override(const struct stacks *stacks, enum option_id option, enum va
 			    variable_name(variable),
 			    "--%s replaces %s; unset that, or leave out the option to keep it",
 			    option_specs[option].name, describe(stacks, variable, preset))
-			->whole_step = true;
+			->whole_step = !preset.file;
 }
 
 /* A batch script is left to choose for itself, and sockets need their TCP. */
@@ -102,17 +107,28 @@ static bool judge_users_devices(const struct stacks *stacks, struct preset devic
 		finding_add(stacks->arena, stacks->findings, misses_rdma(stacks),
 			    "devices-unusable", "UCX_NET_DEVICES",
 			    "%s names %s, which is no interface and no active port of this node; "
-			    "unset it to get %s",
+			    "%s to get %s",
 			    describe(stacks, UCX_NET_DEVICES, devices),
-			    text_quoted(stacks->arena, left.unknown), ours);
+			    text_quoted(stacks->arena, left.unknown), removal(devices), ours);
 	else if (!left.rdma)
-		finding_add(
-			stacks->arena, stacks->findings, misses_rdma(stacks), "devices-no-rdma",
-			"UCX_NET_DEVICES",
-			"%s leaves no RDMA port, and an interface means TCP; unset it to get %s",
-			describe(stacks, UCX_NET_DEVICES, devices), ours)
-			->whole_step = !devices.file;
+		finding_add(stacks->arena, stacks->findings, misses_rdma(stacks), "devices-no-rdma",
+			    "UCX_NET_DEVICES",
+			    "%s leaves no RDMA port, and an interface means TCP; %s to get %s",
+			    describe(stacks, UCX_NET_DEVICES, devices), removal(devices), ours)
+			->whole_step = !devices.file && *devices.value != '^';
 	return left.rdma;
+}
+
+static void warn_of_no_rdma(const struct stacks *stacks, struct preset tls)
+{
+	const char *cure =
+		option_rules(stacks, OPTION_TLS, UCX_TLS) ? "leave out --ib-tls" : removal(tls);
+
+	finding_add(stacks->arena, stacks->findings, misses_rdma(stacks), "tls-no-rdma", "UCX_TLS",
+		    "%s allows no RDMA transport, so UCX will not use InfiniBand; %s, or let the "
+		    "list allow rc",
+		    describe(stacks, UCX_TLS, tls), cure)
+		->whole_step = !tls.file;
 }
 
 static void set_devices(const struct stacks *stacks, bool needs_tcp)
@@ -127,6 +143,10 @@ static void set_devices(const struct stacks *stacks, bool needs_tcp)
 	else if (!step->strict || needs_tcp)
 		interfaces = ucx_devices_fallback(stacks->arena, step->config, step->node,
 						  &stacks->ports);
+	/* Ports alone would switch off the TCP that UCX has over an interface that we do not name.
+	 */
+	if (!step->strict && !interfaces.count && ucx_devices_any_tcp(step->node))
+		return;
 	override(stacks, OPTION_DEVICES, UCX_NET_DEVICES,
 		 ucx_devices_format(stacks->arena, &stacks->ports, &interfaces));
 }
@@ -142,16 +162,13 @@ bool stack_ucx(const struct stacks *stacks)
 	if (left.rdma)
 		warn_if_gpu_memory_is_lost(stacks, tls, left);
 	else
-		finding_add(stacks->arena, stacks->findings, misses_rdma(stacks), "tls-no-rdma",
-			    "UCX_TLS",
-			    "%s allows no RDMA transport, so UCX will not use InfiniBand; unset "
-			    "it, or add rc to it in lower case",
-			    describe(stacks, UCX_TLS, tls))
-			->whole_step = !tls.file;
+		warn_of_no_rdma(stacks, tls);
 
 	if (!devices_are_ours)
 		return judge_users_devices(stacks, devices) && left.rdma;
 	if (left.rdma)
 		set_devices(stacks, left.wires_up_over_tcp);
+	else if (devices.value)
+		override(stacks, OPTION_DEVICES, UCX_NET_DEVICES, "all");
 	return left.rdma;
 }

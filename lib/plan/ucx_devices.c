@@ -66,17 +66,31 @@ static bool carries_tcp(const struct interface *interface)
 	return interface_works(interface) && interface->has_address && !interface->is_bridge;
 }
 
+bool ucx_devices_any_tcp(const struct node *node)
+{
+	FOR_EACH (interface, &node->interfaces)
+		if (interface->kind != INTERFACE_LOOPBACK && interface_works(interface) &&
+		    interface->has_address)
+			return true;
+	return false;
+}
+
 struct strings ucx_devices_fallback(struct arena *arena, const struct config *config,
 				    const struct node *node, const struct ports *ports)
 {
 	const char *chosen = config->ethernet_interface;
 	struct strings names = { 0 };
 
-	FOR_EACH (interface, &node->interfaces)
-		if (interface->kind == INTERFACE_IPOIB && carries_tcp(interface) &&
-		    interface->port != NO_PORT &&
-		    ports_have(ports, &node->ports.at[interface->port]))
-			PUSH(arena, &names, interface->name);
+	FOR_EACH (interface, &node->interfaces) {
+		if (interface->kind != INTERFACE_IPOIB || interface->port == NO_PORT ||
+		    !ports_have(ports, &node->ports.at[interface->port]))
+			continue;
+
+		const struct interface *bond = node_interface(node, interface->master);
+		const struct interface *addressed = bond ? bond : interface;
+		if (carries_tcp(addressed) && !strings_have(&names, addressed->name))
+			PUSH(arena, &names, addressed->name);
+	}
 	FOR_EACH (interface, &node->interfaces)
 		if (carries_tcp(interface) && !strings_have(&names, interface->name) &&
 		    (chosen ? text_is(interface->name, chosen)

@@ -13,6 +13,8 @@ struct ucx_devices {
 struct ucx_devices ucx_devices_judge(struct arena *arena, const struct node *node,
 				     const char *value);
 
+/* Whether UCX, left to itself, might find an interface to another node. */
+bool ucx_devices_any_tcp(const struct node *node);
 /* The interfaces over which a task with these ports can still reach a node that has none. */
 struct strings ucx_devices_fallback(struct arena *arena, const struct config *config,
 				    const struct node *node, const struct ports *ports);

@@ -26,17 +26,6 @@ bool variable_is_mark(const char *name)
 	return text_after(name, OUR_PREFIX) && !text_is(name, PORTS_VARIABLE);
 }
 
-const char *environment_get(char *const *inherited, const char *name)
-{
-	size_t length = strlen(name);
-
-	for (; inherited && *inherited; inherited++)
-		if (**inherited == *name && strncmp(*inherited, name, length) == 0 &&
-		    (*inherited)[length] == '=')
-			return *inherited + length + 1;
-	return NULL;
-}
-
 struct environment environment_from(struct arena *arena, char *const *inherited)
 {
 	struct {

@@ -8,15 +8,25 @@
 #include "lib/node.h"
 #include "lib/options.h"
 
-#define FOR_EACH_VARIABLE(X)                                                                       \
-	X(UCX_NET_DEVICES)                                                                         \
-	X(UCX_TLS)                                                                                 \
-	X(OMPI_MCA_pml) X(OMPI_MCA_osc) X(OMPI_MCA_opal_common_ucx_devices)                        \
-		X(OMPI_MCA_btl_openib_if_include) X(OMPI_MCA_btl_tcp_if_include) X(NCCL_IB_HCA)    \
-			X(NCCL_SOCKET_IFNAME) X(GLOO_SOCKET_IFNAME)                                \
-				X(MPIR_CVAR_NEMESIS_TCP_NETWORK_IFACE) X(HYDRA_IFACE)              \
-					X(I_MPI_HYDRA_IFACE) X(FI_TCP_IFACE) X(FI_SOCKETS_IFACE)   \
-						X(SLURM_PMIX_FENCE)
+/* clang-format off */
+#define FOR_EACH_VARIABLE(X) \
+	X(UCX_NET_DEVICES) \
+	X(UCX_TLS) \
+	X(OMPI_MCA_pml) \
+	X(OMPI_MCA_osc) \
+	X(OMPI_MCA_opal_common_ucx_devices) \
+	X(OMPI_MCA_btl_openib_if_include) \
+	X(OMPI_MCA_btl_tcp_if_include) \
+	X(NCCL_IB_HCA) \
+	X(NCCL_SOCKET_IFNAME) \
+	X(GLOO_SOCKET_IFNAME) \
+	X(MPIR_CVAR_NEMESIS_TCP_NETWORK_IFACE) \
+	X(HYDRA_IFACE) \
+	X(I_MPI_HYDRA_IFACE) \
+	X(FI_TCP_IFACE) \
+	X(FI_SOCKETS_IFACE) \
+	X(SLURM_PMIX_FENCE)
+/* clang-format on */
 
 enum variable {
 #define AS_ENUM(name) name,
@@ -51,7 +61,6 @@ struct preset {
 
 const char *variable_name(enum variable variable);
 bool variable_is_mark(const char *name);
-const char *environment_get(char *const *inherited, const char *name);
 
 struct environment environment_from(struct arena *arena, char *const *inherited);
 /* Starts with the changes that remove whatever an earlier step left there, unchanged since. */

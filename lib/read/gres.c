@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 /*
  * Slurm tells a task its GPUs as places in its own device list. That list holds the files that
- * gres.conf names: in PCI order under AutoDetect=nvml, and else in the order of their names.
+ * gres.conf names: in PCI order under AutoDetect=nvml or rsmi, and else in the order of their
+ * names.
  */
 #include <stdlib.h>
 #include <strings.h>
@@ -14,6 +15,7 @@ struct gres {
 	const char *detection;
 	bool detection_is_this_nodes;
 	struct strings files; /* as host lists: "nvidia[0-3]" */
+	bool has_links;	      /* they give an order of their own */
 	bool has_slices;      /* MIG slices take places of their own */
 };
 
@@ -26,7 +28,7 @@ static void read_line(struct arena *arena, struct words *words, const char *node
 		      struct gres *gres)
 {
 	const char *files = "", *detection = NULL;
-	bool names_nodes = false, is_gpu = false, has_slices = false;
+	bool names_nodes = false, is_gpu = false, has_links = false, has_slices = false;
 	struct word word;
 
 	while (words_next(words, &word)) {
@@ -37,6 +39,7 @@ static void read_line(struct arena *arena, struct words *words, const char *node
 			return;
 		names_nodes |= key_is(&word, "NodeName");
 		is_gpu |= key_is(&word, "Name") && strcasecmp(value, "gpu") == 0;
+		has_links |= key_is(&word, "Link") || key_is(&word, "Links");
 		has_slices |= key_is(&word, "MultipleFiles") && strstr(value, "nvidia-cap");
 		if (key_is(&word, "File") || key_is(&word, "Files") ||
 		    key_is(&word, "MultipleFiles"))
@@ -48,6 +51,7 @@ static void read_line(struct arena *arena, struct words *words, const char *node
 		gres->detection = detection;
 		gres->detection_is_this_nodes = names_nodes;
 	}
+	gres->has_links |= has_links;
 	gres->has_slices |= has_slices;
 
 	struct strings paths = text_list(arena, is_gpu ? files : "");
@@ -56,12 +60,23 @@ static void read_line(struct arena *arena, struct words *words, const char *node
 			PUSH(arena, &gres->files, text_basename(*path));
 }
 
+static bool detects(const struct gres *gres, const char *method)
+{
+	return strcasecmp(gres->detection, method) == 0;
+}
+
 static bool is_listed(const struct gres *gres, const struct gpu *gpu)
 {
 	FOR_EACH (file, &gres->files)
 		if (hosts_match(*file, text_basename(gpu->file)))
 			return true;
-	return false;
+	if (gres->files.count)
+		return false;
+	if (detects(gres, "off"))
+		return true;
+	if (gpu->is_amd ? detects(gres, "nvml") || detects(gres, "nvidia") : detects(gres, "rsmi"))
+		return false;
+	return *gpu->file;
 }
 
 static int compare_files(const void *a, const void *b)
@@ -82,19 +97,22 @@ void gres_number_gpus(struct arena *arena, const char *text, const char *node_na
 	for (words_start(&words, text); words_next_line(&words);)
 		read_line(arena, &words, node_name, &gres);
 
-	bool detected = strcasecmp(gres.detection, "off") != 0;
+	bool in_pci_order = detects(&gres, "nvml") || detects(&gres, "rsmi");
+	bool in_file_order =
+		!in_pci_order && !gres.has_links &&
+		(detects(&gres, "off") ? gres.files.count > 0 : !detects(&gres, "full"));
 	bool same_order = true;
 	FOR_EACH (gpu, &node->gpus) {
-		if (gres.files.count ? !is_listed(&gres, gpu) : !*gpu->file && detected)
+		if (!is_listed(&gres, gpu))
 			continue;
 		same_order &=
 			!listed.count || compare_files(&listed.at[listed.count - 1], &gpu) <= 0;
 		PUSH(arena, &listed, gpu);
 	}
 	/* With no word on how the list was made, it is known only if both orders agree. */
-	if (gres.has_slices || (!gres.files.count && !detected && !same_order))
+	if (gres.has_slices || (!in_pci_order && !in_file_order && !same_order))
 		return;
-	if (strcasecmp(gres.detection, "nvml") != 0 && !same_order)
+	if (in_file_order && !same_order)
 		SORT(&listed, compare_files);
 	for (size_t i = 0; i < listed.count; i++)
 		listed.at[i]->slurm_index = (int)i;

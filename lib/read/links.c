@@ -111,8 +111,8 @@ void read_links(struct sysroot *root, const struct config *config, unsigned scop
 		struct node *node)
 {
 	FOR_EACH (port, &node->ports) {
-		/* A job's own UCX_NET_DEVICES may name a port that is no candidate. */
-		bool nameable = (scope & READ_CHOICE) && port->exclusion != EXCLUDED_MANAGEMENT &&
+		bool nameable = (scope & READ_ANY_STATE) &&
+				port->exclusion != EXCLUDED_MANAGEMENT &&
 				port->exclusion != EXCLUDED_CONTAINER;
 
 		if (port_is_candidate(port) || nameable || (scope & READ_DETAILS))

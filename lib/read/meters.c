@@ -16,7 +16,6 @@ enum {
 struct request {
 	struct sysroot root;
 	const struct node *node;
-	int fd;
 };
 
 static struct meter new_meter(const char *name, enum network network, uint64_t unit)
@@ -81,9 +80,10 @@ static bool meets_the_wire(struct sysroot *root, const struct interface *interfa
 	       (has_upper && strings_have(&entries, "device"));
 }
 
-static int send_meters(struct arena *arena, void *context)
+static int send_meters(int fd, void *context)
 {
 	struct request *request = context;
+	struct arena *arena = request->root.arena;
 	struct meters meters = { 0 };
 
 	FOR_EACH (port, &request->node->ports)
@@ -94,15 +94,7 @@ static int send_meters(struct arena *arena, void *context)
 			PUSH(arena, &meters,
 			     read_interface(&request->root, request->node, interface));
 	return request->root.doubt ||
-	       file_write_all(request->fd, meters.at, meters.count * sizeof(*meters.at));
-}
-
-static int run_child(int fd, void *context)
-{
-	struct request *request = context;
-
-	request->fd = fd;
-	return arena_run(request->root.arena, send_meters, request, 1);
+	       file_write_all(fd, meters.at, meters.count * sizeof(*meters.at));
 }
 
 int traffic_read(const struct sysroot *root, const struct node *node, double deadline,
@@ -112,7 +104,8 @@ int traffic_read(const struct sysroot *root, const struct node *node, double dea
 	struct meter *received = arena_alloc(root->arena, room, sizeof(*received));
 	struct child child;
 
-	if (child_start(&child, run_child, &(struct request){ .root = *root, .node = node }))
+	if (child_start(root->arena, &child, send_meters,
+			&(struct request){ .root = *root, .node = node }))
 		return -1;
 
 	ssize_t got = child_read(&child, received, room * sizeof(*received), deadline);

@@ -4,18 +4,9 @@
 #include <fnmatch.h>
 #include <unistd.h>
 
-#include "lib/plan/variables.h"
 #include "lib/read/read.h"
 
 #define SYSTEM_FILE "etc/openmpi/openmpi-mca-params.conf"
-
-bool is_launcher_daemon(const char *command)
-{
-	const char *name = text_basename(command);
-
-	return text_is(name, "orted") || text_is(name, "prted") || text_is(name, "pmi_proxy") ||
-	       fnmatch("hydra_*proxy", name, 0) == 0;
-}
 
 /* Returns the first folder of a search path that holds the file, or NULL. */
 static const char *folder_with(struct arena *arena, const char *search_path, const char *name)
@@ -28,12 +19,27 @@ static const char *folder_with(struct arena *arena, const char *search_path, con
 	return NULL;
 }
 
+static const char *with_origin(struct arena *arena, const char *search_path, const char *program)
+{
+	struct strings folders = text_split(arena, search_path, ':');
+
+	FOR_EACH (folder, &folders) {
+		const char *rest = text_after(*folder, "$ORIGIN");
+
+		if (rest)
+			*folder =
+				text_format(arena, "%.*s.%s",
+					    (int)(text_basename(program) - program), program, rest);
+	}
+	return text_join(arena, &folders, ":");
+}
+
 /* Open MPI 3 to 5 have the version 40, where MPICH and its kin have 12. */
 static const char *openmpi_library(const struct linkage *linkage)
 {
 	FOR_EACH (library, &linkage->libraries)
 		if (fnmatch("libmpi*.so.40", *library, 0) == 0 ||
-		    text_is(*library, "libopen-rte.so.40"))
+		    text_is(*library, "libopen-rte.so.40") || text_after(*library, "libprrte.so."))
 			return *library;
 	return NULL;
 }
@@ -69,15 +75,16 @@ const char *openmpi_pml_of(struct sysroot *root, const char *command, char *cons
 		strchr(command, '/')
 			? NULL
 			: folder_with(arena, environment_get(environment, "PATH"), command);
-	struct linkage linkage = linkage_read(
-		arena, folder ? text_format(arena, "%s/%s", folder, command) : command);
+	const char *program = folder ? text_format(arena, "%s/%s", folder, command) : command;
+	struct linkage linkage = linkage_read(arena, program);
 	const char *library = openmpi_library(&linkage);
 
 	if (!library)
 		return NULL;
 	folder = folder_with(arena, environment_get(environment, "LD_LIBRARY_PATH"), library);
 	if (!folder)
-		folder = folder_with(arena, linkage.search_path, library);
+		folder = folder_with(arena, with_origin(arena, linkage.search_path, program),
+				     library);
 
 	const char *pml =
 		home ? pml_in(arena, text_format(arena, "%s/.openmpi/mca-params.conf", home))

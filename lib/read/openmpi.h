@@ -14,6 +14,3 @@ struct linkage linkage_read(struct arena *arena, const char *path);
 
 /* The value of "pml" in its files, or ""; NULL if the command does not link Open MPI. */
 const char *openmpi_pml_of(struct sysroot *root, const char *command, char *const *environment);
-
-/* Whether the command is a daemon that mpirun starts on each node, to start the ranks there. */
-bool is_launcher_daemon(const char *command);

@@ -36,14 +36,17 @@ int read_node(struct sysroot *root, const struct config *config, unsigned scope,
 	read_addresses(root, node);
 	read_vpd(root, config, scope, node);
 	candidates_mark(config, node);
+	if (scope & READ_CHOICE)
+		read_site_variables(root, node);
+	if (node_site_variable(node, "UCX_NET_DEVICES"))
+		scope |= READ_ANY_STATE;
 	read_links(root, config, scope, node);
 
 	int active = active_candidates(node);
 	bool lacks_ports = active == 0 || active < config->min_ports;
 	if ((scope & READ_PCI_BUS) || ((scope & READ_HEALTH) && lacks_ports))
 		read_driverless(root, node);
-	if (scope & READ_CHOICE)
-		read_site_variables(root, node);
+
 	if ((scope & READ_GPUS) || ((scope & READ_CHOICE) && active > 1)) {
 		FOR_EACH (port, &node->ports)
 			pci_read_numa(root, &port->pci);

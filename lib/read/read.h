@@ -7,13 +7,14 @@
 /* Each read of a port's state, rate, counter or key is a call to the firmware, so callers choose.
  */
 enum read_scope {
-	READ_HEALTH = 1 << 0,	/* counters, and what ib.conf asks of each port */
-	READ_CHOICE = 1 << 1,	/* fabrics, the site's variables, and CPUs if there is a choice */
-	READ_GPUS = 1 << 2,	/* GPUs, and CPUs in any case */
-	READ_DETAILS = 1 << 3,	/* of every port, whatever ib.conf asks */
-	READ_PCI_BUS = 1 << 4,	/* HCAs with no RDMA device, even if no port is lacking */
-	READ_CORES = 1 << 5,	/* which CPUs are one core, for tasks that share out ports */
-	READ_KEEP_VPD = 1 << 6, /* note in StateDir what the slow VPD said */
+	READ_HEALTH = 1 << 0,	 /* counters, and what ib.conf asks of each port */
+	READ_CHOICE = 1 << 1,	 /* fabrics, the site's variables, and CPUs if there is a choice */
+	READ_GPUS = 1 << 2,	 /* GPUs, and CPUs in any case */
+	READ_DETAILS = 1 << 3,	 /* of every port, whatever ib.conf asks */
+	READ_PCI_BUS = 1 << 4,	 /* HCAs with no RDMA device, even if no port is lacking */
+	READ_CORES = 1 << 5,	 /* which CPUs are one core, for tasks that share out ports */
+	READ_ANY_STATE = 1 << 6, /* of the other ports too, which a job's own list may name */
+	READ_KEEP_VPD = 1 << 7,	 /* note in StateDir what the slow VPD said */
 };
 
 /* Everything that sysfs tells. Returns -1 if the root's doubt is set. */

@@ -16,24 +16,44 @@ static const struct {
 	  { "pml", "btl_tcp_if_exclude", "btl_openib_if_exclude" } },
 };
 
+/* UCX applies a section with one of these only on the machines that it describes. */
+static bool is_filter(const char *line)
+{
+	return text_after(line, "CPU vendor") || text_after(line, "CPU model") ||
+	       text_after(line, "Sys vendor") || text_after(line, "Product name");
+}
+
+static const char *value_of(struct arena *arena, const char *line, const char *name)
+{
+	const char *at = text_after(line, name);
+
+	if (!at || !(at = text_after(at + strspn(at, " \t"), "=")))
+		return NULL;
+	at += strspn(at, " \t");
+
+	size_t length = 0;
+	while (!strchr("#\n", at[length]) &&
+	       !(at[length] == ';' && isblank((unsigned char)at[length - 1])))
+		length++;
+	while (length && isspace((unsigned char)at[length - 1]))
+		length--;
+	return text_slice(arena, at, length);
+}
+
 const char *site_file_value(struct arena *arena, const char *text, const char *name)
 {
-	const char *value = NULL;
+	const char *last = NULL;
+	bool filtered = false;
 
 	for (const char *line = text; *line; line += *line == '\n') {
-		const char *at = text_after(line + strspn(line, " \t"), name);
+		line += strspn(line, " \t");
+		filtered = is_filter(line) || (filtered && *line != '[');
 
+		const char *value = filtered ? NULL : value_of(arena, line, name);
+		last = value ? value : last;
 		line = strchrnul(line, '\n');
-		if (!at || !(at = text_after(at + strspn(at, " \t"), "=")))
-			continue;
-		at += strspn(at, " \t");
-
-		size_t length = strcspn(at, "#\n");
-		while (length && isspace((unsigned char)at[length - 1]))
-			length--;
-		value = text_slice(arena, at, length);
 	}
-	return value;
+	return last;
 }
 
 void read_site_variables(struct sysroot *root, struct node *node)

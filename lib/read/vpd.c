@@ -9,8 +9,9 @@
 #include "lib/store.h"
 
 struct answers {
+	struct store store;
+	bool keep;
 	struct strings lines; /* "boot ID", then "ADDRESS management" or "ADDRESS ordinary" */
-	bool changed;
 };
 
 bool vpd_marks_management(const struct contents *vpd)
@@ -34,41 +35,46 @@ static bool is_management(struct sysroot *root, struct answers *answers, const s
 		return false;
 	}
 	PUSH(root->arena, &answers->lines, vpd_marks_management(&vpd) ? management : ordinary);
-	answers->changed = true;
+	/* After each card, so that a probe that runs out of time has still got further. */
+	if (answers->keep)
+		store_write(&answers->store, "vpd",
+			    text_format(root->arena, "%s\n",
+					text_join(root->arena, &answers->lines, "\n")));
 	return vpd_marks_management(&vpd);
 }
 
-static struct answers load_answers(struct store *store, const struct node *node)
+static void load_answers(struct answers *answers, const struct node *node)
 {
-	const char *boot = text_format(store->arena, "boot %s", node->facts.boot_id);
-	struct answers answers = { 0 };
+	struct arena *arena = answers->store.arena;
+	const char *boot = text_format(arena, "boot %s", node->facts.boot_id);
 	struct strings kept;
 
-	PUSH(store->arena, &answers.lines, boot);
-	if (store_read(store, "vpd", &kept) == 0 && kept.count && text_is(kept.at[0], boot))
+	PUSH(arena, &answers->lines, boot);
+	if (store_read(&answers->store, "vpd", &kept) == 0 && kept.count &&
+	    text_is(kept.at[0], boot))
 		for (size_t i = 1; i < kept.count; i++)
-			PUSH(store->arena, &answers.lines, kept.at[i]);
-	return answers;
+			PUSH(arena, &answers->lines, kept.at[i]);
 }
 
 static bool card_matters(const struct config *config, unsigned scope, const struct node *node,
 			 const char *card)
 {
 	FOR_EACH (port, &node->ports)
-		if ((port->link_layer == config->link_layer || (scope & READ_DETAILS)) &&
-		    text_is(port->card, card))
+		if (text_is(port->card, card) &&
+		    ((scope & READ_DETAILS) ||
+		     (port->link_layer == config->link_layer &&
+		      !port_matches_any(node, port, &config->exclude_devices))))
 			return true;
 	return false;
 }
 
 void read_vpd(struct sysroot *root, const struct config *config, unsigned scope, struct node *node)
 {
-	struct store store = { .arena = root->arena, .folder = config->state_dir };
+	struct answers answers = { .store = { .arena = root->arena, .folder = config->state_dir },
+				   .keep = scope & READ_KEEP_VPD };
 
-	if (!node->ports.count)
-		return;
-
-	struct answers answers = load_answers(&store, node);
+	if (node->ports.count)
+		load_answers(&answers, node);
 	FOR_EACH (port, &node->ports) {
 		if (!*port->card || port->is_virtual_function || port->manages_switches ||
 		    !card_matters(config, scope, node, port->card) ||
@@ -77,9 +83,4 @@ void read_vpd(struct sysroot *root, const struct config *config, unsigned scope,
 		FOR_EACH (sibling, &node->ports)
 			sibling->manages_switches |= text_is(sibling->card, port->card);
 	}
-	/* If this fails, the next run only reads the cards again. */
-	if (answers.changed && (scope & READ_KEEP_VPD))
-		store_write(&store, "vpd",
-			    text_format(root->arena, "%s\n",
-					text_join(root->arena, &answers.lines, "\n")));
 }

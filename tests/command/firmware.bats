@@ -47,6 +47,13 @@ QUERIES='ports/1/(state|phys_state|rate|lid|sm_lid)$'
 	[ "$(opened /vpd)" = 1 ]
 }
 
+@test "choosing ports leaves an excluded card alone, so that one that hangs harms no job" {
+	machine hgx-b200
+	conf ExcludeDevices=0000:05:00.*
+	count_opens cli/slurm-ib plan
+	[ "$(opened "/vpd|mlx5_[0-3]/$QUERIES")" = 0 ]
+}
+
 @test "more tasks cost no more reads" {
 	machine lassen
 	count_opens cli/slurm-ib plan --task={8,9}

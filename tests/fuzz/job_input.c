@@ -27,7 +27,8 @@ void plan_and_check(struct arena *arena, const struct node *node, const struct o
 				   environment_get(environment, MEMLOCK_VARIABLE) };
 	bool *reachable = arena_alloc(arena, node->gpus.count, sizeof(*reachable));
 
-	plan_for_pmix(arena, options, tree_config(), true, environment);
+	struct environment cleaned = environment_cleaned(arena, environment);
+	plan_fence(&cleaned, options, tree_config());
 	for (int cpu = 0; cpu < 3; cpu++) {
 		struct step step = {
 			.config = tree_config(), .node = node, .options = options, .batch = cpu == 1

@@ -2,6 +2,7 @@
 /* ib.conf as people save it, and OneSlurm's context. */
 #include "lib/oneslurm.h"
 #include "lib/pin.h"
+#include "lib/read/read.h"
 #include "tests/unit/unit.h"
 
 static const char *settings_of(const char *text)
@@ -83,6 +84,24 @@ TEST(every_key_is_read)
 	assert_string_equal(config_of(pin_format(ARENA, &config)).state_dir, "/a b#c");
 }
 
+TEST(a_nodes_line_can_unset_what_the_general_ones_ask)
+{
+	struct config config = config_of(
+		"PKey=0x1 IPoIBSubnet=10.0.0.0 IPoIBInterface=ib0 Firmware=[0-12-3]\n"
+		"NodeName=gpu07 PKey=none IPoIBSubnet=none IPoIBInterface=none ExcludeDevices=all");
+
+	assert_false(config.pkey || config.ipoib_subnet.prefix || config.ipoib_interface);
+	assert_string_equal(config.exclude_devices.at[0], "*");
+}
+
+TEST(a_sites_file_is_read_as_ini)
+{
+	const char *text = "A=1\nA = 2;3 ; why\n[ARM]\nCPU vendor=Fujitsu\nA=4\n[all]\nB=5\n";
+
+	assert_string_equal(site_file_value(ARENA, text, "A"), "2;3");
+	assert_string_equal(site_file_value(ARENA, text, "B"), "5");
+}
+
 TEST(a_mistake_is_named_with_its_line_and_its_cure)
 {
 	static const char *const mistakes[][3] = {
@@ -115,6 +134,9 @@ TEST(a_mistake_is_named_with_its_line_and_its_cure)
 		{ "Devices=\"mlx5_0\nMinPorts=1", "ib.conf:1: Devices", "quote" },
 		{ "Devices=\xe2\x80\x9cmlx5_0\xe2\x80\x9d", "Devices", "plain characters" },
 		{ "Devices=%n\xff", "\"%n\\xff\"", "plain characters" },
+		{ "Devices=none", "Devices", "DefaultDevices" },
+		{ "Devices=mlx5_[0-11]", "Devices", "one character" },
+		{ "NodeName=fat[1-2]\n  MinPorts=8", "ib.conf:2", "end that line with \\" },
 		{ "MinPorts=1 NodeName=gpu07", "NodeName", "first" },
 		{ "NodeName=gpu[3-1] MinPorts=1", "NodeName", "must rise" },
 		{ "NodeName=DEFAULT MinPorts=1", "NodeName", "leave NodeName out" },
@@ -170,6 +192,8 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		RUN(every_way_of_saving_gives_the_clean_files_result),
 		RUN(every_key_is_read),
+		RUN(a_nodes_line_can_unset_what_the_general_ones_ask),
+		RUN(a_sites_file_is_read_as_ini),
 		RUN(a_mistake_is_named_with_its_line_and_its_cure),
 		RUN(a_bad_line_for_other_nodes_only_warns_with_the_same_text),
 		RUN(oneslurms_file_is_read_as_oneslurm_reads_it),

@@ -175,7 +175,7 @@ TEST(the_ban_is_lifted_only_for_a_strict_step_with_enough_memlock)
 	struct memlock low = { 65536, 65536, NULL };
 	struct outcome loose = STEP(NULL, .task.openmpi_pml = "^ucx");
 	struct outcome starved = STEP(NULL, .options = "devices=auto", .task.memlock = &low);
-	struct outcome own = STEP(environment_of("OMPI_MCA_pml=ob1"), .options = "require",
+	struct outcome own = STEP(environment_of("OMPI_MCA_pml=ob1"), .options = "devices=auto",
 				  .task.openmpi_pml = "");
 
 	assert_string_equal(loose.findings, "warning openmpi-bans-ucx OMPI_MCA_pml");
@@ -240,21 +240,60 @@ TEST(devname_gets_a_hint)
 	assert_contains(step.plan.findings.at[0].message, "--ib-devices=\"mlx5_1\"");
 }
 
-TEST(only_a_strict_step_across_nodes_gets_the_ring_fence)
+static const char *fence(const char *options, const struct config *config, const char *inherited)
+{
+	struct environment environment = environment_cleaned(ARENA, environment_of(inherited));
+
+	plan_fence(&environment, options_of(options), config);
+	return value((struct outcome){ .environment = applied(environment.inherited,
+							      &environment.changes) },
+		     "SLURM_PMIX_FENCE");
+}
+
+TEST(a_strict_step_gets_the_ring_fence_and_every_node_keeps_sruns_choice)
 {
 	struct config loose = config_of(""), strict = config_of("TCPFallback=no");
 
+	assert_string_equal(fence("devices=auto", &loose, ""), "ring");
+	assert_string_equal(fence("", &strict, ""), "ring");
+	assert_string_equal(fence("", &loose, ""), "(unset)");
+	assert_string_equal(fence("", &strict, "SLURM_PMIX_FENCE=tree"), "tree");
 	assert_string_equal(
-		plan_for_pmix(ARENA, options_of("devices=auto"), NULL, true, NULL).at[0].value,
+		fence("", &loose, "SLURM_PMIX_FENCE=ring SLURM_IB_SET_SLURM_PMIX_FENCE=ring"),
 		"ring");
-	assert_string_equal(plan_for_pmix(ARENA, options_of(""), &strict, true, NULL).at[0].value,
-			    "ring");
-	assert_int_equal(plan_for_pmix(ARENA, options_of(""), &loose, true, NULL).count, 0);
-	assert_int_equal(plan_for_pmix(ARENA, options_of(""), &strict, false, NULL).count, 0);
-	assert_int_equal(plan_for_pmix(ARENA, options_of(""), &strict, true,
-				       environment_of("SLURM_PMIX_FENCE=tree"))
-				 .count,
-			 0);
+	loose.oneslurm_denied = true;
+	assert_string_equal(fence("", &loose, ""), "ring");
+}
+
+TEST(a_step_that_did_not_ask_never_loses_tcp)
+{
+	struct node node = worker();
+
+	STORE(node.interfaces.at[1].master, "bond0");
+	add_interface(&node, "bond0", INTERFACE_IPOIB, NO_PORT, "10.20.0.11");
+	assert_string_equal(value(STEP(NULL, .node = &node), "UCX_NET_DEVICES"),
+			    "mlx5_0:1,mlx5_1:1,bond0,eth0");
+	node.interfaces.count = 1;
+	node.interfaces.at[0].is_bridge = true;
+	assert_string_equal(value(STEP(NULL, .node = &node), "UCX_NET_DEVICES"), "(unset)");
+	assert_string_equal(value(STEP(environment_of("UCX_NET_DEVICES=mlx5_0:1"),
+				       .options = "devices=auto tls=tcp"),
+				  "UCX_NET_DEVICES"),
+			    "all");
+}
+
+TEST(a_pml_that_insists_is_kept_and_one_that_bans_is_refused_under_require)
+{
+	struct node node = worker();
+
+	add_site_variable(&node, "OMPI_MCA_pml", "ucx");
+	assert_string_equal(
+		value(STEP(NULL, .node = &node, .options = "devices=auto"), "OMPI_MCA_pml"),
+		"(unset)");
+	assert_string_equal(STEP(environment_of("OMPI_MCA_pml=ob1"), .options = "require",
+				 .task.openmpi_pml = "")
+				    .findings,
+			    "critical openmpi-bans-ucx OMPI_MCA_pml");
 }
 
 TEST(transport_lists_are_read_as_ucx_reads_them)
@@ -340,7 +379,9 @@ int main(void)
 		RUN(ipoib_that_is_down_sets_nothing),
 		RUN(a_task_is_offered_only_what_it_may_open),
 		RUN(devname_gets_a_hint),
-		RUN(only_a_strict_step_across_nodes_gets_the_ring_fence),
+		RUN(a_strict_step_gets_the_ring_fence_and_every_node_keeps_sruns_choice),
+		RUN(a_step_that_did_not_ask_never_loses_tcp),
+		RUN(a_pml_that_insists_is_kept_and_one_that_bans_is_refused_under_require),
 		RUN(transport_lists_are_read_as_ucx_reads_them),
 		RUN(device_lists_of_every_ucx_release_are_understood),
 		RUN(ucx_and_nccl_get_no_more_entries_than_they_take),

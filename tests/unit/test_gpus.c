@@ -84,6 +84,13 @@ TEST(what_cannot_be_told_falls_back_to_the_cpus)
 	assert_string_equal(gpus("", "SLURM_STEP_GPUS=0 CUDA_VISIBLE_DEVICES=GPU-ab", unconfined),
 			    "");
 	assert_string_equal(gpus("AutoDetect=nvml", "SLURM_JOB_GPUS=0", unconfined), "");
+	assert_string_equal(gpus("AutoDetect=rsmi", "SLURM_STEP_GPUS=0", unconfined), "");
+	assert_string_equal(
+		gpus("Name=gpu File=/dev/nvidia[0-3] Links=-1,0", "SLURM_STEP_GPUS=0", unconfined),
+		"");
+	assert_string_equal(gpus("AutoDetect=nvml", "SLURM_STEP_GPUS=0",
+				 (bool[]){ false, false, false, false }),
+			    "");
 }
 
 TEST(amd_gpus_are_numbered_by_their_render_nodes)

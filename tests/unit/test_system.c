@@ -132,14 +132,6 @@ TEST(a_programs_own_open_mpi_decides_whether_ucx_is_banned)
 	assert_null(openmpi_pml_of(&root, "absent", NULL));
 }
 
-TEST(mpiruns_daemons_are_known_by_name)
-{
-	assert_true(is_launcher_daemon("/usr/bin/orted") && is_launcher_daemon("prted"));
-	assert_true(is_launcher_daemon("hydra_pmi_proxy") &&
-		    is_launcher_daemon("/opt/hydra_bstrap_proxy"));
-	assert_false(is_launcher_daemon("sorted"));
-}
-
 TEST(a_byte_is_metered_only_where_it_meets_the_wire)
 {
 	struct sysroot root = sysroot_at(ARENA, folder);
@@ -187,7 +179,6 @@ int main(void)
 		RUN(a_file_over_its_limit_is_refused_and_a_failed_write_leaves_nothing),
 		RUN(this_nodes_addresses_come_from_the_kernel),
 		RUN(a_programs_own_open_mpi_decides_whether_ucx_is_banned),
-		RUN(mpiruns_daemons_are_known_by_name),
 		RUN(a_byte_is_metered_only_where_it_meets_the_wire),
 	};
 
