@@ -6,8 +6,7 @@
 
 /* The argv ends with NULL. */
 struct reply ask_program(struct arena *arena, const struct config *config, const char *const *argv);
-/* Has a child, which may hang or crash, fill in the data. Returns -1 and leaves it if that fails.
- */
+/* A child, which may hang or crash, fills in the data. If not, it is as it was: returns -1. */
 int ask_child(struct arena *arena, const struct config *config, void (*work)(void *data),
 	      void *data, size_t size);
 

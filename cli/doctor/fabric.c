@@ -62,8 +62,7 @@ static void judge_uverbs(const struct port *port, const struct uverbs_node *node
 			    node->denied ? "this user" : "other users");
 }
 
-/* Many nodes have a port with no cable, so one that is down is a fault only if ports are lacking.
- */
+/* Many nodes have a port with no cable: one that is down is a fault only if ports are lacking. */
 static void judge_port(const struct port *port, bool lacking, struct layer *layer)
 {
 	bool unmanaged = port->state == PORT_INIT || port->state == PORT_ARMED;

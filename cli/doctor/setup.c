@@ -63,8 +63,7 @@ static struct hook read_hook(struct arena *arena, const char *value)
 	return hook;
 }
 
-/* srun's help shows what Slurm really loads, whatever plugstack.conf includes and wherever it is.
- */
+/* srun's help shows what Slurm really loads, wherever plugstack.conf and its includes are. */
 void setup_read(struct sysroot *root, struct stack_facts *facts)
 {
 	struct arena *arena = root->arena;

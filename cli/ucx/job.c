@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* PMIx ignores its own time limits when a rank is frozen, so nothing here blocks on another rank.
- */
+/* PMIx ignores its own time limits when a rank is frozen, so nothing here blocks on a peer. */
 #include "cli/ucx/job.h"
 
 #include <pmix.h>

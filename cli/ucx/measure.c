@@ -41,8 +41,7 @@ static ucs_status_ptr_t post(struct exchange *x, bool sends, enum channel channe
 		     : ucp_tag_recv_nbx(x->worker->ucp, bytes, length, tag, ~(ucp_tag_t)0, &plain);
 }
 
-/* Once anything has failed, this and post do nothing, so the callers need no checks of their own.
- */
+/* Once anything has failed, this and post do nothing, so their callers need no checks. */
 static void await(struct exchange *x, ucs_status_ptr_t request)
 {
 	double limit = 0;
