@@ -11,7 +11,7 @@ enum {
 	SPINS_PER_CLOCK = 64
 };
 
-static const double latency_share = 0.2;
+static const double latency_share = 0.2, latency_seconds_most = 1;
 
 enum channel {
 	ORDERS,
@@ -177,7 +177,8 @@ struct measurement measure(struct worker *worker, const struct ping_options *opt
 	fill(x);
 
 	bounce(x, 1);
-	double round_trip = time_batches(x, bounce, options->duration * latency_share);
+	double round_trip = time_batches(
+		x, bounce, MIN(options->duration * latency_share, latency_seconds_most));
 	double per_block = time_batches(x, stream, options->duration);
 	bool intact = verify(x);
 
