@@ -277,13 +277,13 @@ def tests() -> Iterator[tuple[str, Callable[[], str]]]:
 
 
 def main() -> int:
-    pattern = sys.argv[1] if len(sys.argv) > 1 else ""
+    wanted = sys.argv[1:] or [""]
     failures = 0
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     Path("/run/bin/scontrol").write_text(SCONTROL)
     Path("/run/bin/scontrol").chmod(0o755)
     for name, test in tests():
-        if pattern not in name:
+        if not any(part in name for part in wanted):
             continue
         try:
             reset()
