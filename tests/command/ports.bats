@@ -83,6 +83,19 @@ NUMA 1  CPUs 6-11,54-59
 	says 'task 0: rocep33s0f1:1 '
 }
 
+@test "an IPoIB bond is no port's own interface, and holds the address for its member" {
+	machine oneslurm-worker
+	conf IPoIBSubnet=10.20.0.0/24
+	mkdir -p "$NODE/sys/class/net/bond0/bonding"
+	cp "$NODE"/sys/class/net/ib0/{type,flags,carrier,address} "$NODE/sys/class/net/bond0"
+	ln -s ../bond0 "$NODE/sys/class/net/ib0/master"
+	sed -i s/^ib0/bond0/ "$NODE/addresses"
+	ib check
+	run ib plan
+	says UCX_NET_DEVICES=mlx5_0:1,bond0,eth0
+	[ "$(ib ports --json | json 'd["ports"][0]["interface"]')" = ib0 ]
+}
+
 @test "an old kernel's interface finds its port by dev_id" {
 	machine connectx3
 	rm "$NODE"/sys/class/net/ib?/{address,dev_port}
@@ -99,6 +112,9 @@ NUMA 1  CPUs 6-11,54-59
 	mkdir "$NODE/$card/net"
 	ib check
 	put $card/class 0x020700
+	conf ExcludeDevices=99:00.0
+	ib check
+	conf
 	ln -s ../../drivers/vfio-pci "$NODE/$card/driver"
 	ib check
 }

@@ -140,6 +140,12 @@ TEST(the_cure_that_a_reason_gives_brings_the_node_back)
 	assert_int_equal(after_reboot(cluster, "slurm-ib: port-down mlx5_0:1: DOWN (third drain "
 					       "within a day: resume it by hand)"),
 			 LEAVE);
+	assert_int_equal(after_reboot(cluster, "slurm-ib: ipoib-missing ib0: no such"), UNDRAIN);
+	cluster.node.ports.at[0].opens = UNKNOWN;
+	assert_int_equal(after_reboot(cluster, "slurm-ib: verbs-unusable mlx5_0:1: ACTIVE, but"),
+			 LEAVE);
+	cluster.node.ports.at[1].exclusion = EXCLUDED_BY_EXCLUDE_DEVICES;
+	assert_int_equal(after_reboot(cluster, "slurm-ib: port-down mlx5_1:1: DOWN"), UNDRAIN);
 	cluster.node.ports.count = 0;
 	assert_int_equal(after_reboot(cluster, "slurm-ib: probe-timeout node: hung"), LEAVE);
 }

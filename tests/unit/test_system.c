@@ -76,6 +76,19 @@ TEST(a_file_over_its_limit_is_refused_and_a_failed_write_leaves_nothing)
 	assert_int_equal(sysroot_list(&root, "only").count, 1);
 }
 
+TEST(no_ib_conf_means_the_defaults)
+{
+	struct sysroot root = sysroot_at(ARENA, folder);
+	struct config config;
+	const char *error;
+
+	assert_int_equal(config_load(&root, &(struct config_source){ .path = path("absent.conf") },
+				     &config, &error),
+			 0);
+	assert_true(config.timeout == 8 && config.action == ACTION_DRAIN &&
+		    !config_is_strict(&config));
+}
+
 TEST(this_nodes_addresses_come_from_the_kernel)
 {
 	struct sysroot root = sysroot_at(ARENA, NULL);
@@ -177,6 +190,7 @@ int main(void)
 		RUN(a_child_gives_its_output_and_status_and_has_none_of_our_descriptors),
 		RUN(a_child_that_hangs_or_never_stops_talking_is_ended),
 		RUN(a_file_over_its_limit_is_refused_and_a_failed_write_leaves_nothing),
+		RUN(no_ib_conf_means_the_defaults),
 		RUN(this_nodes_addresses_come_from_the_kernel),
 		RUN(a_programs_own_open_mpi_decides_whether_ucx_is_banned),
 		RUN(a_byte_is_metered_only_where_it_meets_the_wire),
