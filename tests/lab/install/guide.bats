@@ -22,7 +22,7 @@ follow() {
 # one that lists only the host's versions of what the package depends on.
 shorten_package_database() {
 	local package packages
-	read -ra packages < <(dpkg-deb --field "$1" Depends | grep -oP '(^|, )\K[^ ,]+' | xargs)
+	read -ra packages < <(dpkg-deb --field "$1" Depends | grep -oP '(^|, )\K[^ ,]+' | uniq | xargs)
 	mkdir -p "$LAB"/home/dpkg/{info,updates}
 	for package in "${packages[@]}"; do : >"$LAB/home/dpkg/info/$package.list"; done
 	dpkg-query --status "${packages[@]/%/:$(dpkg --print-architecture)}" |
