@@ -62,7 +62,7 @@ MAN=$BUILD/docs/man
 	matches '\{ "\K\w+(?=", command_)' cli | names 8 "$MAN/slurm-ib.1"
 	long_options cli | names 14 "$MAN/slurm-ib.1"
 	finding_ids cli | names 40 "$MAN/slurm-ib.1"
-	matches 'json_object_object_add\(\w+, "\K\w+' cli | names 25 "$MAN/slurm-ib.1"
+	matches 'json_add_?\w*\(\w+, "\K\w+' cli | names 25 "$MAN/slurm-ib.1"
 }
 
 @test "findings.md gives the cause and cure of every finding" {
