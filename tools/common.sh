@@ -82,7 +82,7 @@ build_in() {
 	local folder=$1 options=(--prefix=/usr --sysconfdir=/etc --enable-werror "${@:2}")
 	mkdir -p "$folder"
 	say "Building in ${folder#"$TOP"/}/"
-	[[ -x configure ]] || quietly "$folder/autoreconf.log" autoreconf --install || return
+	[[ configure -nt configure.ac ]] || quietly "$folder/autoreconf.log" autoreconf --force --install || return
 	if [[ ! -e $folder/Makefile || $(cat "$folder/options" 2>/dev/null) != "${options[*]}" ]]; then
 		(cd "$folder" && quietly configure.log "$TOP/configure" "${options[@]}") || return
 		quietly "$folder/make.log" make -C "$folder" clean || return

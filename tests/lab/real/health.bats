@@ -1,0 +1,48 @@
+#!/usr/bin/env bats
+# SPDX-License-Identifier: MIT
+# The prolog, with real netlink and libibverbs. Each fault comes after a healthy job.
+load ../helpers
+
+setup() {
+	lab_setup
+	ib_conf GraceTime=0 UndrainAfter=0
+	as_user 'srun -N2 true'
+}
+
+# breaks COMMAND REASON: after the command on n2, the next job drains it and does not run there.
+breaks() {
+	on n2 "$1"
+	run as_user 'srun -N2 hostname'
+	failed
+	run ! grep -x n2 <<<"$output"
+	drained n2 "slurm-ib: $2"
+	run node_reason n1
+	prints none
+}
+
+@test "a link that is taken down drains the node, which comes back with it" {
+	breaks 'ip link set fab0 down' 'port-down rxe0:1: '
+	on n2 'ip link set fab0 up'
+	wait_for 60 on n2 'slurm-ib check >/dev/null'
+	on n2 'prolog --health'
+	nothing_drained
+}
+
+@test "ib0 without carrier" {
+	breaks 'ip link set ib0 carrier off' 'ipoib-down ib0: '
+}
+
+@test "ib0 with a wrong address" {
+	breaks 'ip address flush dev ib0; ip address add 10.20.0.99/24 dev ib0' 'ipoib-address ib0: '
+	run node_reason n2
+	says 10.20.0.2/24
+}
+
+@test "a device that is removed" {
+	breaks 'rdma link delete rxe0' 'port-missing rxe0:1: '
+}
+
+@test "a device that libibverbs cannot open" {
+	undo n2 'mv /dev/uverbs? /dev/infiniband'
+	breaks 'mv /dev/infiniband/uverbs? /dev' 'verbs-unusable rxe0:1: '
+}

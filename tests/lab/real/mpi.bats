@@ -1,0 +1,69 @@
+#!/usr/bin/env bats
+# SPDX-License-Identifier: MIT
+# Where an MPI program's bytes go, by the counters.
+load ../helpers
+
+@test "UCX_TLS=tcp,self,sm is warned of, overridden by --ib-devices, and refused by --ib-require" {
+	measure run as_user 'UCX_TLS=tcp,self,sm srun -N2 --mpi=pmix pingpong'
+	warned tls-no-rdma
+	took_tcp
+	measure run as_user 'UCX_TLS=tcp,self,sm srun -N2 --mpi=pmix --ib-devices=auto pingpong'
+	warned env-overridden
+	took_rdma
+	run as_user 'UCX_TLS=tcp,self,sm srun -N2 --mpi=pmix --ib-require pingpong'
+	refused tls-no-rdma
+	never_says swapped
+	nothing_drained
+}
+
+@test "--ib-require takes RDMA" {
+	measure run as_user 'srun -N2 --mpi=pmix --ib-require pingpong'
+	took_rdma
+	prints '2 ranks swapped 8 MiB'
+}
+
+@test "mpirun inside sbatch --ib-devices=auto takes RDMA" {
+	measure run batch '-N2 --ib-devices=auto' 'mpirun pingpong'
+	took_rdma
+	never_says warning
+}
+
+@test "a UCX_NET_DEVICES that the script sets is kept by the srun after it" {
+	run batch '-N2 --ib-devices=auto' 'export UCX_NET_DEVICES=rxe0:1,eth0; srun show UCX_NET_DEVICES'
+	prints rxe0:1,eth0{,}
+}
+
+@test "Open MPI's own TCP moves over IPoIB under --ib-stacks=ipoib" {
+	measure run as_user 'srun -N2 --mpi=pmix --ib-stacks=ipoib pingpong'
+	took_ipoib
+}
+
+@test "so it does under mpirun in a batch script" {
+	measure run batch '-N2 --ib-stacks=ipoib' 'mpirun pingpong'
+	took_ipoib
+}
+
+@test "a plain srun is told that Open MPI bans UCX, and what to add" {
+	measure run as_user 'srun -N2 --mpi=pmix pingpong'
+	warned openmpi-bans-ucx
+	says --ib-devices
+	took_tcp
+}
+
+@test "a plain srun takes RDMA under TCPFallback=no" {
+	ib_conf TCPFallback=no
+	slurm_conf MpiDefault=pmix
+	measure run as_user 'srun -N2 pingpong'
+	took_rdma
+	never_says warning
+}
+
+@test "a plain srun takes RDMA on a OneSlurm worker" {
+	sed -i /IPoIBSubnet/d "$LAB/etc/ib.conf"
+	on_all "mkdir /run/one-context; umask 377; printf 'export %s\n' \
+		'ONEAPP_SLURM_INFINIBAND_ENABLE=\"YES\"' 'ONEAPP_SLURM_IPOIB_SUBNET=\"10.20.0.0/24\"' \
+		>/run/one-context/one_env"
+	measure run as_user 'srun -N2 --mpi=pmix pingpong'
+	took_rdma
+	nothing_drained
+}

@@ -1,0 +1,47 @@
+#!/usr/bin/env bats
+# SPDX-License-Identifier: MIT
+# Jobs that run without the plugin, and name no option, still run.
+load ../helpers
+
+@test "an MPI job that spans a node with no RDMA device finishes" {
+	on n2 'rdma link delete rxe0'
+	measure run as_user 'srun -N2 --mpi=pmix pingpong'
+	took_tcp
+	nothing_drained
+}
+
+@test "so does a UCX program there" {
+	on n2 'rdma link delete rxe0'
+	run as_user 'srun -N2 ucx-connect 10.1.0.1'
+	succeeded
+	says 'the server received hello'
+}
+
+@test "hostname prints the names and nothing else" {
+	run as_user 'srun -N2 hostname'
+	prints n1 n2
+}
+
+@test "a one-node MPI job finishes, with no word from the plugin" {
+	run as_user 'srun -N1 -n2 --overcommit --mpi=pmix pingpong 1'
+	prints '2 ranks swapped 1 MiB'
+}
+
+@test "a UCX client connects by its server's Ethernet or IPoIB address" {
+	for address in 10.1.0.1 10.20.0.1; do
+		run as_user "srun -N2 ucx-connect $address"
+		succeeded
+		says 'the server received hello'
+	done
+}
+
+@test "without libibverbs a job still starts, and nothing is drained" {
+	library=$(realpath /usr/lib/*/libibverbs.so.1)
+	undo n2 "mv $library.gone $library"
+	on n2 "mv $library $library.gone"
+	run as_user 'srun -N2 hostname'
+	succeeded
+	says_once 'slurm-ib: warning: '
+	says libibverbs
+	nothing_drained
+}
