@@ -53,7 +53,7 @@ bool drains_observe(struct arena *arena, struct drains *drains, const struct slu
 		drains->phase = DRAINED_BY_US;
 		drains->seen_drained = now;
 	}
-	if (!text_is(slurm->reason, "Prolog error"))
+	if (!slurm->drained || !text_is(slurm->reason, "Prolog error"))
 		drains->failing = NULL;
 	if (slurm->drained || slurm->down || slurm->failing)
 		return false;
@@ -82,7 +82,10 @@ static struct drain_decision decide_for_sick(struct arena *arena, const struct c
 	struct cause cause;
 	bool ours = our_cause(arena, drains, slurm, &cause);
 
-	if (slurm->down || slurm->failing || (!ours && (slurm->drained || *slurm->reason)))
+	/* A reason alone holds nothing: some releases leave the last one on a node that is in
+	 * service. */
+	bool held_by_another = !ours && (slurm->drained || (slurm->rebooting && *slurm->reason));
+	if (slurm->down || slurm->failing || held_by_another)
 		return leave(text_format(
 			arena, "the node is unhealthy, but is left as it is, with the reason %s",
 			text_quoted(arena, slurm->reason)));

@@ -184,6 +184,16 @@ TEST(what_is_not_ours_is_left_as_it_is)
 	}
 }
 
+TEST(a_reason_left_on_a_node_in_service_stops_no_drain)
+{
+	struct cluster cluster = cluster_with("");
+
+	cluster.slurm.reason = "bad DIMM";
+	assert_int_equal(check(&cluster, "mlx5_0:1", 0), DRAIN);
+	cluster.slurm = (struct slurm_node){ .rebooting = true, .reason = "new kernel" };
+	assert_int_equal(check(&cluster, "mlx5_0:1", 1), LEAVE);
+}
+
 TEST(prolog_error_is_ours_only_with_a_note_made_before_it)
 {
 	struct cluster cluster = cluster_with("UndrainAfter=0");
@@ -230,6 +240,7 @@ int main(void)
 		RUN(the_cure_that_a_reason_gives_brings_the_node_back),
 		RUN(the_reason_moves_on_once_its_subject_is_well),
 		RUN(what_is_not_ours_is_left_as_it_is),
+		RUN(a_reason_left_on_a_node_in_service_stops_no_drain),
 		RUN(prolog_error_is_ours_only_with_a_note_made_before_it),
 		RUN(scontrols_output_is_read_by_the_starts_of_lines),
 	};
