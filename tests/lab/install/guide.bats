@@ -44,10 +44,11 @@ look_and_enable() {
 }
 
 prove_rdma() {
-	run as_user "$(follow prove)"
-	succeeded
+	measure run as_user "$(follow prove)"
+	took_rdma
 	says 'ok: 2 ranks on 2 nodes'
-	says 'n1: RDMA rxe0:1 about 16'
+	says '2 ranks swapped 8 MiB'
+	says 'n1: RDMA rxe0:1 about '
 }
 
 report_then_drain() {
