@@ -12,8 +12,9 @@ health_check() {
 	on "$1" "env -i SLURMD_NODENAME=$1 /run/lab/bin/prolog 2>/dev/null" || (($? <= 2))
 }
 
+# Not by its reason: without accounting, Slurm 24.11 keeps that after an undrain.
 in_service() {
-	[[ $(node_state "$1") != *drain* && $(node_reason "$1") == none ]]
+	[[ $(node_state "$1") =~ ^(idle|mixed|allocated) && $(node_state "$1") != *@(drain|fail)* ]]
 }
 
 drain_n2() {
@@ -145,6 +146,12 @@ left_alone() {
 	drain_n2
 	on n1 'scontrol update nodename=n2 state=drain reason="cable ordered"'
 	left_alone
+}
+
+@test "a node that a person drained and resumed is ours to drain again" {
+	on n1 'scontrol update nodename=n2 state=drain reason="new disk on Monday"'
+	on n1 'scontrol update nodename=n2 state=resume'
+	drain_n2
 }
 
 @test "a pending reboot is left as it was" {
