@@ -47,7 +47,7 @@ def run(command: list[str], descriptors: int = 0, **variables: str) -> Result:
 
     UPDATES.write_text("")
     environment = {"PATH": f"{os.environ['PRODUCT_PATH']}:/run/bin:/usr/bin:/bin",
-                   "LD_LIBRARY_PATH": "/run/bin", "SLURM_JOB_ID": "1", "SLURM_STEP_GPUS": "1"}
+                   "SLURM_JOB_ID": "1", "SLURM_STEP_GPUS": "1"}
     done = subprocess.run(command, env=environment | variables, capture_output=True, text=True,
                           stdin=subprocess.DEVNULL, timeout=120, check=False,
                           preexec_fn=limit if descriptors else None)
@@ -230,10 +230,12 @@ def provider_cannot_use_the_card(order: str) -> str:
 
 
 def no_library() -> str:
-    Path("/run/empty").mkdir()
-    Path("/run/empty/libibverbs.so.1").touch()
-    is_left_in_service(run(PROLOG, LD_LIBRARY_PATH="/run/empty"))
-    result = run(STEP, LD_LIBRARY_PATH="/run/empty")
+    library = Path("/run/bin/libibverbs.so.1")
+    code = library.read_bytes()
+    library.write_bytes(b"")
+    prolog, result = run(PROLOG), run(STEP)
+    library.write_bytes(code)
+    is_left_in_service(prolog)
     tasks_start(result)
     assert "install libibverbs1" in result.errors
     return "warned"
