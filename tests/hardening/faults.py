@@ -229,6 +229,14 @@ def provider_cannot_use_the_card(order: str) -> str:
     return "drained"
 
 
+def library_forgets_a_device_once() -> str:
+    order = Path("/run/forget-once")
+    order.touch()
+    is_left_in_service(run(PROLOG))
+    assert not order.exists()
+    return "not drained"
+
+
 def no_library() -> str:
     library = Path("/run/bin/libibverbs.so.1")
     code = library.read_bytes()
@@ -268,6 +276,7 @@ def tests() -> Iterator[tuple[str, Callable[[], str]]]:
         yield f"{command[0]}: a device vanishes at each call", partial(vanishing_device, command)
     yield "few descriptors", few_descriptors
     yield "no libibverbs", no_library
+    yield "libibverbs forgets a device once", library_forgets_a_device_once
     busy = [errno.ENOMEM, errno.EMFILE, errno.EAGAIN, errno.EPERM, errno.EACCES]
     for order in ["list:crash", "open:crash", "query:abort", "close:crash", "open:exit",
                   f"list:{errno.ENOSYS}", *(f"open:{error}" for error in busy)]:

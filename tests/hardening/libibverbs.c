@@ -55,6 +55,9 @@ struct ibv_device **ibv_get_device_list(int *num_devices)
 
 	if (num_devices)
 		*num_devices = LENGTH(devices);
+	/* When an allocation fails, the real one leaves the device out and reports nothing. */
+	if (unlink("/run/forget-once") == 0)
+		return list + 1;
 	return misbehave("list:") ? NULL : list;
 }
 
