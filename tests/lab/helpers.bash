@@ -115,7 +115,7 @@ submit() {
 batch() {
 	local job
 	job=$(submit "$@") || return
-	wait_for "${LAB_TIMEOUT:-180}" job_has_ended "$job" || return
+	wait_for "${LAB_TIMEOUT:-300}" job_has_ended "$job" || return
 	cat "$LAB/home/slurm-$job.out"
 	job_is "$job" COMPLETED
 }

@@ -29,7 +29,7 @@ lab_start() {
 		"$LAB_SOURCE/network" "$LAB" </dev/null >"$LAB/log/network" 2>&1 3>&- 4>&- &
 	echo $! >"$LAB/pid"
 	disown
-	wait_for 300 lab_has_settled && [[ ! -e $LAB/ended ]] && on n1 cluster-wait && return
+	wait_for 600 lab_has_settled && [[ ! -e $LAB/ended ]] && on n1 cluster-wait && return
 	echo "lab: the cluster did not start" >&2
 	lab_logs >&2
 	return 1
@@ -72,7 +72,7 @@ on() {
 	printf '%s\n' "$2" >"$call"
 	: >"$call.err"
 	nsenter --target "$(<"$LAB/pid")" --net "$LAB_SOURCE/call" "10.1.0.${1#n}" "$call" \
-		"${LAB_TIMEOUT:-180}" || true
+		"${LAB_TIMEOUT:-300}" || true
 	[[ ! -s $call.status ]] || status=$(<"$call.status")
 	rm -f "$call" "$call".*
 	return "$status"

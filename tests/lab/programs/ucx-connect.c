@@ -33,7 +33,7 @@ static void finish(ucs_status_ptr_t request, const char *what)
 	check(ucp_request_check_status(request), what);
 }
 
-/* The two tasks share a working folder, and keep in step through files there. */
+/* The two tasks share an empty working folder, and keep in step through files there. */
 static void announce(const char *file)
 {
 	FILE *stream = fopen(file, "w");
@@ -44,7 +44,7 @@ static void announce(const char *file)
 
 static void await(const char *file)
 {
-	while (unlink(file)) {
+	while (access(file, F_OK)) {
 		ucp_worker_progress(worker);
 		usleep(1000);
 	}

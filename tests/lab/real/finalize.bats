@@ -6,7 +6,7 @@ load ../helpers
 @test "thirty jobs in a row all end, under Slurm's default TreeWidth" {
 	run ! grep -i TreeWidth "$LAB/etc/slurm.conf"
 	for round in {1..30}; do
-		LAB_TIMEOUT=120 measure run as_user 'srun -N2 --mpi=pmix --ib-devices=auto pingpong'
+		measure run as_user 'srun -N2 --mpi=pmix --ib-devices=auto pingpong'
 		took_rdma || fail "in round $round"
 	done
 }

@@ -29,7 +29,7 @@ load ../helpers
 
 @test "a UCX client connects by its server's Ethernet or IPoIB address" {
 	for address in 10.1.0.1 10.20.0.1; do
-		run as_user "srun -N2 ucx-connect $address"
+		run as_user "mkdir $address && cd $address && srun -N2 ucx-connect $address"
 		succeeded
 		says 'the server received hello'
 	done
