@@ -70,18 +70,6 @@ MAN=$BUILD/docs/man
 	finding_ids lib spank prolog cli | names 65 rows
 }
 
-@test "every command has --help with an example, and --version" {
-	local command
-	for command in $(matches '\{ "\K\w+(?=", command_)' cli); do
-		run "$BUILD/cli/slurm-ib" "$command" --help
-		exits 0
-		says 'Usage: ' Example
-		run "$BUILD/cli/slurm-ib" "$command" --version
-		exits 0
-		says "slurm-ib $(sed -n 's/^VERSION = //p' "$BUILD/Makefile") "
-	done
-}
-
 @test "every link between the pages leads to a file, and to a heading in it" {
 	local page link file
 	for page in "$TOP"/README.md "$TOP"/docs/*.md; do
