@@ -95,6 +95,9 @@ static void examine(struct exam *exam)
 	/* The card may have been handed to a guest. */
 	if (findings_find(findings, SEVERITY_CRITICAL, "port-missing", NULL))
 		probe_again(exam, more_scope = READ_PCI_BUS);
+	/* libibverbs leaves a device out, with no word, if memory is short for a moment. */
+	else if (findings_find(findings, SEVERITY_CRITICAL, "verbs-unusable", NULL))
+		probe_again(exam, 0);
 
 	bool was_sick = text_is(exam->earlier.boot_id, exam->checkup.history.boot_id) &&
 			findings_worst(&exam->earlier.findings) == SEVERITY_CRITICAL;

@@ -33,7 +33,7 @@ static const char *value_of(struct arena *arena, const char *line, const char *n
 
 	size_t length = 0;
 	while (!strchr("#\n", at[length]) &&
-	       !(at[length] == ';' && isblank((unsigned char)at[length - 1])))
+	       !(at[length] == ';' && isblank((unsigned char)*(at + length - 1))))
 		length++;
 	while (length && isspace((unsigned char)at[length - 1]))
 		length--;

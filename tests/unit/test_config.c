@@ -100,6 +100,7 @@ TEST(a_sites_file_is_read_as_ini)
 
 	assert_string_equal(site_file_value(ARENA, text, "A"), "2;3");
 	assert_string_equal(site_file_value(ARENA, text, "B"), "5");
+	assert_string_equal(site_file_value(ARENA, "A =;x", "A"), ";x");
 }
 
 TEST(a_mistake_is_named_with_its_line_and_its_cure)
