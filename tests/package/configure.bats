@@ -34,7 +34,7 @@ without_header() {
 	configure --prefix=/site --with-scontrol=/s/scontrol "--with-slurm-includedir=$PWD/opt/include" \
 		--with-slurm-plugindir=/s/plugins --with-slurm-confdir=/s/conf --without-ucx CFLAGS=-O0
 	exits 0
-	make -s -j"$(nproc)" install "DESTDIR=$PWD/stage"
+	make -s -j"$(nproc)" install "DESTDIR=$PWD/stage" >/dev/null
 
 	[[ -f stage/s/plugins/spank_ib.so && ! -e stage/site/libexec/slurm-ib/slurm-ib-ucx ]]
 	grep -x 'optional /s/plugins/spank_ib.so' stage/site/share/slurm-ib/slurm-ib.conf
@@ -46,7 +46,7 @@ without_header() {
 	says 'for Slurm 25.05'
 	run stage/site/bin/slurm-ib ping
 	exits 3
-	says UCX
+	says libucx-dev
 }
 
 @test "without scontrol, it names the package and the option" {

@@ -18,10 +18,12 @@ WRAPPER=/usr/share/slurm-ib/sriov-wrapper
 			>"$LAB/home/$rank.toml"
 		python3 "$LAB_SOURCE/../cases/mknode.py" "$LAB/home/$rank.toml" "$LAB/home/container$rank"
 	done
+	# An emulated guest reads 17 functions slowly.
+	echo Timeout=150 >"$LAB/home/slow.conf"
 	# The wrapper runs the slurm-ib of its own prefix. This one sees the rank's container.
 	mkdir -p "$LAB"/home/{bin,share/slurm-ib}
 	# shellcheck disable=SC2016
-	printf '#!/bin/sh\nexec /usr/bin/slurm-ib --config /dev/null --sysroot container$PMIX_RANK "$@"\n' |
+	printf '#!/bin/sh\nexec /usr/bin/slurm-ib --config slow.conf --sysroot container$PMIX_RANK "$@"\n' |
 		install /dev/stdin "$LAB/home/bin/slurm-ib"
 	on n1 "cp $WRAPPER share/slurm-ib"
 
