@@ -96,13 +96,7 @@ enum status command_doctor(struct cli *cli)
 		return cli_load_config(cli, &facts.config);
 	/* A bad file is one more finding: the other layers are still worth a look. */
 	cli->source.check_every_line = true;
-	if (config_load(&cli->root, &cli->source, &facts.config, &facts.config_error)) {
-		const char *unused;
-
-		cli->source.path = "/dev/null";
-		if (config_load(&cli->root, &cli->source, &facts.config, &unused))
-			return cli_fail(cli, STATUS_USAGE, "%s", facts.config_error);
-	}
+	config_load(&cli->root, &cli->source, &facts.config, &facts.config_error);
 
 	for (size_t i = 0; i < LENGTH(stack); i++)
 		stack[i].read(&cli->root, &facts);

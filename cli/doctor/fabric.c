@@ -5,6 +5,7 @@
 
 #include "cli/doctor/doctor.h"
 #include "lib/clock.h"
+#include "lib/health/judge.h"
 
 enum {
 	OPEN_TO_ALL = S_IROTH | S_IWOTH
@@ -46,8 +47,7 @@ static void judge_uverbs(const struct port *port, const struct uverbs_node *node
 	if (node->missing)
 		FAIL(layer, "uverbs-missing", port->name,
 		     "it has no node in /dev/infiniband; run modprobe ib_uverbs, or pass that "
-		     "folder "
-		     "into the container");
+		     "folder into the container");
 	else if (node->denied && (node->mode & OPEN_TO_ALL) == OPEN_TO_ALL)
 		FAIL(layer, "uverbs-denied", port->name,
 		     "a device cgroup denies /dev/infiniband/%s; allow it, or ask for its GRES",
@@ -107,8 +107,7 @@ void fabric_judge(const struct stack_facts *facts, struct layer *layer)
 			PUSH(layer->arena, &active, port);
 	}
 
-	bool expected = candidates || node->driverless.count || config->oneslurm_infiniband;
-	int wanted = config->min_ports == UNSET ? expected : config->min_ports;
+	int wanted = judge_min_ports(config, node);
 	bool lacking = (int)active.count + unknown < wanted;
 
 	FOR_EACH (pci, &node->driverless)

@@ -75,8 +75,7 @@ static void judge_gpudirect(const struct stack_facts *facts, struct layer *layer
 	else
 		WARN(layer, "gpudirect-off", "node",
 		     "there is neither peermem nor dma-buf, so GPU data is copied through the "
-		     "host; "
-		     "%s with Linux " DMA_BUF_KERNEL " or later",
+		     "host; %s with Linux " DMA_BUF_KERNEL " or later",
 		     amd ? "load AMD's own amdgpu module, or use the kernel's"
 			 : "run modprobe nvidia-peermem, or use NVIDIA's open kernel modules");
 }

@@ -110,8 +110,7 @@ static void judge_plugin(const struct stack_facts *facts, struct layer *layer)
 	if (facts->pmix.plugin == NO)
 		FAIL(layer, "pmix-plugin-missing", "mpi_pmix.so",
 		     "it is not in %s, so srun cannot start Open MPI; install PMIx, then build "
-		     "Slurm "
-		     "--with-pmix",
+		     "Slurm --with-pmix",
 		     slurm_value(arena, facts, "PluginDir"));
 	else if (facts->pmix.library == NO)
 		FAIL(layer, "pmix-missing", "libpmix",
@@ -156,8 +155,7 @@ void pmix_judge(const struct stack_facts *facts, struct layer *layer)
 		if (!raised && propagates_memlock(layer->arena, facts))
 			WARN(layer, "memlock-propagated", "PropagateResourceLimitsExcept",
 			     "jobs get the submit host's memlock limit; set it to MEMLOCK in "
-			     "slurm.conf, "
-			     "or load spank_ib.so with Memlock=raise");
+			     "slurm.conf, or load spank_ib.so with Memlock=raise");
 	}
 	if (!facts->pmix.slurmd_seen)
 		SKIP(layer, "slurmd's memlock limit: no slurmd is visible on this host");

@@ -93,8 +93,7 @@ static void judge_plugin(const struct stack_facts *facts, struct layer *layer)
 	if (ours && strstr(ours, "--container-image"))
 		WARN(layer, "plugin-order", "spank_ib.so",
 		     "it is listed before pyxis, whose images then overwrite its variables; list "
-		     "it "
-		     "after");
+		     "it after");
 	if (ours)
 		SUM_UP(layer, "%s; srun loads the plugin", layer->summary);
 	else if (complaint && strstr(complaint, "ncompatible"))
@@ -139,8 +138,7 @@ static void judge_prolog(const struct stack_facts *facts, struct layer *layer)
 	if (!slurm_value_has(arena, facts, "PrologFlags", "Alloc"))
 		WARN(layer, "prolog-late", "PrologFlags",
 		     "it lacks Alloc, so a node is checked only at the job's first step there; add "
-		     "it "
-		     "in slurm.conf");
+		     "it in slurm.conf");
 	if (facts->config.fail_jobs != FAIL_NONE && facts->config.action == ACTION_DRAIN &&
 	    !slurm_value_has(arena, facts, "SchedulerParameters", "nohold_on_prolog_fail"))
 		WARN(layer, "requeue-held", "SchedulerParameters",

@@ -256,12 +256,11 @@ static void judge_member(const struct court *court, int rank, int largest_pool)
 				      "%s went down during the run; check its cable and switch",
 				      member->ports_down));
 	if (member->pool_size && member->pool_size < largest_pool)
-		tell_once(
-			court, SEVERITY_WARNING, "ports-differ", member->node,
-			text_format(arena,
-				    "its pool has %d ports and another node's %d, so ports may not "
-				    "meet their like; run slurm-ib ports there",
-				    member->pool_size, largest_pool));
+		tell_once(court, SEVERITY_WARNING, "ports-differ", member->node,
+			  text_format(arena,
+				      "its pool has %d ports and another node's %d, so ports may "
+				      "not meet their like; run slurm-ib ports there",
+				      member->pool_size, largest_pool));
 }
 
 void verdict_judge(struct arena *arena, const struct pass *pass, double min_gbps,
