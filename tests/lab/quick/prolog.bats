@@ -65,7 +65,7 @@ left_alone() {
 
 @test "a wrong IPoIB address drains the node, with the right one in the reason" {
 	sed -i 's/10.20.0.12/10.20.0.99/' "$LAB/sysroots/n2/addresses"
-	run as_user 'srun -N3 echo RAN'
+	run as_user 'srun -N3 sleep 3600'
 	failed
 	drained n2 'slurm-ib: ipoib-address ib0: '
 	run node_reason n2
@@ -84,9 +84,8 @@ left_alone() {
 @test "FailJobs=all stops a one-node job" {
 	ib_conf FailJobs=all
 	port_down n2 mlx5_1
-	run as_user 'srun -w n2 echo RAN'
+	run as_user 'srun -w n2 sleep 3600'
 	failed
-	never_says RAN
 	drained n2 'slurm-ib: '
 }
 

@@ -9,12 +9,12 @@ setup() {
 	as_user 'srun -N2 true'
 }
 
-# breaks COMMAND REASON: after the command on n2, the next job drains it and does not run there.
+# breaks COMMAND REASON: after the command on n2, the next job drains it and is cancelled.
+# Slurm may start the tasks before it cancels them, so they must not end by themselves.
 breaks() {
 	on n2 "$1"
-	run as_user 'srun -N2 hostname'
+	run as_user 'srun -N2 sleep 3600'
 	failed
-	run ! grep -x n2 <<<"$output"
 	drained n2 "slurm-ib: $2"
 	run node_reason n1
 	prints none
