@@ -16,10 +16,13 @@ constrain() {
 @test "GPUs that the cgroup renumbers from 0 still lead to their own ports" {
 	python3 "$LAB_SOURCE/../cases/mknode.py" "$LAB_SOURCE/quick/node.toml" "$LAB/sysroots/gpus"
 	ln -sf /dev/nvidia{0..3} "$LAB/sysroots/gpus/dev"
-	undo n1 'rm /dev/nvidia?'
-	undo n2 'rm /dev/nvidia?'
+	# The shared folder is too slow for the many small reads of a probe.
+	tar -C "$LAB/sysroots" -cf "$LAB/sysroots/gpus.tar" gpus
+	undo n1 'rm -r /dev/nvidia? /tmp/gpus'
+	undo n2 'rm -r /dev/nvidia? /tmp/gpus'
+	on_all 'tar -C /tmp -xf /run/lab/sysroots/gpus.tar'
 	on_all 'for minor in 0 1 2 3; do mknod -m 666 /dev/nvidia$minor c 60 $minor; done'
-	sed -i 's|$| sysroot=/run/lab/sysroots/gpus|' "$LAB/etc/plugstack.conf"
+	sed -i 's|$| sysroot=/tmp/gpus|' "$LAB/etc/plugstack.conf"
 	ib_conf LinkLayer=InfiniBand
 	constrain gpu 4 '/dev/nvidia[0-3]'
 	run as_user 'srun -N1 -n2 --gpus-per-task=2 sh -c "echo \$(find /dev/nvidia? -readable) \
