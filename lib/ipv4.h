@@ -17,8 +17,7 @@ int ipv4_parse(const char *text, int default_prefix, struct ipv4 *parsed);
 /* A subnet that IPoIB addresses can be derived in: /8, /16, or /24, which is the default. */
 int ipv4_parse_subnet(const char *text, struct ipv4 *subnet);
 
-/* The subnet's network part with the rest of source. Returns -1 if that rest is all 0 or all 255.
- */
+/* The subnet's network part with the rest of source. Returns -1 if that is all 0 or all 255. */
 int ipv4_derive(struct ipv4 subnet, uint32_t source, struct ipv4 *derived);
 
 bool ipv4_is_loopback(uint32_t address);

@@ -109,8 +109,7 @@ static void on_alarm(int signal_number)
 	_exit(0);
 }
 
-/* Hardware and scontrol have deadlines of their own. This one is for a hung file system or syslog.
- */
+/* Hardware and scontrol have their own deadlines. This is for a hung file system or syslog. */
 static void end_at(double deadline)
 {
 	double left = deadline - clock_now();

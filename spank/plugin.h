@@ -60,6 +60,5 @@ void step_change_environment(const struct plugin *plugin, const struct changes *
 void tell(const char *line);
 /* Tells each finding once in the step, or once on the node, however many tasks have it. */
 void tell_findings(struct plugin *plugin, const struct findings *findings);
-/* Ends the task. That is the one refusal that works when the plugin is optional, and never drains.
- */
+/* Ends the task: the one refusal that works when the plugin is optional, and never drains. */
 void refuse_task(void) __attribute__((noreturn));

@@ -137,8 +137,7 @@ void step_prepare(struct plugin *plugin)
 		report_start(plugin);
 }
 
-/* The ranks on other nodes would wait minutes in MPI's start-up for those that were refused here.
- */
+/* Ranks on other nodes would wait minutes in MPI's start-up for those refused here. */
 void step_end_if_stranded(struct plugin *plugin)
 {
 	const char *scontrol = plugin->config.scontrol, *output;

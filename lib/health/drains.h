@@ -39,8 +39,7 @@ struct drain_decision {
 
 const char *drains_reason(struct arena *arena, const struct finding *fault);
 
-/* Takes note of the controller's view. Returns true if a person has resumed a node that we drained.
- */
+/* Takes note of the controller's view. Returns true if a person resumed a node that we drained. */
 bool drains_observe(struct arena *arena, struct drains *drains, const struct slurm_node *slurm,
 		    int64_t now);
 

@@ -4,8 +4,7 @@
 
 #include "lib/health/history.h"
 
-/* The history already holds this reading. The first critical finding makes the best drain reason.
- */
+/* The history already holds this reading. The first critical finding is the best drain reason. */
 struct findings judge_node(struct arena *arena, const struct config *config,
 			   const struct node *node, const struct history *history);
 

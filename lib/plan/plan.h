@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* What each task of a step gets on this node: ports, variables and findings. Nothing is read here.
- */
+/* What each task gets on this node: ports, variables and findings. Nothing is read here. */
 #pragma once
 
 #include "lib/plan/choose.h"

@@ -4,8 +4,7 @@
 
 #include "lib/node.h"
 
-/* Each read of a port's state, rate, counter or key is a call to the firmware, so callers choose.
- */
+/* Each read of a port's state, rate, counter or key calls the firmware, so callers choose. */
 enum read_scope {
 	READ_HEALTH = 1 << 0,	 /* counters, and what ib.conf asks of each port */
 	READ_CHOICE = 1 << 1,	 /* fabrics, the site's variables, and CPUs if there is a choice */
