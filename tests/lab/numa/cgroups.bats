@@ -31,9 +31,11 @@ constrain() {
 }
 
 @test "a device that the cgroup denies is not offered" {
-	constrain hca 1 /dev/infiniband/uverbs0
+	constrain nic 1 /dev/infiniband/uverbs0
+	run as_user 'srun find /dev/infiniband -name "uverbs?" -readable 2>/dev/null'
+	prints /dev/infiniband/uverbs1
 	run as_user 'srun -N1 -n2 --ib-devices=auto show UCX_NET_DEVICES 2>/dev/null'
 	prints rxe1:1{,}
-	run as_user 'srun -N1 -n2 --gres=hca:1 --ib-devices=auto show UCX_NET_DEVICES'
+	run as_user 'srun -N1 -n2 --gres=nic:1 --ib-devices=auto show UCX_NET_DEVICES'
 	prints rxe0:1 rxe1:1
 }
