@@ -16,6 +16,7 @@ dist_guides_DATA = \
 	docs/how-it-works.md \
 	docs/install.md \
 	docs/lab.md \
+	docs/measurements.md \
 	docs/new-cluster.md \
 	docs/operating.md \
 	docs/tested.md \
