@@ -47,28 +47,28 @@ static void report_inactive(const struct judge *judge, const struct port *port,
 
 static void judge_entry(const struct judge *judge, const char *entry)
 {
-	const struct port *matched = NULL;
-	bool satisfied = false;
+	bool exists = false, has_our_layer = false, satisfied = false;
 
 	FOR_EACH (port, &judge->node->ports) {
 		if (!port_matches(judge->node, port, entry))
 			continue;
-		if (!matched || port->exclusion != EXCLUDED_LINK_LAYER)
-			matched = port;
+		exists = true;
+		has_our_layer |= port->exclusion != EXCLUDED_LINK_LAYER;
 		satisfied |= port_is_candidate(port) && !is_inactive(port);
 	}
-	if (!matched)
+	if (!exists)
 		finding_add(judge->arena, judge->findings, SEVERITY_CRITICAL, "port-missing", entry,
 			    NAMED_BY_DEVICES
 			    ", but no such port exists; look for the card in lspci and dmesg, or "
 			    "correct Devices (slurm-ib ports lists the names)");
-	else if (matched->exclusion == EXCLUDED_LINK_LAYER)
-		finding_add(judge->arena, judge->findings,
-			    has_candidate(judge->node) ? SEVERITY_WARNING : SEVERITY_CRITICAL,
-			    "port-missing", entry,
-			    NAMED_BY_DEVICES
-			    ", but its link layer is %s; set the port's mode, or correct LinkLayer",
-			    link_layer_name(matched->link_layer));
+	else if (!has_our_layer)
+		finding_add(
+			judge->arena, judge->findings,
+			has_candidate(judge->node) ? SEVERITY_WARNING : SEVERITY_CRITICAL,
+			"port-missing", entry,
+			NAMED_BY_DEVICES
+			", but its link layer is not %s; set the port's mode, or correct LinkLayer",
+			link_layer_name(judge->config->link_layer));
 	FOR_EACH (port, &judge->node->ports)
 		if (!satisfied && is_inactive(port) && port_matches(judge->node, port, entry))
 			report_inactive(judge, port, SEVERITY_CRITICAL,

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: MIT
-# shellcheck shell=bash disable=SC2034,SC2154
+# shellcheck shell=bash disable=SC2034,SC2119,SC2154
 # What the command tests share. Each test has a node in $NODE, its ib.conf in $CONF and a StateDir.
 
 TOP=$(realpath "$BATS_TEST_DIRNAME/../..")
@@ -28,6 +28,7 @@ machine() {
 }
 
 # conf LINE...
+# shellcheck disable=SC2120 # the tests pass the lines
 conf() {
 	printf '%s\n' "StateDir=$STATE Scontrol=$TOP/tests/command/fake-scontrol GraceTime=0" "$@" >"$CONF"
 }

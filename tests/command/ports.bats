@@ -147,6 +147,7 @@ NUMA 1  CPUs 6-11,54-59
 @test "bad usage names the word, and exits 3" {
 	machine oneslurm-worker
 	local words
+	# shellcheck disable=SC2089,SC2090 # the quotes are in the expected text
 	for words in 'prots|did you mean ports' '|name a command' 'ports --trees|"--trees"' 'ports -x|"-x"' \
 		'check now|"now"' 'plan --task|needs a value' 'plan --task=a|CPUS' '--tree ports|before a command' \
 		'check --config /absent|does not exist' 'ports --sysroot /absent|no folder' 'ports --node|need a value'; do

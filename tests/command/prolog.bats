@@ -179,14 +179,15 @@ resume() {
 
 @test "a link that comes up within GraceTime is waited for" {
 	conf GraceTime=60 Timeout=90
-	local state=$NODE/sys/class/infiniband/mlx5_0/ports/1/state
+	local file=$NODE/sys/class/infiniband/mlx5_0/ports/1/state
 	# The first read gets INIT from a pipe, and later ones ACTIVE from a file.
 	echo '4: ACTIVE' >active
-	rm "$state" && mkfifo "$state"
-	({ echo '2: INIT' && mv active "$state"; } >"$state") 3>&- &
+	rm "$file" && mkfifo "$file"
+	# shellcheck disable=SC2094 # the pipe stays open while it is replaced
+	({ echo '2: INIT' && mv active "$file"; } >"$file") 3>&- &
 	run prolog
 	exits 0
-	[ -f "$state" ]
+	[ -f "$file" ]
 	[ ! -e "$FAKE_SLURM/calls" ]
 }
 
