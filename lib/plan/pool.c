@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 struct fabric {
-	struct ports ports;
+	uint64_t prefix, sm_lid;
 	double total, fastest;
 	bool joined;
 };
@@ -21,14 +21,9 @@ bool pool_same_fabric(const struct port *a, const struct port *b)
 static struct fabric *fabric_of(const struct fabrics *fabrics, const struct port *port)
 {
 	FOR_EACH (fabric, fabrics)
-		if (pool_same_fabric(fabric->ports.at[0], port))
+		if (fabric->prefix == port->subnet_prefix && fabric->sm_lid == port->sm_lid)
 			return fabric;
 	return NULL;
-}
-
-static uint64_t prefix_of(const struct fabric *fabric)
-{
-	return fabric->ports.at[0]->subnet_prefix;
 }
 
 static int compare_fabrics(const void *left, const void *right)
@@ -37,9 +32,9 @@ static int compare_fabrics(const void *left, const void *right)
 
 	if (a->total != b->total)
 		return a->total > b->total ? -1 : 1;
-	if (prefix_of(a) != prefix_of(b))
-		return prefix_of(a) < prefix_of(b) ? -1 : 1;
-	return a->ports.at[0]->sm_lid < b->ports.at[0]->sm_lid ? -1 : 1;
+	if (a->prefix != b->prefix)
+		return a->prefix < b->prefix ? -1 : 1;
+	return a->sm_lid < b->sm_lid ? -1 : 1;
 }
 
 /* The main one comes first. */
@@ -53,10 +48,11 @@ static struct fabrics find_fabrics(struct arena *arena, const struct node *node)
 
 		struct fabric *fabric = fabric_of(&fabrics, port);
 		if (!fabric) {
-			PUSH(arena, &fabrics, (struct fabric){ 0 });
+			PUSH(arena, &fabrics,
+			     ((struct fabric){ .prefix = port->subnet_prefix,
+					       .sm_lid = port->sm_lid }));
 			fabric = &fabrics.at[fabrics.count - 1];
 		}
-		PUSH(arena, &fabric->ports, port);
 		fabric->total += port->rate;
 		fabric->fastest = port->rate > fabric->fastest ? port->rate : fabric->fastest;
 	}
@@ -69,7 +65,7 @@ static bool is_plane(const struct fabrics *fabrics, const struct fabric *fabric)
 	const struct fabric *main_fabric = &fabrics->at[0];
 
 	FOR_EACH (other, fabrics)
-		if (other->joined && prefix_of(other) == prefix_of(fabric))
+		if (other->joined && other->prefix == fabric->prefix)
 			return false;
 	return fabric->fastest >= main_fabric->fastest && 2 * fabric->total >= main_fabric->total;
 }
@@ -81,6 +77,8 @@ struct pool pool_of(struct arena *arena, const struct config *config, const stru
 	struct pool pool = { 0 };
 	double fastest = 0;
 
+	if (!fabrics.count)
+		return pool;
 	FOR_EACH (fabric, &fabrics) {
 		fabric->joined = is_plane(&fabrics, fabric);
 		if (fabric->joined && fabric->fastest > fastest)
@@ -94,8 +92,7 @@ struct pool pool_of(struct arena *arena, const struct config *config, const stru
 			continue;
 		if (fabric->joined && (site_chose || port->rate >= fastest))
 			PUSH(arena, &pool.ports, port);
-		if (!fabric->joined && !site_chose &&
-		    prefix_of(fabric) == prefix_of(&fabrics.at[0]) &&
+		if (!fabric->joined && !site_chose && fabric->prefix == fabrics.at[0].prefix &&
 		    2 * fabric->total > fabrics.at[0].total)
 			PUSH(arena, &pool.rivals, port);
 	}

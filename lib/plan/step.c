@@ -46,9 +46,12 @@ static struct ports match_entry(struct arena *arena, struct step *step, const ch
 	const struct node *node = step->node;
 	struct ports usable = { 0 }, unusable = { 0 };
 
-	FOR_EACH (port, &node->ports)
+	FOR_EACH (port, &node->ports) {
+		struct ports *kind = port_is_usable(port) ? &usable : &unusable;
+
 		if (port_matches(node, port, pattern))
-			PUSH(arena, port_is_usable(port) ? &usable : &unusable, port);
+			PUSH(arena, kind, port);
+	}
 	if (!usable.count && !unusable.count)
 		finding_add(arena, &step->findings, SEVERITY_CRITICAL, "unknown-device", pattern,
 			    "--ib-devices names %s, which this node does not have; %s", pattern,

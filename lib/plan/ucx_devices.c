@@ -16,7 +16,7 @@ static bool range_names(struct arena *arena, const char *entry, const struct por
 
 	return !strpbrk(devices, " \t") && !hosts_problem(devices) &&
 	       hosts_match(devices, port->device) &&
-	       (!*colon || text_is(colon, strrchr(port->name, ':')));
+	       (!*colon || text_is(colon, text_format(arena, ":%d", port->number)));
 }
 
 static bool names_port(struct arena *arena, const struct node *node, const char *entry,
