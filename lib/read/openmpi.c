@@ -39,7 +39,7 @@ static const char *openmpi_library(const struct linkage *linkage)
 {
 	FOR_EACH (library, &linkage->libraries)
 		if (fnmatch("libmpi*.so.40", *library, 0) == 0 ||
-		    text_is(*library, "libopen-rte.so.40") || text_after(*library, "libprrte.so."))
+		    text_after(*library, "libprrte.so.") || text_is(*library, "libopen-rte.so.40"))
 			return *library;
 	return NULL;
 }
