@@ -39,11 +39,17 @@ static struct numbers own_gpus(const struct sysroot *root, const struct node *no
 			       char *const *environment)
 {
 	bool *reachable = arena_alloc(root->arena, node->gpus.count, sizeof(*reachable));
+	size_t absent = 0;
 
-	/* Opening an idle GPU can take seconds. One with no file is not ruled out. */
-	for (size_t i = 0; i < node->gpus.count; i++)
+	/* Opening an idle GPU can take seconds. One whose file is not known is not ruled out. */
+	for (size_t i = 0; i < node->gpus.count; i++) {
 		reachable[i] =
 			access(sysroot_path(root, "dev/%s", node->gpus.at[i].file), R_OK) == 0;
+		absent += !reachable[i] && errno == ENOENT;
+	}
+	/* Where there is no device file at all, none is denied. */
+	for (size_t i = 0; i < node->gpus.count; i++)
+		reachable[i] |= absent == node->gpus.count;
 	return task_gpus(root->arena, node, environment, reachable);
 }
 
