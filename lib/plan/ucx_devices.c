@@ -82,8 +82,11 @@ struct strings ucx_devices_fallback(struct arena *arena, const struct config *co
 	struct strings names = { 0 };
 
 	FOR_EACH (interface, &node->interfaces) {
-		if (interface->kind != INTERFACE_IPOIB || interface->port == NO_PORT ||
-		    !ports_have(ports, &node->ports.at[interface->port]))
+		/* One whose port is not known may be theirs. Left out, its address would hang a
+		 * client. */
+		if (interface->kind != INTERFACE_IPOIB ||
+		    (interface->port != NO_PORT &&
+		     !ports_have(ports, &node->ports.at[interface->port])))
 			continue;
 
 		const struct interface *bond = node_interface(node, interface->master);
