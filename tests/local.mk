@@ -30,7 +30,17 @@ TESTS = $(case_files) $(command_tests)
 if HAVE_CMOCKA
 TESTS += $(unit_tests)
 endif
-EXTRA_DIST += tests/unit/planning.h tests/unit/unit.h tests/cases tests/command
+# Never a folder that the build has too: its logs would be packed, and pass for tests already run.
+EXTRA_DIST += $(case_files) $(command_tests) \
+	tests/cases/machines \
+	tests/cases/mknode.py \
+	tests/cases/run \
+	tests/command/common.bash \
+	tests/command/count-opens \
+	tests/command/fake-scontrol \
+	tests/command/state-1 \
+	tests/unit/planning.h \
+	tests/unit/unit.h
 
 AM_TESTS_ENVIRONMENT = export BUILD='$(abs_builddir)' CMOCKA_MESSAGE_OUTPUT=TAP PYTHONDONTWRITEBYTECODE=1;
 TEST_EXTENSIONS = .bats .toml

@@ -19,6 +19,17 @@ deb_suits() {
 	done < <(dpkg-deb --field "$deb" Depends | grep -oP ' ?\bslurm-client \(\K[^)]+')
 }
 
+@test "the tarball takes nothing from the build folder, though tests have run there" {
+	mkdir -p "$BUILD"/tests/{cases,command,unit}
+	touch "$BUILD"/tests/{cases,command,unit}/left-behind.log
+	make -C "$BUILD" distdir distdir="$PWD/packed" >make.log
+	rm "$BUILD"/tests/*/left-behind.log
+	diff -rq "$TOP" packed >differences || true
+	grep -q "^Only in $TOP" differences
+	run grep -v "^Only in $TOP" differences
+	exits 1
+}
+
 @test "lintian finds no error" {
 	lintian --allow-root --fail-on error "$deb"
 }
