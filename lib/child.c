@@ -135,18 +135,29 @@ static int reap(pid_t pid, double deadline)
 	}
 }
 
+static void end(pid_t pid)
+{
+	/* Its whole group, in case it is a wrapper script. */
+	if (kill(-pid, SIGKILL))
+		kill(pid, SIGKILL);
+	reap(pid, clock_now() + reap_seconds);
+}
+
 int child_finish(struct child *child, double deadline)
 {
 	close(child->fd);
 	int status = reap(child->pid, deadline);
 	if (status < 0 && errno == ETIMEDOUT) {
-		/* Its whole group, in case it is a wrapper script. */
-		if (kill(-child->pid, SIGKILL))
-			kill(child->pid, SIGKILL);
-		reap(child->pid, clock_now() + reap_seconds);
+		end(child->pid);
 		errno = ETIMEDOUT;
 	}
 	return status;
+}
+
+void child_abandon(struct child *child)
+{
+	close(child->fd);
+	end(child->pid);
 }
 
 static int execute(int fd, void *context)
@@ -174,11 +185,16 @@ int child_run(struct arena *arena, const char *const *argv, double deadline, con
 		got = child_read(&child, dropped, sizeof(dropped), deadline);
 
 	/* Output with a piece missing must not pass for the whole answer. */
-	int read_error = got < 0 ? errno : got > 0 ? ETIMEDOUT : 0;
-	int status = child_finish(&child, read_error ? 0 : deadline);
-	if (read_error)
-		errno = read_error;
-	if (status < 0 || read_error)
+	if (got) {
+		int cause = got < 0 ? errno : ETIMEDOUT;
+
+		child_abandon(&child);
+		errno = cause;
+		return -1;
+	}
+
+	int status = child_finish(&child, deadline);
+	if (status < 0)
 		return -1;
 	return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
 }

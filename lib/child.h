@@ -24,6 +24,8 @@ ssize_t child_read(struct child *child, void *buffer, size_t size, double deadli
 
 /* Returns the wait status, or -1. At the deadline it kills the child, with ETIMEDOUT. */
 int child_finish(struct child *child, double deadline);
+/* Instead of child_finish: kills it at once. */
+void child_abandon(struct child *child);
 
 /*
  * Runs the program at argv[0], with no shell and no search. *output gets the start of what it wrote

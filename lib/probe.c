@@ -4,8 +4,6 @@
 #include <errno.h>
 #include <sys/wait.h>
 
-#include "lib/child.h"
-
 /*
  * The child sends a header and every array of the node, before it touches libibverbs. Then it
  * sends the ports again. So if a provider crashes, what sysfs said is still known.
@@ -58,7 +56,7 @@ static int read_and_send(int fd, void *context)
 
 struct receiver {
 	struct arena *arena;
-	struct child child;
+	struct child *child;
 	double deadline;
 	int error; /* the first; EPIPE if the child ended early */
 };
@@ -69,7 +67,7 @@ static void *receive(struct receiver *from, size_t size)
 		return NULL;
 
 	void *bytes = arena_try(from->arena, size, 1);
-	ssize_t got = bytes ? child_read(&from->child, bytes, size, from->deadline) : -1;
+	ssize_t got = bytes ? child_read(from->child, bytes, size, from->deadline) : -1;
 	if (got == (ssize_t)size)
 		return bytes;
 	from->error = got < 0 ? errno : EPIPE;
@@ -83,46 +81,69 @@ static void blame_provider(struct node *node)
 		      "libibverbs or a provider crashed: run ibv_devinfo, and reinstall rdma-core");
 }
 
-struct probe probe_node(const struct sysroot *root, const struct config *config, unsigned scope,
-			double deadline)
+static struct probe failure(struct sysroot *root, enum probe_outcome outcome, const char *problem)
+{
+	return (struct probe){ outcome, problem, { .facts = read_facts(root) } };
+}
+
+struct probing probe_start(const struct sysroot *root, const struct config *config, unsigned scope)
 {
 	struct request request = { .root = *root, .config = config, .scope = scope };
-	struct receiver from = { .arena = root->arena, .deadline = deadline };
-	struct probe probe = { .outcome = PROBE_FAILED };
+	struct probing probing = { .root = *root };
 
-	if (child_start(root->arena, &from.child, read_and_send, &request)) {
-		probe.problem =
-			text_format(root->arena, "cannot start a process: %s", strerror(errno));
-		read_facts(&request.root, &probe.node);
-		return probe;
-	}
+	if (child_start(root->arena, &probing.child, read_and_send, &request))
+		probing.error = errno;
+	return probing;
+}
+
+void probe_abandon(struct probing *probing)
+{
+	if (!probing->error)
+		child_abandon(&probing->child);
+}
+
+struct probe probe_finish(struct probing *probing, double deadline)
+{
+	struct sysroot *root = &probing->root;
+	struct receiver from = { .arena = root->arena,
+				 .child = &probing->child,
+				 .deadline = deadline };
+
+	if (probing->error)
+		return failure(root, PROBE_FAILED,
+			       text_format(root->arena, "cannot start a process: %s",
+					   strerror(probing->error)));
 
 	struct header *header = receive(&from, sizeof(*header));
 	struct node node = header && !*header->doubt ? header->node : (struct node){ 0 };
 #define RECEIVE(array) node.array.at = receive(&from, BYTES(node.array));
 	NODE_ARRAYS(RECEIVE)
-	bool has_sysfs = header && !*header->doubt && !from.error;
+	bool has_sysfs = header && !from.error;
 	struct port *verified = receive(&from, BYTES(node.ports));
-	int status = child_finish(&from.child, from.error && from.error != EPIPE ? 0 : deadline);
-	bool crashed = status > 0 && WIFSIGNALED(status);
 
-	if (has_sysfs && (!from.error || (from.error == EPIPE && crashed))) {
-		if (verified)
-			node.ports.at = verified;
-		else
-			blame_provider(&node);
-		return (struct probe){ .outcome = PROBE_OK, .node = node };
+	if (from.error && from.error != EPIPE) {
+		child_abandon(from.child);
+		return from.error == ETIMEDOUT ? failure(root, PROBE_TIMED_OUT,
+							 "the hardware did not answer in time")
+					       : failure(root, PROBE_FAILED, strerror(from.error));
 	}
 
-	read_facts(&request.root, &probe.node);
-	if (from.error == ETIMEDOUT) {
-		probe.outcome = PROBE_TIMED_OUT;
-		probe.problem = "the hardware did not answer in time";
-	} else if (header && *header->doubt) {
-		probe.problem = header->doubt;
-	} else {
-		probe.problem = from.error == EPIPE ? "the process that reads it ended early"
-						    : strerror(from.error);
-	}
-	return probe;
+	int status = child_finish(from.child, deadline);
+	if (header && *header->doubt)
+		return failure(root, PROBE_FAILED, header->doubt);
+	if (!from.error)
+		node.ports.at = verified;
+	else if (has_sysfs && status > 0 && WIFSIGNALED(status))
+		blame_provider(&node);
+	else
+		return failure(root, PROBE_FAILED, "the process that reads it ended early");
+	return (struct probe){ .outcome = PROBE_OK, .node = node };
+}
+
+struct probe probe_node(const struct sysroot *root, const struct config *config, unsigned scope,
+			double deadline)
+{
+	struct probing probing = probe_start(root, config, scope);
+
+	return probe_finish(&probing, deadline);
 }

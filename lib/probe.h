@@ -2,6 +2,7 @@
 /* Reads the node in a child process, so that hung firmware or a crashing provider harms nobody. */
 #pragma once
 
+#include "lib/child.h"
 #include "lib/read/read.h"
 
 enum probe_outcome {
@@ -19,3 +20,15 @@ struct probe {
 /* The scope is a set of enum read_scope; the deadline is in clock_now's terms. */
 struct probe probe_node(const struct sysroot *root, const struct config *config, unsigned scope,
 			double deadline);
+
+/* The same in two halves, for a caller that has other work meanwhile. */
+struct probing {
+	struct sysroot root;
+	struct child child;
+	int error; /* if there is no child */
+};
+
+struct probing probe_start(const struct sysroot *root, const struct config *config, unsigned scope);
+struct probe probe_finish(struct probing *probing, double deadline);
+/* Instead of probe_finish. */
+void probe_abandon(struct probing *probing);

@@ -155,7 +155,7 @@ int gate_act(struct run *run)
 			     .arena = run->arena,
 			     .store = { .arena = run->arena, .folder = run->config.state_dir },
 			     .deadline = run->started + run->config.timeout - closing_seconds };
-	struct node clock = { 0 };
+
 	struct strings lines;
 
 	int lock = store_lock(&gate.store, "drain.lock", gate.deadline);
@@ -163,8 +163,7 @@ int gate_act(struct run *run)
 		return -1; /* whoever holds it is at the same work, and logs it */
 	if (lock >= 0 && store_read(&gate.store, "drains", &lines) == 0)
 		drains_parse(run->arena, &lines, &gate.drains);
-	read_facts(&run->root, &clock);
-	gate.now = clock.facts.time;
+	gate.now = read_facts(&run->root).time;
 
 	int result = act(&gate);
 	if (lock >= 0) {

@@ -43,8 +43,7 @@ static int store_option(struct arena *arena, void *context)
 
 	if (!problem)
 		return 0;
-	/* Anyone can set an option's variable by hand, so the node checks again, and refuses later.
-	 */
+	/* An option's variable can be set by hand, so the node checks again, and refuses later. */
 	if (given->remote)
 		finding_add(arena, &plugin.setback, SEVERITY_CRITICAL, "bad-option",
 			    option_specs[given->id].name, "%s", problem)
@@ -110,14 +109,29 @@ int slurm_spank_init(spank_t spank, int argc, char **argv)
 int slurm_spank_init_post_opt(spank_t spank, int argc, char **argv)
 {
 	(void)argc, (void)argv;
-	if (spank_context() == S_CTX_LOCAL || spank_context() == S_CTX_ALLOCATOR)
+	switch (spank_context()) {
+	case S_CTX_LOCAL:
 		run(spank, network_pass_on);
-	if (spank_context() == S_CTX_LOCAL)
 		run(spank, submit_choose_fence);
-	if (spank_context() == S_CTX_ALLOCATOR)
+		break;
+	case S_CTX_ALLOCATOR:
+		run(spank, network_pass_on);
 		run(spank, submit_record_allocation);
-	if (spank_context() == S_CTX_REMOTE && run(spank, recover_options) == 0)
-		run(spank, step_prepare);
+		break;
+	case S_CTX_REMOTE:
+		if (run(spank, recover_options) == 0)
+			run(spank, step_prepare);
+		break;
+	default:
+		break;
+	}
+	return 0;
+}
+
+int slurm_spank_user_init(spank_t spank, int argc, char **argv)
+{
+	(void)argc, (void)argv;
+	run(spank, step_plan);
 	return 0;
 }
 
@@ -150,6 +164,8 @@ int slurm_spank_task_exit(spank_t spank, int argc, char **argv)
 int slurm_spank_exit(spank_t spank, int argc, char **argv)
 {
 	(void)argc, (void)argv;
+	if (plugin.phase == STEP_READING)
+		probe_abandon(&plugin.probing);
 	if (plugin.shared) {
 		run(spank, step_end_if_stranded);
 		munmap(plugin.shared, sizeof(*plugin.shared));

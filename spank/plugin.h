@@ -6,13 +6,22 @@
 #include <stdatomic.h>
 
 #include "lib/plan/plan.h"
+#include "lib/probe.h"
 #include "lib/traffic.h"
 
 /* Memory that a step's tasks on this node share until they exec. */
 struct shared {
-	atomic_uint told[32]; /* the findings that one of them has printed */
-	atomic_bool
-		strands_others; /* a task was refused for a reason that other nodes may not have */
+	/* The findings that one of them has printed. */
+	atomic_uint told[32];
+	/* A task was refused for a reason that other nodes may not have. */
+	atomic_bool strands_others;
+};
+
+enum step_phase {
+	STEP_SET_BACK, /* setback says why, unless memory ran out */
+	STEP_READING,
+	STEP_READ,
+	STEP_PLANNED,
 };
 
 struct plugin {
@@ -22,12 +31,13 @@ struct plugin {
 	struct options options;
 
 	/* In slurmstepd only. */
-	bool planned; /* or else setback says why not */
+	enum step_phase phase;
 	struct findings setback;
 	uint32_t job_id, step_id, nodes, node_id, local_tasks;
 	bool spans_nodes;
 	const char *command;
 	struct config config;
+	struct probing probing;
 	struct node node;
 	struct step step;
 	struct shared *shared;
@@ -40,6 +50,7 @@ struct plugin {
 void submit_record_allocation(struct plugin *plugin);
 void submit_choose_fence(struct plugin *plugin);
 void step_prepare(struct plugin *plugin);
+void step_plan(struct plugin *plugin);
 void step_end_if_stranded(struct plugin *plugin);
 void task_force_memlock(struct plugin *plugin);
 void task_apply_plan(struct plugin *plugin);

@@ -23,7 +23,7 @@ void report_after_task(struct plugin *plugin)
 	struct findings findings = { 0 };
 	struct meters after;
 
-	if (++plugin->exited_tasks != plugin->local_tasks || !plugin->planned)
+	if (++plugin->exited_tasks != plugin->local_tasks || plugin->phase != STEP_PLANNED)
 		return;
 	if (plugin->metering && read_meters(plugin, &after) == 0)
 		line = traffic_report(&plugin->arena, &plugin->meters, &after, plugin->spans_nodes,

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* In slurmstepd, as root, before any task exists: reads the node once for the whole step. */
+/* In slurmstepd, before any task exists: reads the node once for the whole step. */
 #include <fnmatch.h>
 #include <slurm/slurm.h>
 #include <sys/mman.h>
@@ -7,7 +7,6 @@
 #include "lib/child.h"
 #include "lib/clock.h"
 #include "lib/plan/task_gpus.h"
-#include "lib/probe.h"
 #include "spank/plugin.h"
 
 /* mpirun starts one of these on each node, and the ranks there inherit its variables. */
@@ -79,24 +78,17 @@ void step_set_back(struct plugin *plugin, const char *id, const char *what, cons
 		what, problem);
 }
 
-static int read_the_node(struct plugin *plugin, const struct sysroot *root)
+static unsigned scope_of(const struct plugin *plugin)
 {
-	bool wants_gpus = !plugin->step.batch && task_has_gpus(step_environment(plugin));
-	unsigned scope =
-		READ_CHOICE | READ_KEEP_VPD | (wants_gpus ? READ_GPUS : 0) |
-		(plugin->local_tasks > 1 ? READ_CORES : 0) |
-		(environment_get(step_environment(plugin), "UCX_NET_DEVICES") ? READ_ANY_STATE : 0);
-	struct probe probe = probe_node(root, &plugin->config, scope,
-					clock_now() + config_probe_seconds(&plugin->config));
+	char *const *environment = step_environment(plugin);
+	bool wants_gpus = !plugin->step.batch && task_has_gpus(environment);
 
-	plugin->node = probe.node;
-	if (probe.outcome == PROBE_OK)
-		return 0;
-	step_set_back(plugin, probe.outcome == PROBE_TIMED_OUT ? "probe-timeout" : "probe-failed",
-		      "this node could not be read", probe.problem);
-	return -1;
+	return READ_CHOICE | READ_KEEP_VPD | (wants_gpus ? READ_GPUS : 0) |
+	       (plugin->local_tasks > 1 ? READ_CORES : 0) |
+	       (environment_get(environment, "UCX_NET_DEVICES") ? READ_ANY_STATE : 0);
 }
 
+/* The node is read while Slurm sets the step up, so step_plan seldom has long to wait. */
 void step_prepare(struct plugin *plugin)
 {
 	struct sysroot root = sysroot_at(&plugin->arena, plugin->sysroot);
@@ -112,8 +104,7 @@ void step_prepare(struct plugin *plugin)
 
 	bool configured = config_load(&root, &(struct config_source){ .path = plugin->config_path },
 				      &plugin->config, &error) == 0;
-	/* Slurm's PMIx plugin reads the environment next, and must not find another node's ports.
-	 */
+	/* Slurm's PMIx plugin reads this next, and must not find another node's ports. */
 	struct environment environment =
 		environment_cleaned(&plugin->arena, step_environment(plugin));
 	plan_fence(&environment, &plugin->options, &plugin->config);
@@ -124,16 +115,42 @@ void step_prepare(struct plugin *plugin)
 	if (plugin->setback.count)
 		return;
 
-	bool wants_report = plugin->options.given[OPTION_REPORT];
-	bool wants_ports = options_mode(&plugin->options, &plugin->config) != DEVICES_NONE;
-	if ((wants_ports || wants_report) && read_the_node(plugin, &root))
+	if (options_mode(&plugin->options, &plugin->config) == DEVICES_NONE &&
+	    !plugin->options.given[OPTION_REPORT]) {
+		plugin->phase = STEP_READ;
+		return;
+	}
+	plugin->probing = probe_start(&root, &plugin->config, scope_of(plugin));
+	plugin->phase = STEP_READING;
+}
+
+static void await_node(struct plugin *plugin)
+{
+	plugin->phase = STEP_SET_BACK;
+
+	struct probe probe =
+		probe_finish(&plugin->probing, clock_now() + config_probe_seconds(&plugin->config));
+	plugin->node = probe.node;
+	if (probe.outcome == PROBE_OK)
+		plugin->phase = STEP_READ;
+	else
+		step_set_back(plugin,
+			      probe.outcome == PROBE_TIMED_OUT ? "probe-timeout" : "probe-failed",
+			      "this node could not be read", probe.problem);
+}
+
+void step_plan(struct plugin *plugin)
+{
+	if (plugin->phase == STEP_READING)
+		await_node(plugin);
+	if (plugin->phase != STEP_READ)
 		return;
 	plugin->step.config = &plugin->config;
 	plugin->step.node = &plugin->node;
 	plugin->step.options = &plugin->options;
 	plan_step(&plugin->arena, &plugin->step);
-	plugin->planned = true;
-	if (wants_report)
+	plugin->phase = STEP_PLANNED;
+	if (plugin->options.given[OPTION_REPORT])
 		report_start(plugin);
 }
 

@@ -17,7 +17,7 @@ enum {
 /* Only here is the task still root. Its ports are not known yet, so this is for the whole step. */
 void task_force_memlock(struct plugin *plugin)
 {
-	if (plugin->planned && plugin->config.memlock == MEMLOCK_FORCE &&
+	if (plugin->phase == STEP_PLANNED && plugin->config.memlock == MEMLOCK_FORCE &&
 	    plugin->step.offer.ports.count)
 		setrlimit(RLIMIT_MEMLOCK, &(struct rlimit){ RLIM_INFINITY, RLIM_INFINITY });
 }
@@ -119,7 +119,7 @@ void task_apply_plan(struct plugin *plugin)
 {
 	struct memlock memlock = { 0 };
 
-	if (!plugin->planned) {
+	if (plugin->phase != STEP_PLANNED) {
 		if (!plugin->setback.count)
 			step_set_back(plugin, "probe-failed", "this node could not be read",
 				      strerror(ENOMEM));

@@ -159,7 +159,7 @@ static void give_up_waiting(struct exam *exam)
 	exam->probe = arena_alloc(exam->root->arena, 1, sizeof(*exam->probe));
 	exam->probe->outcome = PROBE_FAILED;
 	exam->probe->problem = "another check was under way all the time";
-	read_facts(exam->root, &exam->probe->node);
+	exam->probe->node.facts = read_facts(exam->root);
 	judge(exam);
 	exam->checkup.source = GAVE_UP_WAITING;
 }

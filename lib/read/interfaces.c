@@ -28,11 +28,13 @@ static void read_condition(struct sysroot *root, struct interface *interface)
 {
 	uint64_t flags, carrier;
 
-	if (sysroot_number(root, &flags, NET "/flags", interface->name) == 0)
-		interface->switched_on = flags & IFF_UP ? YES : NO;
-	if (interface->switched_on != NO &&
-	    sysroot_number(root, &carrier, NET "/carrier", interface->name) == 0)
+	if (sysroot_number(root, &carrier, NET "/carrier", interface->name) == 0)
 		interface->carrier = carrier ? YES : NO;
+	/* The kernel tells the carrier only of an interface that is switched on. */
+	if (interface->carrier == YES)
+		interface->switched_on = YES;
+	else if (sysroot_number(root, &flags, NET "/flags", interface->name) == 0)
+		interface->switched_on = flags & IFF_UP ? YES : NO;
 }
 
 /* An IPoIB hardware address ends with its port's GUID. */

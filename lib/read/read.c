@@ -5,17 +5,18 @@
 
 #include "lib/candidates.h"
 
-void read_facts(struct sysroot *root, struct node *node)
+struct node_facts read_facts(struct sysroot *root)
 {
 	const char *boot_id = sysroot_identity(root, "proc/sys/kernel/random/boot_id");
+	struct node_facts facts = { .time = time(NULL) };
 	uint64_t clock;
 
-	if (!boot_id || strpbrk(boot_id, " \n") || STORE(node->facts.boot_id, boot_id) || !*boot_id)
-		STORE(node->facts.boot_id, "unknown");
-	node->facts.time = time(NULL);
+	if (!boot_id || strpbrk(boot_id, " \n") || STORE(facts.boot_id, boot_id) || !*boot_id)
+		STORE(facts.boot_id, "unknown");
 	if (!sysroot_is_live(root) && sysroot_number(root, &clock, "clock") == 0 &&
 	    clock <= UINT32_MAX)
-		node->facts.time = (int64_t)clock;
+		facts.time = (int64_t)clock;
+	return facts;
 }
 
 static int active_candidates(const struct node *node)
@@ -29,8 +30,7 @@ static int active_candidates(const struct node *node)
 
 int read_node(struct sysroot *root, const struct config *config, unsigned scope, struct node *node)
 {
-	*node = (struct node){ 0 };
-	read_facts(root, node);
+	*node = (struct node){ .facts = read_facts(root) };
 	read_ports(root, node);
 	read_interfaces(root, scope, node);
 	read_addresses(root, node);

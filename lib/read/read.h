@@ -23,8 +23,10 @@ void read_verbs(struct sysroot *root, unsigned scope, struct node *node);
 /* Whether this very process may open the port's uverbs node. Returns -1 with errno if not. */
 int read_may_open(const struct sysroot *root, const struct port *port);
 
-/* The parts of read_node, in its order. */
-void read_facts(struct sysroot *root, struct node *node); /* this one cannot hang */
+/* The boot and the time. This alone cannot hang. */
+struct node_facts read_facts(struct sysroot *root);
+
+/* The other parts of read_node, in its order. */
 void read_ports(struct sysroot *root, struct node *node);
 void read_interfaces(struct sysroot *root, unsigned scope, struct node *node);
 void read_addresses(struct sysroot *root, struct node *node);

@@ -75,6 +75,19 @@ wrong_device_is_refused() {
 	nothing_drained
 }
 
+# From Slurm 24.05, user_init then runs in a clone, which is no parent of the child that reads.
+@test "under contain_spank, tasks get their ports, and a read that blocks is still ended" {
+	without_prolog
+	ib_conf Timeout=3
+	slurm_conf SlurmdParameters=config_overrides,contain_spank
+	run as_user 'srun -w n2 -N1 -n2 show SLURM_IB_PORTS'
+	prints mlx5_0:1 mlx5_1:1
+	hang_port n2 mlx5_0
+	LAB_TIMEOUT=60 run as_user 'srun -w n2 sh -c "pgrep --parent \$PPID --runstates S slurmstepd || echo ALONE"'
+	warned probe-timeout
+	says ALONE
+}
+
 @test "when a read of sysfs blocks for ever, jobs still start, with a warning" {
 	plugin_is_required
 	without_prolog
