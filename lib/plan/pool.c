@@ -75,22 +75,18 @@ struct pool pool_of(struct arena *arena, const struct config *config, const stru
 	struct fabrics fabrics = find_fabrics(arena, node);
 	bool site_chose = config->devices.count;
 	struct pool pool = { 0 };
-	double fastest = 0;
 
 	if (!fabrics.count)
 		return pool;
-	FOR_EACH (fabric, &fabrics) {
+	FOR_EACH (fabric, &fabrics)
 		fabric->joined = is_plane(&fabrics, fabric);
-		if (fabric->joined && fabric->fastest > fastest)
-			fastest = fabric->fastest;
-	}
 	FOR_EACH (port, &node->ports) {
 		const struct fabric *fabric =
 			port_is_usable(port) ? fabric_of(&fabrics, port) : NULL;
 
 		if (!fabric)
 			continue;
-		if (fabric->joined && (site_chose || port->rate >= fastest))
+		if (fabric->joined && (site_chose || port->rate >= fabric->fastest))
 			PUSH(arena, &pool.ports, port);
 		if (!fabric->joined && !site_chose && fabric->prefix == fabrics.at[0].prefix &&
 		    2 * fabric->total > fabrics.at[0].total)
