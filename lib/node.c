@@ -13,6 +13,17 @@ bool port_is_active(const struct port *port)
 	return port->state == PORT_ACTIVE || port->state == PORT_ACTIVE_DEFER;
 }
 
+bool port_is_active_candidate(const struct port *port)
+{
+	return port_is_candidate(port) && port_is_active(port);
+}
+
+bool port_shares_link(const struct port *a, const struct port *b)
+{
+	return (a->is_virtual_function || b->is_virtual_function) && a->number == b->number &&
+	       text_is(a->physical, b->physical);
+}
+
 bool port_is_psm(const struct port *port)
 {
 	const char *driver = *port->driver ? port->driver : port->device;

@@ -69,7 +69,8 @@ struct port {
 	int number;
 	char driver[32];
 	struct pci pci;
-	char card[20]; /* the address of the physical function, less the function's number */
+	char physical[20];     /* the address of the physical function, which may be this one */
+	char card[20];	       /* the same, less the function's number */
 	char parent[IFNAMSIZ]; /* the interface that a software device runs on */
 	char netdev[IFNAMSIZ]; /* the interface that a RoCE port names, which may not be visible */
 	char interface[IFNAMSIZ];
@@ -185,6 +186,9 @@ struct ports {
 
 bool port_is_candidate(const struct port *port);
 bool port_is_active(const struct port *port);
+bool port_is_active_candidate(const struct port *port);
+/* Whether two ports are SR-IOV functions of one physical port. */
+bool port_shares_link(const struct port *a, const struct port *b);
 /* Omni-Path and TrueScale: judged for health, but their jobs do better without UCX. */
 bool port_is_psm(const struct port *port);
 bool port_is_usable(const struct port *port);

@@ -75,6 +75,16 @@ static void judge_entry(const struct judge *judge, const char *entry)
 					"but Devices expects it ACTIVE", "");
 }
 
+/* A virtual function goes down when it is set up for a guest. */
+static bool host_keeps_link(const struct node *node, const struct port *port)
+{
+	FOR_EACH (other, &node->ports)
+		if (!other->is_virtual_function && port_shares_link(other, port) &&
+		    port_is_active_candidate(other))
+			return true;
+	return false;
+}
+
 static void judge_remembered(const struct judge *judge, const struct port_history *known)
 {
 	const struct port *port = node_port(judge->node, known->name);
@@ -85,7 +95,8 @@ static void judge_remembered(const struct judge *judge, const struct port_histor
 			    EARLIER_PLACE "%s, but was ACTIVE in this boot; look for the card in "
 					  "lspci and dmesg; " FORGET_HINT,
 			    *known->pci ? known->pci : "this node");
-	else if (port && known->was_active && is_inactive(port))
+	else if (port && known->was_active && is_inactive(port) &&
+		 !host_keeps_link(judge->node, port))
 		report_inactive(judge, port, SEVERITY_CRITICAL, "but was ACTIVE in this boot",
 				"; " FORGET_HINT);
 }

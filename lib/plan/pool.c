@@ -37,6 +37,15 @@ static int compare_fabrics(const void *left, const void *right)
 	return a->sm_lid < b->sm_lid ? -1 : 1;
 }
 
+/* Virtual functions add no bandwidth to their link. */
+static bool is_counted_already(const struct node *node, const struct port *port)
+{
+	for (const struct port *earlier = node->ports.at; earlier < port; earlier++)
+		if (port_shares_link(earlier, port) && port_is_usable(earlier))
+			return true;
+	return false;
+}
+
 /* The main one comes first. */
 static struct fabrics find_fabrics(struct arena *arena, const struct node *node)
 {
@@ -53,7 +62,7 @@ static struct fabrics find_fabrics(struct arena *arena, const struct node *node)
 					       .sm_lid = port->sm_lid }));
 			fabric = &fabrics.at[fabrics.count - 1];
 		}
-		fabric->total += port->rate;
+		fabric->total += is_counted_already(node, port) ? 0 : port->rate;
 		fabric->fastest = port->rate > fabric->fastest ? port->rate : fabric->fastest;
 	}
 	SORT(&fabrics, compare_fabrics);

@@ -27,7 +27,8 @@ static void read_function(struct sysroot *root, struct port *device)
 	const char *physical = sysroot_link(root, "%s/physfn", device->pci.folder);
 
 	device->is_virtual_function = physical;
-	STORE(device->card, physical ? text_basename(physical) : device->pci.address);
+	STORE(device->physical, physical ? text_basename(physical) : device->pci.address);
+	STORE(device->card, device->physical);
 	device->card[strcspn(device->card, ".")] = '\0';
 }
 
