@@ -136,6 +136,17 @@ bool port_matches_any(const struct node *node, const struct port *port,
 	return false;
 }
 
+bool absent_port_matches(const char *name, const char *address, const struct strings *patterns)
+{
+	struct port port = { 0 };
+
+	STORE(port.name, name);
+	STORE(port.device, name);
+	port.device[strcspn(port.device, ":")] = '\0';
+	STORE(port.pci.address, address);
+	return port_matches_any(&(struct node){ 0 }, &port, patterns);
+}
+
 bool ports_have(const struct ports *ports, const struct port *port)
 {
 	FOR_EACH (each, ports)

@@ -204,6 +204,8 @@ const char *port_state_cure(const struct port *port);
 bool port_matches(const struct node *node, const struct port *port, const char *pattern);
 bool port_matches_any(const struct node *node, const struct port *port,
 		      const struct strings *patterns);
+/* The same for a port that is gone, of which only a name and maybe an address are known. */
+bool absent_port_matches(const char *name, const char *address, const struct strings *patterns);
 bool pci_matches(const char *address, const char *pattern);
 
 bool ports_have(const struct ports *ports, const struct port *port);

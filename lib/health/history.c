@@ -117,6 +117,7 @@ static struct port_history advance_port(struct arena *arena, const struct histor
 
 	memcpy(current.counters, port->counters, sizeof(current.counters));
 	FOR_EACH (earlier, &history->ports) {
+		/* The first test only saves time. */
 		if ((!text_is(earlier->name, port->name) && !is_at_same_place(earlier, port)) ||
 		    port_now(node, earlier) != port)
 			continue;
@@ -130,21 +131,16 @@ static struct port_history advance_port(struct arena *arena, const struct histor
 }
 
 /* Virtual functions come and go by design, and so does a card that is handed to a guest. */
-static bool is_missed(struct arena *arena, const struct config *config, const struct node *node,
+static bool is_missed(const struct config *config, const struct node *node,
 		      const struct port_history *known)
 {
-	struct port ghost = { 0 };
-
 	if (port_now(node, known))
 		return false;
 	FOR_EACH (function, &node->passed_through)
 		if (text_is(function->address, known->pci))
 			return false;
-	STORE(ghost.name, known->name);
-	STORE(ghost.device, text_slice(arena, known->name, strcspn(known->name, ":")));
-	STORE(ghost.pci.address, known->pci);
 	return known->was_active && !known->is_virtual_function &&
-	       !port_matches_any(node, &ghost, &config->exclude_devices);
+	       !absent_port_matches(known->name, known->pci, &config->exclude_devices);
 }
 
 struct history history_skip(const struct history *earlier, const struct node *node, bool timed_out)
@@ -167,7 +163,7 @@ struct history history_advance(struct arena *arena, const struct history *earlie
 		if (port_is_candidate(port))
 			PUSH(arena, &history.ports, advance_port(arena, &kept, node, port));
 	FOR_EACH (known, &kept.ports)
-		if (is_missed(arena, config, node, known))
+		if (is_missed(config, node, known))
 			PUSH(arena, &history.ports, *known);
 	return history;
 }

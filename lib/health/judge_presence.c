@@ -10,7 +10,7 @@ static bool is_inactive(const struct port *port)
 static bool is_driverless_hca(const struct config *config, const struct pci *function)
 {
 	FOR_EACH (pattern, &config->exclude_devices)
-		if (pci_matches(function->address, *pattern))
+		if (text_is(*pattern, "*") || pci_matches(function->address, *pattern))
 			return false;
 	return config->link_layer == LINK_INFINIBAND;
 }
@@ -157,7 +157,8 @@ static void note_if_devices_leaves_nothing(const struct judge *judge)
 void judge_presence(const struct judge *judge)
 {
 	FOR_EACH (entry, &judge->config->devices)
-		if (!strpbrk(*entry, "*?["))
+		if (!strpbrk(*entry, "*?[") &&
+		    !absent_port_matches(*entry, *entry, &judge->config->exclude_devices))
 			judge_entry(judge, *entry);
 	FOR_EACH (known, &judge->history->ports)
 		judge_remembered(judge, known);
