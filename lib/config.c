@@ -110,6 +110,12 @@ static const char *read_setting(struct parser *parser, enum audience audience)
 	return problem ? bad_value(parser, config_key_name((size_t)key), problem) : NULL;
 }
 
+static bool denies_tcp(const struct word *word)
+{
+	return strcasecmp(word->key, "TCPFallback") == 0 && !word->problem &&
+	       strcasecmp(word->value, "no") == 0;
+}
+
 static const char *read_line(struct parser *parser, bool check_others, enum audience *audience)
 {
 	/* Taken as it stands, such a line would set for every node what was meant for a few. */
@@ -127,6 +133,7 @@ static const char *read_line(struct parser *parser, bool check_others, enum audi
 				  "line with \\, or put both on one line";
 		else if (*audience != OTHER_NODES || check_others)
 			problem = read_setting(parser, *audience);
+		parser->config->has_strict_line |= denies_tcp(&parser->word);
 	}
 	return problem;
 }

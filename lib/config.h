@@ -62,7 +62,8 @@ struct config {
 	enum link_layer link_layer;
 
 	enum device_mode default_devices;
-	int tcp_fallback; /* UNSET: see config_is_strict */
+	int tcp_fallback;     /* UNSET: see config_is_strict */
+	bool has_strict_line; /* TCPFallback=no, for this node or any other */
 	unsigned stacks;
 	const char *ucx_transports;
 	enum memlock_mode memlock;

@@ -31,6 +31,7 @@ lib_libib_la_SOURCES = \
 	lib/options.c lib/options.h \
 	lib/pin.c lib/pin.h \
 	lib/plan/choose.c lib/plan/choose.h \
+	lib/plan/fence.c \
 	lib/plan/memlock.c lib/plan/memlock.h \
 	lib/plan/nearness.c lib/plan/nearness.h \
 	lib/plan/plan.h \

@@ -53,8 +53,9 @@ void plan_step(struct arena *arena, struct step *step);
 struct plan plan_task(struct arena *arena, const struct step *step, const struct task *task);
 
 /*
- * Gives a strict step the ring fence of Slurm's PMIx plugin. All nodes must use the same fence, so
- * srun decides. A node keeps that, and adds it only where srun did not know the site to be strict.
+ * Gives a step that is strict on any node the ring fence of Slurm's PMIx plugin. All nodes must use
+ * the same fence, so srun decides. A node keeps that, and adds it only where srun did not know the
+ * site to be strict.
  */
 void plan_fence(struct environment *environment, const struct options *options,
 		const struct config *config);

@@ -132,23 +132,3 @@ void plan_step(struct arena *arena, struct step *step)
 	else
 		offer_pool(arena, step);
 }
-
-/*
- * In a step with fewer nodes than TreeWidth, Slurm's tree fence makes every node its own root, so
- * a PMIx barrier returns at once. Over UCX, a rank then leaves MPI_Finalize while its peer still
- * needs an answer, and the peer hangs. The ring fence is a true barrier.
- */
-void plan_fence(struct environment *environment, const struct options *options,
-		const struct config *config)
-{
-	struct config assumed = *config;
-
-	/* A user's srun may not read whether OneSlurm has InfiniBand enabled. */
-	assumed.oneslurm_infiniband |= config->oneslurm_denied;
-
-	bool chosen_by_srun =
-		environment_get(environment->inherited, variable_name(SLURM_PMIX_FENCE));
-	if ((chosen_by_srun || options_are_strict(options, &assumed)) &&
-	    !environment_preset(environment, NULL, SLURM_PMIX_FENCE).value)
-		environment_set(environment, SLURM_PMIX_FENCE, "ring");
-}

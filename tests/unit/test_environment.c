@@ -253,10 +253,13 @@ static const char *fence(const char *options, const struct config *config, const
 TEST(a_strict_step_gets_the_ring_fence_and_every_node_keeps_sruns_choice)
 {
 	struct config loose = config_of(""), strict = config_of("TCPFallback=no");
+	struct config partly = config_of("NodeName=ib[1-4] tcpfallback=NO");
 
 	assert_string_equal(fence("devices=auto", &loose, ""), "ring");
 	assert_string_equal(fence("", &strict, ""), "ring");
 	assert_string_equal(fence("", &loose, ""), "(unset)");
+	assert_string_equal(fence("", &partly, ""), "ring");
+	assert_string_equal(fence("devices=none", &partly, ""), "(unset)");
 	assert_string_equal(fence("", &strict, "SLURM_PMIX_FENCE=tree"), "tree");
 	assert_string_equal(
 		fence("", &loose, "SLURM_PMIX_FENCE=ring SLURM_IB_SET_SLURM_PMIX_FENCE=ring"),
