@@ -98,9 +98,12 @@ static void explain_no_port(struct arena *arena, struct step *step)
 			    problems);
 	else if (expected.count)
 		finding_add(arena, &step->findings, SEVERITY_WARNING, "no-usable-port", "node",
-			    "this node has no usable port (%s), so the step runs without RDMA; "
-			    "slurm-ib check there gives the cure",
-			    problems);
+			    "this node has no usable port (%s), so %s; slurm-ib check there gives "
+			    "the cure",
+			    problems,
+			    step->strict ? "tasks on other nodes, which have no TCP, cannot reach "
+					   "it without --ib-devices=none"
+					 : "the step runs without RDMA");
 }
 
 static void offer_pool(struct arena *arena, struct step *step)

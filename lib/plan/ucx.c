@@ -106,7 +106,7 @@ static bool judge_users_devices(const struct stacks *stacks, struct preset devic
 	if (left.unknown)
 		finding_add(stacks->arena, stacks->findings, misses_rdma(stacks),
 			    "devices-unusable", "UCX_NET_DEVICES",
-			    "%s names %s, which is no interface and no active port of this node; "
+			    "%s names %s, which is no interface and no working port of this node; "
 			    "%s to get %s",
 			    describe(stacks, UCX_NET_DEVICES, devices),
 			    text_quoted(stacks->arena, left.unknown), removal(devices), ours);

@@ -30,9 +30,9 @@ static bool names_port(struct arena *arena, const struct node *node, const char 
 	       (text_is(entry, port->device) && !node_interface(node, entry));
 }
 
-static bool may_be_active(const struct port *port)
+static bool may_work(const struct port *port)
 {
-	return port_is_active(port) || port->state == PORT_UNKNOWN;
+	return (port_is_active(port) || port->state == PORT_UNKNOWN) && port->opens != NO;
 }
 
 struct ucx_devices ucx_devices_judge(struct arena *arena, const struct node *node,
@@ -50,7 +50,7 @@ struct ucx_devices ucx_devices_judge(struct arena *arena, const struct node *nod
 		bool known = negated || !*entry || node_interface(node, entry);
 
 		for (size_t i = 0; i < node->ports.count && e < ENTRIES_MAX; i++)
-			if (may_be_active(&node->ports.at[i]) &&
+			if (may_work(&node->ports.at[i]) &&
 			    names_port(arena, node, entry, &node->ports.at[i]))
 				known = named[i] = true;
 		if (!known && !result.unknown)

@@ -6,7 +6,7 @@
 
 struct ucx_devices {
 	bool rdma;	     /* it leaves an active port */
-	const char *unknown; /* the first entry that is no interface and no active port, or NULL */
+	const char *unknown; /* the first entry that is no interface and no working port, or NULL */
 };
 
 /* It accepts the forms of every UCX release: a bare device, a leading '^', and ranges. */
