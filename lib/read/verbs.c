@@ -18,6 +18,7 @@ struct verbs {
 	int (*close_device)(struct ibv_context *context);
 	struct ibv_device **devices;
 	const char *problem; /* why there is no list of devices */
+	int shortage;	     /* an errno that may have cut the list short, or 0 */
 };
 
 PRINTF(3) static void set_problem(struct port *port, enum answer opens, const char *format, ...)
@@ -62,7 +63,10 @@ static void load(struct arena *arena, struct verbs *verbs)
 			return;
 		memcpy(symbols[i].function, &symbol, sizeof(symbol));
 	}
+	errno = 0;
 	verbs->devices = verbs->get_device_list(NULL);
+	/* It passes over a device or a provider that it has no memory or descriptor for. */
+	verbs->shortage = errno == ENOMEM || errno == EMFILE || errno == ENFILE ? errno : 0;
 	verbs->problem = verbs->devices
 				 ? NULL
 				 : text_format(arena, "libibverbs cannot list the devices: %s",
@@ -103,7 +107,12 @@ static void ask_library(struct arena *arena, struct verbs *verbs, struct port *p
 			return;
 		}
 	}
-	set_problem(port, NO, "libibverbs has no provider for it: install ibverbs-providers");
+	if (verbs->shortage)
+		set_problem(port, UNKNOWN, "libibverbs cannot list it: %s",
+			    strerror(verbs->shortage));
+	else
+		set_problem(port, NO,
+			    "libibverbs has no provider for it: install ibverbs-providers");
 }
 
 /* A stand-in is empty if the device opened; else "unknown: " or "failed: ", and why. */

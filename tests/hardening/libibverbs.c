@@ -1,8 +1,9 @@
 /* SPDX-License-Identifier: MIT */
 /*
  * Stands in for libibverbs and a provider that misbehaves. It knows mlx5_0 and mlx5_1.
- * /run/provider is a link whose text is "CALL:HOW": CALL is list, open, query or close, and HOW is
- * crash, abort, exit, hang, watch, or an errno to fail with. Without the link, every port works.
+ * /run/provider is a link whose text is "CALL:HOW": CALL is list, skip (list, but
+ * for mlx5_0), open, query or close. HOW is crash, abort, exit, hang, watch, or an errno to fail
+ * with. Without the link, every port works.
  */
 #include <errno.h>
 #include <fcntl.h>
@@ -56,7 +57,7 @@ struct ibv_device **ibv_get_device_list(int *num_devices)
 	if (num_devices)
 		*num_devices = LENGTH(devices);
 	/* When an allocation fails, the real one leaves the device out and reports nothing. */
-	if (unlink("/run/forget-once") == 0)
+	if (unlink("/run/forget-once") == 0 || misbehave("skip:"))
 		return list + 1;
 	return misbehave("list:") ? NULL : list;
 }

@@ -46,3 +46,11 @@ breaks() {
 	undo n2 'mv /dev/uverbs? /dev/infiniband'
 	breaks 'mv /dev/infiniband/uverbs? /dev' 'verbs-unusable rxe0:1: '
 }
+
+@test "however few descriptors libibverbs gets, the node is not taken for sick" {
+	# shellcheck disable=SC2016
+	run on n2 'for most in {4..10}; do prlimit --nofile=$most slurm-ib check; echo "status $?"; done'
+	says 'Too many open files'
+	says 'n2 is healthy'
+	never_says 'status 2'
+}
