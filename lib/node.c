@@ -33,8 +33,7 @@ bool port_is_psm(const struct port *port)
 
 bool port_is_usable(const struct port *port)
 {
-	return port_is_candidate(port) && port_is_active(port) && !port_is_psm(port) &&
-	       port->opens == YES;
+	return port_is_active_candidate(port) && !port_is_psm(port) && port->opens == YES;
 }
 
 const char *port_state_name(enum port_state state)

@@ -101,14 +101,13 @@ struct config pin_node(struct arena *arena, const struct config *config, const s
 	struct config pinned = *config;
 	struct ports watched = { 0 };
 
-	/* One minimum holds for all ports. With a lesser port beside the pool, it would miss a
-	 * loss. */
+	/* One minimum holds for all ports, so a lesser one beside the pool would hide a loss. */
 	FOR_EACH (port, &node->ports) {
 		bool is_lesser = pool.ports.count && !pool.rivals.count &&
 				 !ports_have(&pool.ports, port) &&
 				 !are_alike(port, pool.ports.at[0]);
 
-		if (port_is_candidate(port) && port_is_active(port))
+		if (port_is_active_candidate(port))
 			PUSH(arena, is_lesser ? left_out : &watched, port);
 	}
 	/* Devices would silence fabric-ambiguous, and settle nothing. */

@@ -15,6 +15,9 @@
 /* Of Timeout, kept back to end scontrol, write the state and exit. */
 static const double closing_seconds = 0.4;
 
+#define FAILED "could not "
+#define ASKING "ask Slurm about the node"
+
 struct gate {
 	struct run *run;
 	struct arena *arena;
@@ -39,7 +42,7 @@ static void log_once(struct gate *gate, enum severity severity, const char *deci
 static int fail(struct gate *gate, const char *act, const char *problem)
 {
 	log_once(gate, SEVERITY_CRITICAL,
-		 text_format(gate->arena, "could not %s, and the next run tries again: %s", act,
+		 text_format(gate->arena, FAILED "%s, and the next run tries again: %s", act,
 			     problem));
 	return -1;
 }
@@ -96,7 +99,7 @@ static void heed_resume(struct gate *gate)
 	if (checkup_fault(&run->checkup) &&
 	    run->checkup.history.healthy_at > gate->drains.seen_drained)
 		return;
-	run_checkup(run, true);
+	check_and_log(run, true);
 	if (run->checkup.source == GAVE_UP_WAITING) {
 		gate->drains.phase = DRAINED_BY_US; /* so that the next run sees the resume again */
 		return;
@@ -116,13 +119,35 @@ static bool happened_since(double moment, double since)
 	return moment > since && moment <= clock_now();
 }
 
+static int ask_controller(struct gate *gate, struct slurm_node *slurm)
+{
+	struct drains *drains = &gate->drains;
+	const char *earlier_note = drains->failing;
+
+	/* A record that cannot be kept up to date is worse than none. */
+	if (save_with_note(gate)) {
+		*drains = (struct drains){ 0 };
+		earlier_note = NULL;
+	}
+
+	const char *problem = scontrol_show(gate->arena, &gate->run->config, gate->deadline, slurm);
+	if (problem)
+		return fail(gate, ASKING, problem);
+	/* A "Prolog error" that the node has already is not of this run's making. */
+	drains->failing = earlier_note;
+	/* So that the next outage is logged too. */
+	if (drains->last_decision && text_after(drains->last_decision, FAILED ASKING))
+		drains->last_decision = NULL;
+	return 0;
+}
+
 static int act(struct gate *gate)
 {
 	struct run *run = gate->run;
 	struct slurm_node slurm;
 
 	if (happened_since(gate->drains.forgotten, run->checkup.history.finished))
-		run_checkup(run, false);
+		check_and_log(run, false);
 	if (!run->checkup.conclusive || checkup_fault(&run->checkup))
 		gate->drains.good_since = 0;
 	if (!needs_controller(run))
@@ -131,19 +156,8 @@ static int act(struct gate *gate)
 					     happened_since(gate->drains.confirmed, run->started)))
 		return 0;
 
-	/* A record that cannot be kept up to date is worse than none. */
-	const char *earlier_note = gate->drains.failing;
-	if (save_with_note(gate)) {
-		gate->drains = (struct drains){ 0 };
-		earlier_note = NULL;
-	}
-
-	const char *problem = scontrol_show(gate->arena, &run->config, gate->deadline, &slurm);
-	if (problem)
-		return fail(gate, "ask Slurm about the node", problem);
-	gate->drains.failing = earlier_note;
-	if (gate->drains.last_decision && text_after(gate->drains.last_decision, "could not ask"))
-		gate->drains.last_decision = NULL;
+	if (ask_controller(gate, &slurm))
+		return -1;
 	if (drains_observe(gate->arena, &gate->drains, &slurm, gate->now))
 		heed_resume(gate);
 	return needs_controller(run) ? carry_out(gate, &slurm) : 0;

@@ -1,6 +1,6 @@
 sbin_PROGRAMS += prolog/slurm-ib-prolog
 prolog_slurm_ib_prolog_SOURCES = \
-	prolog/checkup.c \
+	prolog/check.c \
 	prolog/gate.c \
 	prolog/log.c \
 	prolog/main.c \

@@ -137,7 +137,7 @@ static int check_and_act(struct arena *arena, void *context)
 		return 0;
 	}
 	end_at(run.started + run.config.timeout);
-	run_checkup(&run, false);
+	check_and_log(&run, false);
 	if (!checkup_fault(&run.checkup) && run.role != HEALTH_CHECK)
 		return 0;
 

@@ -20,7 +20,7 @@ struct run {
 };
 
 /* Checks the node, logs what has changed, and writes the metrics. */
-void run_checkup(struct run *run, bool forget);
+void check_and_log(struct run *run, bool forget);
 
 /* Brings the node's state in Slurm into line with the checkup. Returns -1 if that failed. */
 int gate_act(struct run *run);

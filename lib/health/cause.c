@@ -7,7 +7,7 @@
 static bool has_ports(const struct config *config, const struct node *node)
 {
 	FOR_EACH (port, &node->ports)
-		if (port_is_candidate(port) && port_is_active(port))
+		if (port_is_active_candidate(port))
 			return true;
 	return config->min_ports == 0;
 }

@@ -164,6 +164,19 @@ static void give_up_waiting(struct exam *exam)
 	exam->checkup.source = GAVE_UP_WAITING;
 }
 
+static void reach_verdict(struct exam *exam, bool locked, bool busy)
+{
+	if (share_verdict(exam))
+		return;
+	if (busy) {
+		give_up_waiting(exam);
+		return;
+	}
+	examine(exam);
+	if (exam->request->record)
+		record_or_disregard(exam, locked);
+}
+
 struct checkup checkup_run(struct sysroot *root, const struct config *config,
 			   const struct checkup_request *request)
 {
@@ -179,15 +192,7 @@ struct checkup checkup_run(struct sysroot *root, const struct config *config,
 		exam.store.problem = NULL;
 	if (lock >= 0 || busy || !request->record)
 		load_history(&exam);
-	if (share_verdict(&exam)) {
-		/* It is recorded already. */
-	} else if (busy) {
-		give_up_waiting(&exam);
-	} else {
-		examine(&exam);
-		if (request->record)
-			record_or_disregard(&exam, lock >= 0);
-	}
+	reach_verdict(&exam, lock >= 0, busy);
 	if (lock >= 0)
 		close(lock);
 	exam.checkup.state_problem = exam.store.problem;

@@ -82,8 +82,7 @@ static struct drain_decision decide_for_sick(struct arena *arena, const struct c
 	struct cause cause;
 	bool ours = our_cause(arena, drains, slurm, &cause);
 
-	/* A reason alone holds nothing: some releases leave the last one on a node that is in
-	 * service. */
+	/* A reason alone holds nothing: some releases leave the last one after a resume. */
 	bool held_by_another = !ours && (slurm->drained || (slurm->rebooting && *slurm->reason));
 	if (slurm->down || slurm->failing || held_by_another)
 		return leave(text_format(

@@ -33,8 +33,8 @@ enum drain_action {
 
 struct drain_decision {
 	enum drain_action action;
-	const char
-		*text; /* the reason to drain with; else why, or NULL if there is nothing to say */
+	/* The reason to drain with; else why, or NULL if there is nothing to say. */
+	const char *text;
 };
 
 const char *drains_reason(struct arena *arena, const struct finding *fault);

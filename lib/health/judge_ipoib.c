@@ -117,7 +117,7 @@ void judge_ipoib(const struct judge *judge)
 			continue;
 
 		const struct port *port = &judge->node->ports.at[interface->port];
-		if (!port_is_candidate(port) || !port_is_active(port))
+		if (!port_is_active_candidate(port))
 			continue;
 		if (addresses_of(judge, interface))
 			report_down(judge, interface, SEVERITY_CRITICAL);

@@ -9,8 +9,8 @@
 /* In bytes; UINT64_MAX is unlimited. */
 struct memlock {
 	uint64_t soft, hard; /* as the task has them from slurmd */
-	const char
-		*propagated; /* MEMLOCK_VARIABLE: Slurm makes it the soft limit after every hook */
+			     /* MEMLOCK_VARIABLE: Slurm makes it the soft limit after every hook. */
+	const char *propagated;
 };
 
 struct memlock_verdict {

@@ -6,8 +6,7 @@
 
 struct pool {
 	struct ports ports;
-	/* Ports of a fabric that UCX cannot tell from the main one, and that another node may
-	 * prefer. */
+	/* On a fabric that UCX cannot tell from the main one, and another node may prefer. */
 	struct ports rivals;
 };
 

@@ -143,8 +143,7 @@ static void set_devices(const struct stacks *stacks, bool needs_tcp)
 	else if (!step->strict || needs_tcp)
 		interfaces = ucx_devices_fallback(stacks->arena, step->config, step->node,
 						  &stacks->ports);
-	/* Ports alone would switch off the TCP that UCX has over an interface that we do not name.
-	 */
+	/* Ports alone would switch off UCX's TCP over an interface that we may not name. */
 	if (!step->strict && !interfaces.count && ucx_devices_any_tcp(step->node))
 		return;
 	override(stacks, OPTION_DEVICES, UCX_NET_DEVICES,

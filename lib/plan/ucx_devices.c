@@ -24,8 +24,7 @@ static bool names_port(struct arena *arena, const struct node *node, const char 
 {
 	if (strchr(entry, '['))
 		return range_names(arena, entry, port);
-	/* udev may give a device and its interface one name, and UCX takes that for the interface.
-	 */
+	/* Where a device and its interface share a name, UCX takes it for the interface. */
 	return text_is(entry, port->name) ||
 	       (text_is(entry, port->device) && !node_interface(node, entry));
 }
@@ -82,8 +81,7 @@ struct strings ucx_devices_fallback(struct arena *arena, const struct config *co
 	struct strings names = { 0 };
 
 	FOR_EACH (interface, &node->interfaces) {
-		/* One whose port is not known may be theirs. Left out, its address would hang a
-		 * client. */
+		/* One of no known port may be theirs. Left out, its address hangs a client. */
 		if (interface->kind != INTERFACE_IPOIB ||
 		    (interface->port != NO_PORT &&
 		     !ports_have(ports, &node->ports.at[interface->port])))

@@ -120,8 +120,7 @@ void gres_number_gpus(struct arena *arena, const char *text, const char *node_na
 
 void read_gres(struct sysroot *root, const char *node_name, struct node *node)
 {
-	/* This is the daemon's environment, never the job's. Configless, it names slurmd's cache.
-	 */
+	/* The daemon's environment, never the job's. Configless, it names slurmd's cache. */
 	const char *slurm_conf = getenv("SLURM_CONF");
 	struct contents file = { .bytes = "" };
 

@@ -24,7 +24,7 @@ static int active_candidates(const struct node *node)
 	int count = 0;
 
 	FOR_EACH (port, &node->ports)
-		count += port_is_candidate(port) && port_is_active(port);
+		count += port_is_active_candidate(port);
 	return count;
 }
 

@@ -237,6 +237,12 @@ def library_forgets_a_device_once() -> str:
     return "not drained"
 
 
+def library_keeps_leaving_a_device_out(error: int) -> str:
+    PROVIDER.symlink_to(f"skip:{error}")
+    is_left_in_service(run(PROLOG))
+    return "not drained"
+
+
 def no_library() -> str:
     library = Path("/run/bin/libibverbs.so.1")
     code = library.read_bytes()
@@ -277,11 +283,13 @@ def tests() -> Iterator[tuple[str, Callable[[], str]]]:
     yield "few descriptors", few_descriptors
     yield "no libibverbs", no_library
     yield "libibverbs forgets a device once", library_forgets_a_device_once
+    for error in (errno.ENOMEM, errno.EMFILE):
+        yield f"libibverbs skip:{error}", partial(library_keeps_leaving_a_device_out, error)
     busy = [errno.ENOMEM, errno.EMFILE, errno.EAGAIN, errno.EPERM, errno.EACCES]
     for order in ["list:crash", "open:crash", "query:abort", "close:crash", "open:exit",
                   f"list:{errno.ENOSYS}", *(f"open:{error}" for error in busy)]:
         yield f"provider {order}", partial(provider_says_nothing_of_the_card, order)
-    for order in (f"open:{errno.EIO}", f"query:{errno.EINVAL}"):
+    for order in (f"open:{errno.EIO}", f"query:{errno.EINVAL}", f"skip:{errno.ENOENT}"):
         yield f"provider {order}", partial(provider_cannot_use_the_card, order)
     for place in ("sysfs", "the provider"):
         yield f"{place} hangs", partial(hang, place)

@@ -17,10 +17,9 @@ static void write_metrics(const struct run *run)
 			 strerror(errno));
 }
 
-void run_checkup(struct run *run, bool forget)
+void check_and_log(struct run *run, bool forget)
 {
-	/* To undrain takes the node itself, not only a verdict. And only a job is worth waiting for
-	 * twice. */
+	/* To undrain takes the node itself, not a verdict. Only a job is worth a second wait. */
 	struct checkup_request request = { .started = run->started,
 					   .record = true,
 					   .forget = forget,
