@@ -50,10 +50,10 @@ static int fail(struct gate *gate, const char *act, const char *problem)
 /* If we fail and the node is not drained, Slurm drains it as "Prolog error". That is then ours. */
 static int save_with_note(struct gate *gate)
 {
-	const struct finding *fault = checkup_fault(&gate->run->checkup);
+	const struct checkup *checkup = &gate->run->checkup;
 
-	if (fault && gate->run->role == PROLOG && !gate->drains.failing)
-		gate->drains.failing = drains_reason(gate->arena, fault);
+	if (checkup_fault(checkup) && gate->run->role == PROLOG && !gate->drains.failing)
+		gate->drains.failing = drains_reason(gate->arena, checkup);
 	return save(gate);
 }
 

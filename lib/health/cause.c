@@ -4,6 +4,29 @@
 #include "lib/health/judge.h"
 #include "lib/ipoib.h"
 
+#define ALSO_LOST " (also lost: "
+
+static bool is_reported_lost(const struct checkup *checkup, const char *port)
+{
+	FOR_EACH (finding, &checkup->findings)
+		if (finding->severity == SEVERITY_CRITICAL && text_after(finding->id, "port-") &&
+		    text_is(finding->subject, port))
+			return true;
+	return false;
+}
+
+const char *cause_other_ports(struct arena *arena, const struct checkup *checkup,
+			      const struct finding *fault)
+{
+	struct text names = { 0 };
+
+	FOR_EACH (known, &checkup->history.ports)
+		if (known->was_active && !text_is(known->name, fault->subject) &&
+		    is_reported_lost(checkup, known->name))
+			text_add_item(arena, &names, ",", known->name);
+	return names.length ? text_format(arena, ALSO_LOST "%s)", names.at) : "";
+}
+
 static bool has_ports(const struct config *config, const struct node *node)
 {
 	FOR_EACH (port, &node->ports)
@@ -58,16 +81,9 @@ static bool interface_is_back(const struct config *config, const struct node *no
 			 : !config->ipoib_subnet.prefix && !config->ipoib_interface;
 }
 
-bool cause_is_mended(const struct config *config, const struct checkup *checkup,
-		     const struct cause *cause)
+static bool subject_is_back(const struct config *config, const struct node *node,
+			    const struct cause *cause)
 {
-	const struct node *node = checkup->node;
-
-	if (checkup->source != OWN_PROBE ||
-	    findings_find(&checkup->findings, SEVERITY_CRITICAL, cause->id, cause->subject))
-		return false;
-	if (strings_have(&config->ignore, cause->id))
-		return true;
 	if (text_after(cause->id, "ipoib-"))
 		return interface_is_back(config, node, cause);
 	if (text_is(cause->subject, "node") || (text_after(cause->message, NAMED_BY_DEVICES) &&
@@ -77,4 +93,36 @@ bool cause_is_mended(const struct config *config, const struct checkup *checkup,
 		if (is_subject(node, port, cause) && port_is_back(port, cause))
 			return true;
 	return false;
+}
+
+/* One that is reported now needs no remembering: the node's next reason names it. */
+static const char *other_port_awaited(struct arena *arena, const struct config *config,
+				      const struct checkup *checkup, const char *message)
+{
+	const char *list = strstr(message, ALSO_LOST);
+
+	if (!list)
+		return NULL;
+	list += strlen(ALSO_LOST);
+
+	struct strings names = text_list(arena, text_slice(arena, list, strcspn(list, ")")));
+	FOR_EACH (name, &names)
+		if (!is_reported_lost(checkup, *name) &&
+		    !subject_is_back(config, checkup->node,
+				     &(struct cause){ "port-down", *name, "" }))
+			return *name;
+	return NULL;
+}
+
+const char *cause_awaits(struct arena *arena, const struct config *config,
+			 const struct checkup *checkup, const struct cause *cause)
+{
+	if (checkup->source != OWN_PROBE ||
+	    findings_find(&checkup->findings, SEVERITY_CRITICAL, cause->id, cause->subject))
+		return cause->subject;
+	if (strings_have(&config->ignore, cause->id))
+		return NULL;
+	if (!subject_is_back(config, checkup->node, cause))
+		return cause->subject;
+	return other_port_awaited(arena, config, checkup, cause->message);
 }

@@ -7,9 +7,12 @@
 #define REASON_PREFIX "slurm-ib: "
 #define THIRD_DRAIN " (third drain within a day: resume it by hand)"
 
-const char *drains_reason(struct arena *arena, const struct finding *fault)
+const char *drains_reason(struct arena *arena, const struct checkup *checkup)
 {
-	return text_format(arena, REASON_PREFIX "%s", finding_line(arena, fault));
+	const struct finding *fault = checkup_fault(checkup);
+
+	return text_format(arena, REASON_PREFIX "%s%s", finding_line(arena, fault),
+			   cause_other_ports(arena, checkup, fault));
 }
 
 /* Returns false if the reason is somebody else's. */
@@ -77,7 +80,7 @@ static struct drain_decision decide_for_sick(struct arena *arena, const struct c
 					     const struct slurm_node *slurm,
 					     const struct checkup *checkup, int64_t now)
 {
-	const char *reason = drains_reason(arena, checkup_fault(checkup));
+	const char *reason = drains_reason(arena, checkup);
 	bool third = slurm->drained ? drains->left_for_person : would_be_third(drains, now);
 	struct cause cause;
 	bool ours = our_cause(arena, drains, slurm, &cause);
@@ -90,7 +93,7 @@ static struct drain_decision decide_for_sick(struct arena *arena, const struct c
 			text_quoted(arena, slurm->reason)));
 	/* The reason is what keeps its subject in mind, so it stays until that is well. */
 	if (ours && slurm->drained && text_after(slurm->reason, REASON_PREFIX) &&
-	    !cause_is_mended(config, checkup, &cause))
+	    cause_awaits(arena, config, checkup, &cause))
 		return leave(NULL);
 	if (third)
 		reason = text_format(arena, "%s" THIRD_DRAIN, reason);
@@ -106,12 +109,14 @@ static struct drain_decision decide_for_healthy(struct arena *arena, const struc
 
 	if (!slurm->drained || !our_cause(arena, drains, slurm, &cause))
 		return leave(NULL);
-	if (!cause_is_mended(config, checkup, &cause)) {
+
+	const char *awaited = cause_awaits(arena, config, checkup, &cause);
+	if (awaited) {
 		drains->good_since = 0;
 		return leave(text_format(
 			arena,
 			"the node stays drained, as %s is not back; mend it, or resume the node",
-			cause.subject));
+			awaited));
 	}
 	if (!drains->good_since || drains->good_since > now)
 		drains->good_since = now;

@@ -37,7 +37,8 @@ struct drain_decision {
 	const char *text;
 };
 
-const char *drains_reason(struct arena *arena, const struct finding *fault);
+/* For a checkup that found a fault. */
+const char *drains_reason(struct arena *arena, const struct checkup *checkup);
 
 /* Takes note of the controller's view. Returns true if a person resumed a node that we drained. */
 bool drains_observe(struct arena *arena, struct drains *drains, const struct slurm_node *slurm,

@@ -238,3 +238,33 @@ resume() {
 	exits 0
 	says 'cannot write MetricsFile'
 }
+
+@test "a reboot that brings back one of two lost ports does not bring back the node" {
+	machine lassen
+	conf UndrainAfter=0
+	health_check
+	port mlx5_0 state '1: DOWN'
+	port mlx5_2 state '1: DOWN'
+	run health_check
+	reason_is 'slurm-ib: port-down mlx5_0:1: '
+	grep -F '(also lost: mlx5_2:1)' "$FAKE_SLURM/reason"
+
+	put proc/sys/kernel/random/boot_id second
+	plug
+	run health_check
+	says 'stays drained, as mlx5_2:1 is not back'
+	port mlx5_2 state '4: ACTIVE'
+	run health_check
+	says undrained
+}
+
+@test "when the first of two lost ports returns, the reason moves on to the second" {
+	machine lassen
+	health_check
+	port mlx5_0 state '1: DOWN'
+	port mlx5_2 state '1: DOWN'
+	run health_check
+	plug
+	run health_check
+	reason_is 'slurm-ib: port-down mlx5_2:1: '
+}

@@ -35,8 +35,10 @@ static void judge_and_check(struct arena *arena, const struct history *earlier,
 
 	history.findings = judge_node(arena, tree_config(), node, &history);
 	expect_printable_findings(arena, &history.findings);
-	FOR_EACH (finding, &history.findings)
-		expect_printable(arena, drains_reason(arena, finding));
+
+	struct checkup checkup = { .findings = history.findings, .history = history };
+	if (checkup_fault(&checkup))
+		expect_printable(arena, drains_reason(arena, &checkup));
 	expect_history_survives(arena, &history);
 	metrics_format(arena, node, &history.findings, 0);
 }
