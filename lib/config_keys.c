@@ -59,8 +59,12 @@ static const char *find_word(struct arena *arena, const char *value, const char 
 	}
 	for (int i = 0; words[i]; i++)
 		text_add_item(arena, &all, ", ", words[i]);
-	return text_format(arena, "did you mean %s? It takes one of: %s",
-			   text_nearest(value, words), all.at);
+
+	/* The nearest to "false" is "yes". */
+	const char *nearest = text_nearest(value, words);
+	return text_resembles(value, nearest)
+		       ? text_format(arena, "did you mean %s? It takes one of: %s", nearest, all.at)
+		       : text_format(arena, "it takes one of: %s", all.at);
 }
 
 const char *config_parse_stacks(struct arena *arena, const char *value, unsigned *stacks)

@@ -222,6 +222,11 @@ const char *text_nearest(const char *word, const char *const *candidates)
 	return nearest;
 }
 
+bool text_resembles(const char *word, const char *other)
+{
+	return 2 * edit_distance(word, other) <= strlen(other);
+}
+
 int text_store(char *field, size_t size, const char *value)
 {
 	size_t length = strlen(value);

@@ -49,6 +49,8 @@ const char *environment_get(char *const *entries, const char *name);
 int text_compare_naturally(const char *a, const char *b);
 /* The candidate that takes the fewest edits to reach, ignoring case. The list ends with NULL. */
 const char *text_nearest(const char *word, const char *const *candidates);
+/* Whether a word could be a slip for the other. */
+bool text_resembles(const char *word, const char *other);
 
 static inline bool text_is(const char *a, const char *b)
 {

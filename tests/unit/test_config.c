@@ -130,6 +130,7 @@ TEST(a_mistake_is_named_with_its_line_and_its_cure)
 		{ "IPoIBSubnet=10.20.0.0/255.0.255.0", "IPoIBSubnet", "/24" },
 		{ "IPoIBInterface=ib0,ib1", "IPoIBInterface", "one interface" },
 		{ "UCXTransports=tcp", "UCXTransports", "allows RDMA" },
+		{ "TCPFallback=false", "\"false\": it takes one of", "no, yes" },
 		{ "Ignore=rate-lo", "Ignore", "did you mean rate-low?" },
 		{ "StateDir=run", "StateDir", "absolute" },
 		{ "Devices=\"mlx5_0\nMinPorts=1", "ib.conf:1: Devices", "quote" },
