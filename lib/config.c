@@ -30,7 +30,11 @@ struct parser {
 	struct config *config;
 	struct config discarded; /* takes the values that are only checked */
 	bool set_for_this_node[CONFIG_KEYS_MAX];
-	bool follows_bare_node_name;
+	enum {
+		GENERAL_LINE,
+		NODE_LINE, /* not indented */
+		BARE_NODE_LINE,
+	} previous;
 	struct words words;
 	struct word word;
 };
@@ -116,24 +120,35 @@ static bool denies_tcp(const struct word *word)
 	       strcasecmp(word->value, "no") == 0;
 }
 
+/* Taken as it stands, a general line here would set for every node what was meant for a few. */
+static bool would_stray(const struct parser *parser, bool indented)
+{
+	return parser->previous == BARE_NODE_LINE || (parser->previous == NODE_LINE && indented);
+}
+
 static const char *read_line(struct parser *parser, bool check_others, enum audience *audience)
 {
-	/* Taken as it stands, such a line would set for every node what was meant for a few. */
-	bool strayed = parser->follows_bare_node_name && isblank((unsigned char)*parser->words.at);
+	bool indented = isblank((unsigned char)*parser->words.at);
 	const char *problem = NULL;
 
 	*audience = EVERY_NODE;
 	for (bool first = true; !problem && words_next(&parser->words, &parser->word);
 	     first = false) {
-		parser->follows_bare_node_name = first && is_node_name(&parser->word);
-		if (parser->follows_bare_node_name)
+		bool names_nodes = first && is_node_name(&parser->word);
+
+		if (names_nodes)
 			problem = read_audience(parser, audience);
-		else if (strayed && first)
-			problem = "this line seems to belong to the NodeName above it; end that "
-				  "line with \\, or put both on one line";
+		else if (first && would_stray(parser, indented))
+			problem = "this line seems to belong to the NodeName above it; put both on "
+				  "one line, or move this one above it";
 		else if (*audience != OTHER_NODES || check_others)
 			problem = read_setting(parser, *audience);
 		parser->config->has_strict_line |= denies_tcp(&parser->word);
+		if (names_nodes)
+			parser->previous = BARE_NODE_LINE;
+		else
+			parser->previous =
+				*audience == EVERY_NODE || indented ? GENERAL_LINE : NODE_LINE;
 	}
 	return problem;
 }
@@ -173,7 +188,9 @@ static const char *read_file(struct arena *arena, const char *path, struct conte
 
 	if (file_read(arena, path, CONFIG_SIZE_MAX, file)) {
 		if (errno == ENOENT)
-			return NULL;
+			return lstat(path, &status) ? NULL
+						    : ": it is a link to nothing; mend it, or "
+						      "remove it for the defaults";
 		if (errno == EFBIG)
 			return ": it is larger than 1 MiB; join lines with host lists, as in "
 			       "NodeName=gpu[01-16]";

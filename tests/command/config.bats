@@ -67,6 +67,9 @@ pin() {
 	conf && chmod o+w "$CONF"
 	run ib check
 	says 'chmod o-w'
+	ln -s unmounted/ib.conf dangling
+	CONF=dangling run prolog
+	says 'not checked' 'link to nothing'
 	CONF=$NODE run ib check
 	exits 3
 	says 'Is a directory'
