@@ -77,7 +77,8 @@ bool ucx_devices_any_tcp(const struct node *node)
 struct strings ucx_devices_fallback(struct arena *arena, const struct config *config,
 				    const struct node *node, const struct ports *ports)
 {
-	const char *chosen = config->ethernet_interface;
+	/* A name meant for other nodes must not cost this one its TCP. */
+	const struct interface *chosen = node_interface(node, config->ethernet_interface);
 	struct strings names = { 0 };
 
 	FOR_EACH (interface, &node->interfaces) {
@@ -94,8 +95,7 @@ struct strings ucx_devices_fallback(struct arena *arena, const struct config *co
 	}
 	FOR_EACH (interface, &node->interfaces)
 		if (carries_tcp(interface) && !strings_have(&names, interface->name) &&
-		    (chosen ? text_is(interface->name, chosen)
-			    : interface->kind == INTERFACE_ETHERNET))
+		    (chosen ? interface == chosen : interface->kind == INTERFACE_ETHERNET))
 			PUSH(arena, &names, interface->name);
 	return names;
 }

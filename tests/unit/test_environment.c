@@ -278,7 +278,7 @@ TEST(a_step_that_did_not_ask_never_loses_tcp)
 			    "mlx5_0:1,mlx5_1:1,bond0,eth0");
 	assert_string_equal(value(STEP(NULL, .node = &node, .config = "EthernetInterface=eth9"),
 				  "UCX_NET_DEVICES"),
-			    "mlx5_0:1,mlx5_1:1,bond0");
+			    "mlx5_0:1,mlx5_1:1,bond0,eth0");
 	node.interfaces.count = 1;
 	node.interfaces.at[0].is_bridge = true;
 	assert_string_equal(value(STEP(NULL, .node = &node), "UCX_NET_DEVICES"), "(unset)");
