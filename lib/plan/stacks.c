@@ -143,6 +143,8 @@ void stacks_apply(struct stacks *stacks)
 		stacks->ipoib = working_ipoib(stacks);
 	if ((wanted & STACK_UCX) || stacks->ipoib || stacks->step->options->given[OPTION_TLS])
 		ucx_has_rdma = stack_ucx(stacks);
+	else if (stacks->step->required)
+		stack_ucx_only_judge(stacks);
 	if (wanted & STACK_OPENMPI)
 		stack_openmpi(stacks, ucx_has_rdma);
 	if (wanted & STACK_NCCL)

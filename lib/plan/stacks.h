@@ -23,3 +23,5 @@ bool openmpi_bans_ucx(struct arena *arena, const char *pml);
 
 /* Sets UCX_NET_DEVICES and UCX_TLS as a pair. Returns whether UCX is left a way to RDMA. */
 bool stack_ucx(const struct stacks *stacks);
+/* Where Stacks leaves UCX out, its variables can still keep a job from RDMA. */
+void stack_ucx_only_judge(const struct stacks *stacks);

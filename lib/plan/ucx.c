@@ -150,6 +150,17 @@ static void set_devices(const struct stacks *stacks, bool needs_tcp)
 		 ucx_devices_format(stacks->arena, &stacks->ports, &interfaces));
 }
 
+void stack_ucx_only_judge(const struct stacks *stacks)
+{
+	struct preset tls = preset_of(stacks, UCX_TLS),
+		      devices = preset_of(stacks, UCX_NET_DEVICES);
+
+	if (tls.value && !ucx_tls_parse(stacks->arena, tls.value).rdma)
+		warn_of_no_rdma(stacks, tls);
+	if (devices.value)
+		judge_users_devices(stacks, devices);
+}
+
 bool stack_ucx(const struct stacks *stacks)
 {
 	struct preset devices = preset_of(stacks, UCX_NET_DEVICES);
