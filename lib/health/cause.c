@@ -48,15 +48,24 @@ static double earlier_rate(const struct cause *cause)
 	return rate;
 }
 
-/* When a card is missing at boot, the next one takes its name. */
-static bool is_subject(const struct node *node, const struct port *port, const struct cause *cause)
+/* The PCI address that the reason names, or "". */
+static const char *earlier_place(struct arena *arena, const struct cause *cause)
 {
 	const char *place = text_after(cause->message, EARLIER_PLACE);
 
-	if (place && !text_after(place, "this node"))
-		return *port->pci.address && text_after(place, port->pci.address) &&
-		       text_is(strrchr(cause->subject, ':'), strrchr(port->name, ':'));
-	return port_matches(node, port, cause->subject);
+	return place && !text_after(place, "this node")
+		       ? text_slice(arena, place, strcspn(place, ","))
+		       : "";
+}
+
+/* When a card is missing at boot, the next one takes its name. */
+static bool is_subject(const struct node *node, const struct port *port, const char *subject,
+		       const char *place)
+{
+	if (*place)
+		return text_is(place, port->pci.address) &&
+		       text_is(strrchr(subject, ':'), strrchr(port->name, ':'));
+	return port_matches(node, port, subject);
 }
 
 static bool port_is_back(const struct port *port, const struct cause *cause)
@@ -81,18 +90,21 @@ static bool interface_is_back(const struct config *config, const struct node *no
 			 : !config->ipoib_subnet.prefix && !config->ipoib_interface;
 }
 
-static bool subject_is_back(const struct config *config, const struct node *node,
-			    const struct cause *cause)
+static bool subject_is_back(struct arena *arena, const struct config *config,
+			    const struct node *node, const struct cause *cause)
 {
 	if (text_after(cause->id, "ipoib-"))
 		return interface_is_back(config, node, cause);
 	if (text_is(cause->subject, "node") || (text_after(cause->message, NAMED_BY_DEVICES) &&
 						!strings_have(&config->devices, cause->subject)))
 		return has_ports(config, node);
+
+	const char *place = earlier_place(arena, cause);
 	FOR_EACH (port, &node->ports)
-		if (is_subject(node, port, cause) && port_is_back(port, cause))
+		if (is_subject(node, port, cause->subject, place) && port_is_back(port, cause))
 			return true;
-	return false;
+	return absent_port_matches(cause->subject, *place ? place : cause->subject,
+				   &config->exclude_devices);
 }
 
 /* One that is reported now needs no remembering: the node's next reason names it. */
@@ -108,7 +120,7 @@ static const char *other_port_awaited(struct arena *arena, const struct config *
 	struct strings names = text_list(arena, text_slice(arena, list, strcspn(list, ")")));
 	FOR_EACH (name, &names)
 		if (!is_reported_lost(checkup, *name) &&
-		    !subject_is_back(config, checkup->node,
+		    !subject_is_back(arena, config, checkup->node,
 				     &(struct cause){ "port-down", *name, "" }))
 			return *name;
 	return NULL;
@@ -122,7 +134,7 @@ const char *cause_awaits(struct arena *arena, const struct config *config,
 		return cause->subject;
 	if (strings_have(&config->ignore, cause->id))
 		return NULL;
-	if (!subject_is_back(config, checkup->node, cause))
+	if (!subject_is_back(arena, config, checkup->node, cause))
 		return cause->subject;
 	return other_port_awaited(arena, config, checkup, cause->message);
 }

@@ -131,7 +131,7 @@ static void judge_count(const struct judge *judge)
 		    link_layer_name(config->link_layer), wanted,
 		    candidates < wanted
 			    ? "look for the card in lspci and dmesg, or correct MinPorts"
-			    : "check the cables of those that slurm-ib ports shows as DOWN");
+			    : "slurm-ib check gives the cure for each of the others");
 	FOR_EACH (port, &judge->node->ports)
 		if (is_inactive(port))
 			report_inactive(judge, port, severity, expectation, "");

@@ -137,6 +137,13 @@ TEST(the_cure_that_a_reason_gives_brings_the_node_back)
 	assert_int_equal(after_reboot(cluster, "slurm-ib: hca-no-driver 0000:02:00.0: no device"),
 			 UNDRAIN);
 	assert_int_equal(after_reboot(cluster, "slurm-ib: probe-timeout node: hung"), UNDRAIN);
+	for (int by_name = 0; by_name < 2; by_name++)
+		assert_int_equal(
+			after_reboot(
+				cluster_with(by_name ? "UndrainAfter=0 ExcludeDevices=mlx5_7"
+						     : "UndrainAfter=0 ExcludeDevices=99:00.0"),
+				"slurm-ib: port-missing mlx5_7:1: gone from 0000:99:00.0, but"),
+			UNDRAIN);
 	assert_int_equal(after_reboot(cluster, "slurm-ib: port-down mlx5_0:1: DOWN (third drain "
 					       "within a day: resume it by hand)"),
 			 LEAVE);
