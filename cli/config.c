@@ -17,7 +17,7 @@ static const char help[] =
 	"Example:\n"
 	"  slurm-ib config > ib.conf.new\n";
 
-/* Only a good node is worth pinning. What ib.conf asks of its hardware today does not count. */
+/* Only a good node is worth pinning. Today's minimums do not count, as they are replaced. */
 static const struct finding *fault_of(struct arena *arena, const struct config *config,
 				      const struct node *node)
 {
@@ -25,6 +25,7 @@ static const struct finding *fault_of(struct arena *arena, const struct config *
 	struct history history = history_advance(arena, &(struct history){ 0 }, config, node);
 
 	lenient.link_layer = config->link_layer;
+	lenient.devices = config->devices;
 	lenient.exclude_devices = config->exclude_devices;
 	lenient.ignore = config->ignore;
 	lenient.ipoib_subnet = config->ipoib_subnet;
@@ -32,7 +33,8 @@ static const struct finding *fault_of(struct arena *arena, const struct config *
 	lenient.ethernet_interface = config->ethernet_interface;
 
 	struct findings findings = judge_node(arena, &lenient, node, &history);
-	return findings_find(&findings, SEVERITY_CRITICAL, NULL, NULL);
+	const struct finding *fault = findings_find(&findings, SEVERITY_CRITICAL, NULL, NULL);
+	return fault ? fault : findings_find(&findings, SEVERITY_INFO, "port-missing", "Devices");
 }
 
 static void print_json(struct arena *arena, const struct config *pinned)
@@ -46,9 +48,35 @@ static void print_json(struct arena *arena, const struct config *pinned)
 	json_print(document);
 }
 
+static void comment_on(struct arena *arena, const char *what, const struct ports *ports)
+{
+	if (ports->count)
+		printf("# %s: %s\n", what, text_printable(arena, ports_format(arena, ports)));
+}
+
+static void print_file(struct arena *arena, const struct config *earlier,
+		       const struct pinned *pinned)
+{
+	printf("# Pins %s as it is now. Where other nodes differ, put these settings on one line\n"
+	       "# that starts with NodeName= and the nodes that are like it.\n",
+	       text_printable(arena, earlier->node_name));
+	comment_on(arena, "Left out, as they are slower or narrower than the ports that jobs get",
+		   &pinned->left_out);
+	comment_on(
+		arena,
+		"Better than these minimums, so they would pass at a lesser port's speed or lanes",
+		&pinned->above_minimum);
+	for (size_t key = 0; config_key_name(key); key++)
+		if (earlier->written[key] &&
+		    !text_is(earlier->written[key], pinned->config.written[key]))
+			printf("# %s was %s\n", config_key_name(key),
+			       text_printable(arena, earlier->written[key]));
+	fputs(pin_format(arena, &pinned->config), stdout);
+}
+
 enum status command_config(struct cli *cli)
 {
-	struct ports left_out = { 0 };
+
 	struct config config;
 	struct node node;
 
@@ -64,18 +92,10 @@ enum status command_config(struct cli *cli)
 				"this node is not fit to be pinned; mend it first: %s",
 				finding_line(cli->arena, fault));
 
-	struct config pinned = pin_node(cli->arena, &config, &node, &left_out);
-	if (cli->json) {
-		print_json(cli->arena, &pinned);
-		return STATUS_OK;
-	}
-	printf("# Pins %s as it is now. Where other nodes differ, put these settings on one line\n"
-	       "# that starts with NodeName= and the nodes that are like it.\n",
-	       text_printable(cli->arena, config.node_name));
-	if (left_out.count)
-		printf("# Left out, as they are slower or narrower than the ports that jobs get: "
-		       "%s\n",
-		       text_printable(cli->arena, ports_format(cli->arena, &left_out)));
-	fputs(pin_format(cli->arena, &pinned), stdout);
+	struct pinned pinned = pin_node(cli->arena, &config, &node);
+	if (cli->json)
+		print_json(cli->arena, &pinned.config);
+	else
+		print_file(cli->arena, &config, &pinned);
 	return STATUS_OK;
 }

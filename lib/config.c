@@ -139,8 +139,8 @@ static const char *read_line(struct parser *parser, bool check_others, enum audi
 		if (names_nodes)
 			problem = read_audience(parser, audience);
 		else if (first && would_stray(parser, indented))
-			problem = "this line seems to belong to the NodeName above it; put both on "
-				  "one line, or move this one above it";
+			problem = "this line seems to belong to the NodeName above it; end that "
+				  "line with \\, put both on one line, or move this one above it";
 		else if (*audience != OTHER_NODES || check_others)
 			problem = read_setting(parser, *audience);
 		parser->config->has_strict_line |= denies_tcp(&parser->word);

@@ -39,8 +39,10 @@ static const char *if_known(struct arena *arena, double value)
 	return value > 0 ? text_format(arena, "%g", value) : NULL;
 }
 
-static void pin_links(struct arena *arena, struct config *pinned, const struct ports *ports)
+/* Returns the ports that are better than the minimums. */
+static struct ports pin_links(struct arena *arena, struct config *pinned, const struct ports *ports)
 {
+	struct ports better = { 0 };
 	double rate = 0, width = 0, speed = 0;
 	struct strings versions = { 0 }, parsed;
 
@@ -64,6 +66,11 @@ static void pin_links(struct arena *arena, struct config *pinned, const struct p
 	pin(pinned, "MinPCIeWidth", if_known(arena, width));
 	pin(pinned, "MinPCIeSpeed", if_known(arena, speed));
 	pin(pinned, "Firmware", config_parse_patterns(arena, firmware, &parsed) ? NULL : firmware);
+	FOR_EACH (port, ports)
+		if ((*port)->rate > rate || (*port)->pcie_width > width ||
+		    (*port)->pcie_speed > speed)
+			PUSH(arena, &better, *port);
+	return better;
 }
 
 static void pin_ipoib(struct arena *arena, struct config *pinned, const struct config *config,
@@ -94,11 +101,10 @@ static bool are_alike(const struct port *a, const struct port *b)
 	       a->pcie_speed == b->pcie_speed;
 }
 
-struct config pin_node(struct arena *arena, const struct config *config, const struct node *node,
-		       struct ports *left_out)
+struct pinned pin_node(struct arena *arena, const struct config *config, const struct node *node)
 {
 	struct pool pool = pool_of(arena, config, node);
-	struct config pinned = *config;
+	struct pinned pinned = { .config = *config };
 	struct ports watched = { 0 };
 
 	/* One minimum holds for all ports, so a lesser one beside the pool would hide a loss. */
@@ -108,13 +114,13 @@ struct config pin_node(struct arena *arena, const struct config *config, const s
 				 !are_alike(port, pool.ports.at[0]);
 
 		if (port_is_active_candidate(port))
-			PUSH(arena, is_lesser ? left_out : &watched, port);
+			PUSH(arena, is_lesser ? &pinned.left_out : &watched, port);
 	}
 	/* Devices would silence fabric-ambiguous, and settle nothing. */
 	if (watched.count && !pool.rivals.count)
-		pin(&pinned, "Devices", ports_format(arena, &watched));
-	pin_links(arena, &pinned, &watched);
+		pin(&pinned.config, "Devices", ports_format(arena, &watched));
+	pinned.above_minimum = pin_links(arena, &pinned.config, &watched);
 	if (watched.count)
-		pin_ipoib(arena, &pinned, config, node);
+		pin_ipoib(arena, &pinned.config, config, node);
 	return pinned;
 }

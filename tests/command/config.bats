@@ -47,6 +47,25 @@ pin() {
 	says 'mend it first' port-init
 }
 
+@test "pinning says what it lowers, and which ports the minimums do not hold" {
+	machine lassen
+	conf MinRate=400
+	put sys/class/infiniband/mlx5_0/device/current_link_width 4
+	run ib config
+	says '# MinRate was 400' MinPCIeWidth=4 "speed or lanes: mlx5_1:1,mlx5_2:1,mlx5_3:1"
+}
+
+@test "pinning refuses a Devices that names a dead port, an absent one, or none" {
+	machine lassen
+	port mlx5_1 state '1: DOWN'
+	for devices in mlx5_0,mlx5_1 mlx5_9 'mlx4*'; do
+		conf "Devices=$devices"
+		run ib config
+		exits 2
+		says 'mend it first' Devices
+	done
+}
+
 @test "the sample is valid as it is, and with each line switched on" {
 	machine ethernet-only
 	CONF=$TOP/conf/ib.conf ib check

@@ -47,7 +47,7 @@ static void use_node(struct arena *arena, const struct node *node)
 {
 	struct history earlier =
 		history_advance(arena, &(struct history){ 0 }, tree_config(), tree_node());
-	struct config pinned = pin_node(arena, tree_config(), node, &(struct ports){ 0 }), parsed;
+	struct config pinned = pin_node(arena, tree_config(), node).config, parsed;
 	const char *error;
 
 	judge_and_check(arena, &earlier, node);
