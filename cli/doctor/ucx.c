@@ -3,8 +3,8 @@
 #include <stdlib.h>
 
 #include "cli/doctor/ask.h"
-#include "cli/ucx/lanes.h"
-#include "cli/ucx/locate.h"
+#include "cli/ping/lanes.h"
+#include "cli/ping/locate.h"
 #include "lib/ucx_tls.h"
 
 #define VERBS_CURE                                                                                 \

@@ -2,8 +2,8 @@
 /* One pair's exchange: latency, bandwidth, and a check of the data both ways. */
 #pragma once
 
-#include "cli/ucx/options.h"
-#include "cli/ucx/verdict.h"
+#include "cli/ping/arguments.h"
+#include "cli/ping/verdict.h"
 #include "cli/ucx/worker.h"
 
 struct partner {

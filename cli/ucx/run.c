@@ -9,9 +9,9 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
+#include "cli/ping/pairing.h"
+#include "cli/ping/records.h"
 #include "cli/ucx/measure.h"
-#include "cli/ucx/pairing.h"
-#include "cli/ucx/records.h"
 #include "cli/ucx/watchdog.h"
 #include "lib/clock.h"
 

@@ -2,9 +2,9 @@
 /* One rank's part in ping. */
 #pragma once
 
+#include "cli/ping/arguments.h"
+#include "cli/ping/report.h"
 #include "cli/ucx/job.h"
-#include "cli/ucx/options.h"
-#include "cli/ucx/report.h"
 
 /* Starting may take this many timeouts: every rank opens every device of its node at once. */
 enum {

@@ -3,7 +3,7 @@
 
 #include <stdlib.h>
 
-#include "cli/ucx/lanes.h"
+#include "cli/ping/lanes.h"
 
 /* What UCX prints about the endpoint, or without one about the context. 1.13 has no other way. */
 static const char *describe(const struct worker *worker, ucp_ep_h endpoint)

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 /* ping's logic: who meets whom, what UCX's lanes say, and who is blamed. */
-#include "cli/ucx/lanes.h"
-#include "cli/ucx/pairing.h"
-#include "cli/ucx/records.h"
+#include "cli/ping/lanes.h"
+#include "cli/ping/pairing.h"
+#include "cli/ping/records.h"
 #include "tests/unit/unit.h"
 
 #define RDMA "rc_mlx5/mlx5_0:1"

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-#include "cli/ucx/lanes.h"
+#include "cli/ping/lanes.h"
 
 /* The first word with a slash in it, or NULL. */
 static const char *find_lane(const struct strings *words)

@@ -2,7 +2,7 @@
 /* Prints what ping found. */
 #pragma once
 
-#include "cli/ucx/verdict.h"
+#include "cli/ping/verdict.h"
 
 struct report {
 	int ranks, nodes;

@@ -4,8 +4,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "cli/ucx/locate.h"
-#include "cli/ucx/options.h"
+#include "cli/ping/arguments.h"
+#include "cli/ping/locate.h"
 #include "lib/clock.h"
 #include "lib/plan/pool.h"
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-#include "cli/ucx/options.h"
+#include "cli/ping/arguments.h"
 
 enum {
 	SIZE_LEAST = 8,

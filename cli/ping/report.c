@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-#include "cli/ucx/report.h"
+#include "cli/ping/report.h"
 
 #include <stdio.h>
 

@@ -2,7 +2,7 @@
 /* What the ranks tell each other through PMIx, and the pairs that one of them makes of it. */
 #pragma once
 
-#include "cli/ucx/verdict.h"
+#include "cli/ping/verdict.h"
 #include "lib/file.h"
 
 /* Offered before the first round, with the worker's address after it. */

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-#include "cli/ucx/locate.h"
+#include "cli/ping/locate.h"
 
 #include <limits.h>
 #include <unistd.h>

@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: MIT */
-#include "cli/ucx/verdict.h"
+#include "cli/ping/verdict.h"
 
 #include <stdlib.h>
 
-#include "cli/ucx/lanes.h"
+#include "cli/ping/lanes.h"
 
 enum {
 	PAIRS_FOR_A_MEDIAN = 3,

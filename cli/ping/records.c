@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-#include "cli/ucx/records.h"
+#include "cli/ping/records.h"
 
 #include <sys/param.h>
 

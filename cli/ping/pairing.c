@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-#include "cli/ucx/pairing.h"
+#include "cli/ping/pairing.h"
 
 #include <string.h>
 

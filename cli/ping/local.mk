@@ -1,0 +1,18 @@
+AM_CPPFLAGS += -DBIN_DIR='"$(bindir)"'
+
+cli_slurm_ib_SOURCES += \
+	cli/ping/arguments.c cli/ping/arguments.h \
+	cli/ping/lanes.c cli/ping/lanes.h \
+	cli/ping/locate.c cli/ping/locate.h \
+	cli/ping/ping.c
+
+# These know nothing of UCX or PMIx, so they are tested even where the helper is left out.
+ping_logic = \
+	cli/ping/lanes.c cli/ping/lanes.h \
+	cli/ping/pairing.c cli/ping/pairing.h \
+	cli/ping/records.c cli/ping/records.h \
+	cli/ping/verdict.c cli/ping/verdict.h
+
+unit_tests += tests/unit/test_ping
+tests_unit_test_ping_SOURCES = tests/unit/test_ping.c $(ping_logic)
+command_tests += tests/command/ping.bats
