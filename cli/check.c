@@ -71,21 +71,21 @@ enum status command_check(struct cli *cli)
 					       { 0 } };
 	struct checkup_request request = { 0 };
 	struct config config;
+	bool forgets = false;
 	int option;
 
 	while ((option = cli_next_option(cli, known, 0, help)) >= 0) {
 		request.record |= option == 'r';
-		request.forget |= option == 'f';
+		forgets |= option == 'f';
 	}
 	cli->source.check_every_line = true;
-	if (option == CLI_BAD || cli_load_config(cli, &config) ||
-	    (request.forget && forget(cli, &config)))
+	if (option == CLI_BAD || cli_load_config(cli, &config) || (forgets && forget(cli, &config)))
 		return STATUS_USAGE;
 
 	request.started = clock_now();
 	struct checkup checkup = checkup_run(&cli->root, &config, &request);
 	if (checkup.state_problem)
-		cli_fail(cli, STATUS_OK, "note: the node is judged without its history: %s",
+		cli_note(cli, "note: the node is judged without its history: %s",
 			 checkup.state_problem);
 	cli_mention_denials(cli, &config, checkup.node);
 	print_verdict(cli, &config, &checkup);

@@ -9,16 +9,37 @@
 #include "lib/clock.h"
 #include "lib/oneslurm.h"
 
+static void say(const struct cli *cli, const char *message)
+{
+	fflush(stdout);
+	fprintf(stderr, "slurm-ib: %s\n", text_printable(cli->arena, message));
+}
+
+void cli_note(const struct cli *cli, const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	say(cli, text_vformat(cli->arena, format, arguments));
+	va_end(arguments);
+}
+
 enum status cli_fail(const struct cli *cli, enum status status, const char *format, ...)
 {
 	va_list arguments;
 
 	va_start(arguments, format);
-	const char *message = text_vformat(cli->arena, format, arguments);
+	say(cli, text_vformat(cli->arena, format, arguments));
 	va_end(arguments);
-	fflush(stdout);
-	fprintf(stderr, "slurm-ib: %s\n", text_printable(cli->arena, message));
 	return status;
+}
+
+enum status cli_flush(enum status status)
+{
+	if (fflush(stdout) == 0 && !ferror(stdout))
+		return status;
+	fprintf(stderr, "slurm-ib: cannot write the output: %s\n", strerror(errno));
+	return STATUS_USAGE;
 }
 
 int cli_next_option(const struct cli *cli, const struct option *options, int operands_max,
@@ -29,7 +50,7 @@ int cli_next_option(const struct cli *cli, const struct option *options, int ope
 
 	if (option == '?' && (text_is(word, "--help") || text_is(word, "-h"))) {
 		fputs(help, stdout);
-		exit(STATUS_OK);
+		exit((int)cli_flush(STATUS_OK));
 	}
 	if (option == '?') {
 		problem = "is no option of this command, or takes no value";
@@ -47,15 +68,22 @@ int cli_next_option(const struct cli *cli, const struct option *options, int ope
 	return CLI_BAD;
 }
 
-enum status cli_load_config(struct cli *cli, struct config *config)
+enum status cli_find_config(const struct cli *cli)
 {
-	const char *error;
-
 	if (cli->source.path && access(cli->source.path, F_OK) && errno == ENOENT)
 		return cli_fail(
 			cli, STATUS_USAGE,
 			"%s does not exist; correct --config, or give /dev/null for the defaults",
 			cli->source.path);
+	return STATUS_OK;
+}
+
+enum status cli_load_config(struct cli *cli, struct config *config)
+{
+	const char *error;
+
+	if (cli_find_config(cli))
+		return STATUS_USAGE;
 	if (config_load(&cli->root, &cli->source, config, &error))
 		return cli_fail(cli, STATUS_USAGE, "%s", error);
 	return STATUS_OK;
@@ -71,8 +99,8 @@ void cli_mention_denials(const struct cli *cli, const struct config *config,
 	if (config->oneslurm_denied)
 		text_add_item(cli->arena, &denied, " or ", "/" ONESLURM_FILE);
 	if (denied.length)
-		cli_fail(
-			cli, STATUS_OK,
+		cli_note(
+			cli,
 			"note: this user may not read %s, so root may get another answer; use sudo",
 			denied.at);
 }

@@ -33,8 +33,11 @@ enum status command_plan(struct cli *cli);
 enum status command_ports(struct cli *cli);
 enum status command_snapshot(struct cli *cli);
 
-/* Prints "slurm-ib: " and the message on stderr, and returns the status. */
+/* These print "slurm-ib: " and the message on stderr. cli_fail returns the status. */
+void cli_note(const struct cli *cli, const char *format, ...) PRINTF(2);
 enum status cli_fail(const struct cli *cli, enum status status, const char *format, ...) PRINTF(3);
+/* Returns the status, or STATUS_USAGE after a message if stdout could not be written. */
+enum status cli_flush(enum status status);
 
 enum {
 	CLI_END = -1,
@@ -50,6 +53,7 @@ int cli_next_option(const struct cli *cli, const struct option *options, int ope
 		    const char *help);
 
 /* These say what went wrong, and what this user may not read. They return STATUS_OK to go on. */
+enum status cli_find_config(const struct cli *cli);
 enum status cli_load_config(struct cli *cli, struct config *config);
 enum status cli_read_node(struct cli *cli, const struct config *config, unsigned scope,
 			  struct node *node);

@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: MIT */
 /* slurm-ib: takes out the options that every command has, and runs the command. */
-#include <errno.h>
 #include <signal.h>
 #include <stdio.h>
 #include <sys/stat.h>
@@ -120,11 +119,8 @@ int main(int argc, char **argv)
 	signal(SIGCHLD, SIG_DFL);
 	int status = argc ? arena_run(&arena, run_in_arena, argv, -1) : STATUS_USAGE;
 	arena_free(&arena);
-	if (status < 0)
-		fputs("slurm-ib: out of memory\n", stderr);
-	else if (fflush(stdout) || ferror(stdout))
-		fprintf(stderr, "slurm-ib: cannot write the output: %s\n", strerror(errno));
-	else
-		return status;
+	if (status >= 0)
+		return (int)cli_flush((enum status)status);
+	fputs("slurm-ib: out of memory\n", stderr);
 	return STATUS_USAGE;
 }

@@ -117,8 +117,7 @@ static enum status fit_to_node(struct cli *cli, struct request *request, const s
 				stray_cpu = *cpu;
 	}
 	if (stray_cpu >= 0)
-		cli_fail(cli, STATUS_OK, "note: this node has no CPU %d, so it is left out",
-			 stray_cpu);
+		cli_note(cli, "note: this node has no CPU %d, so it is left out", stray_cpu);
 	return STATUS_OK;
 }
 

@@ -1,8 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* Walks up the stack in the order in which it must be built, and prints a line for each layer. */
-#include <errno.h>
 #include <stdio.h>
-#include <unistd.h>
 
 #include "cli/commands.h"
 #include "cli/doctor/doctor.h"
@@ -90,10 +88,9 @@ enum status command_doctor(struct cli *cli)
 	struct layer layers[LENGTH(stack)];
 	struct findings all = { 0 };
 
-	if (cli_next_option(cli, (const struct option[]){ { 0 } }, 0, help) != CLI_END)
+	if (cli_next_option(cli, (const struct option[]){ { 0 } }, 0, help) != CLI_END ||
+	    cli_find_config(cli))
 		return STATUS_USAGE;
-	if (cli->source.path && access(cli->source.path, F_OK) && errno == ENOENT)
-		return cli_load_config(cli, &facts.config);
 	/* A bad file is one more finding: the other layers are still worth a look. */
 	cli->source.check_every_line = true;
 	config_load(&cli->root, &cli->source, &facts.config, &facts.config_error);

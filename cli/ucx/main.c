@@ -15,10 +15,9 @@ static enum status print_report(struct cli *cli, const struct report *report, in
 	dup2(real_stdout, STDOUT_FILENO);
 	(cli->json ? report_json : report_text)(cli->arena, report);
 
-	bool written = fflush(stdout) == 0 && !ferror(stdout);
+	enum status status = cli_flush((enum status)findings_worst(&report->findings));
 	dup2(STDERR_FILENO, STDOUT_FILENO);
-	return written ? (enum status)findings_worst(&report->findings)
-		       : cli_fail(cli, STATUS_USAGE, "cannot write the output");
+	return status;
 }
 
 /* Only the rank that judges exits with the verdict, so that srun complains once. */

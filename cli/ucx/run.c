@@ -127,7 +127,7 @@ static void play(struct run *run, int peer)
 		peer = NOBODY;
 	/* Said at once too: a dead node can hold up Slurm's PMIx, and with it the report. */
 	if (measured.outcome == SILENT)
-		cli_fail(run->cli, STATUS_OK, "ping: %s gets no answer from %s",
+		cli_note(run->cli, "ping: %s gets no answer from %s",
 			 run->members[run->job->rank].node, run->members[peer].node);
 	if (measured.outcome >= SILENT && !run->log.ports_down)
 		run->log.ports_down = ports_down(run);
@@ -141,7 +141,7 @@ static void show_progress(struct run *run, int round, int rounds)
 	    clock_now() < run->next_progress)
 		return;
 	run->next_progress = clock_now() + 1;
-	cli_fail(run->cli, STATUS_OK, "ping: round %d of %d", run->pass * rounds + round + 1,
+	cli_note(run->cli, "ping: round %d of %d", run->pass * rounds + round + 1,
 		 run->passes * rounds);
 }
 

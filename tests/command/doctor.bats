@@ -147,3 +147,8 @@ print(layer["summary"], *[f["message"] for f in layer["findings"]], *layer["unch
 	layer openmpi
 	[[ $output == 'skipped: '*'ompi_info ended with status 1: \x1b[2J\xff %n' ]]
 }
+
+@test "doctor fails when its help cannot be written" {
+	run -3 sh -c 'slurm-ib doctor --help >/dev/full'
+	says 'cannot write the output'
+}
