@@ -19,7 +19,7 @@ struct reply ask_program(struct arena *arena, const struct config *config, const
 		reply.failure = text_format(arena, "%s did not run: %s", name, strerror(errno));
 	else if (status)
 		reply.failure = text_format(arena, "%s ended with status %d: %.200s", name, status,
-					    reply_line(arena, &reply, ""));
+					    reply_line(arena, reply.output, ""));
 	return reply;
 }
 
@@ -54,9 +54,9 @@ int ask_child(struct arena *arena, const struct config *config, void (*work)(voi
 	return whole ? 0 : -1;
 }
 
-struct strings reply_lines(struct arena *arena, const struct reply *reply, const char *prefix)
+struct strings reply_lines(struct arena *arena, const char *output, const char *prefix)
 {
-	struct strings lines = text_split(arena, reply->output ? reply->output : "", '\n');
+	struct strings lines = text_split(arena, output ? output : "", '\n');
 	struct strings rests = { 0 };
 
 	FOR_EACH (line, &lines)
@@ -65,44 +65,19 @@ struct strings reply_lines(struct arena *arena, const struct reply *reply, const
 	return rests;
 }
 
-const char *reply_line(struct arena *arena, const struct reply *reply, const char *prefix)
+const char *reply_line(struct arena *arena, const char *output, const char *prefix)
 {
-	struct strings rests = reply_lines(arena, reply, prefix);
+	struct strings rests = reply_lines(arena, output, prefix);
 
 	return rests.count ? rests.at[0] : NULL;
 }
 
-const char *reply_mention(struct arena *arena, const struct reply *reply, const char *word)
+const char *reply_mention(struct arena *arena, const char *output, const char *word)
 {
-	struct strings lines = reply_lines(arena, reply, "");
+	struct strings lines = reply_lines(arena, output, "");
 
 	FOR_EACH (line, &lines)
 		if (strstr(*line, word))
 			return *line;
 	return NULL;
-}
-
-const char *slurm_value(struct arena *arena, const struct stack_facts *facts, const char *key)
-{
-	struct strings rests = reply_lines(arena, &facts->slurm_config, key);
-	struct text values = { 0 };
-
-	FOR_EACH (rest, &rests) {
-		const char *value = text_after(*rest + strspn(*rest, "[0123456789] "), "= ");
-
-		if (value && !text_is(value, "(null)"))
-			text_add_item(arena, &values, ",", value);
-	}
-	return text_string(&values);
-}
-
-bool slurm_value_has(struct arena *arena, const struct stack_facts *facts, const char *key,
-		     const char *word)
-{
-	struct strings items = text_list(arena, slurm_value(arena, facts, key));
-
-	FOR_EACH (item, &items)
-		if (strcasecmp(*item, word) == 0)
-			return true;
-	return false;
 }

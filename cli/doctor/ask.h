@@ -10,14 +10,9 @@ struct reply ask_program(struct arena *arena, const struct config *config, const
 int ask_child(struct arena *arena, const struct config *config, void (*work)(void *data),
 	      void *data, size_t size);
 
-/* What follows the prefix on each line that has it. */
-struct strings reply_lines(struct arena *arena, const struct reply *reply, const char *prefix);
+/* What follows the prefix on each line that has it. The output may be NULL. */
+struct strings reply_lines(struct arena *arena, const char *output, const char *prefix);
 /* The first of those, or NULL. */
-const char *reply_line(struct arena *arena, const struct reply *reply, const char *prefix);
+const char *reply_line(struct arena *arena, const char *output, const char *prefix);
 /* The first line that holds the word, or NULL. */
-const char *reply_mention(struct arena *arena, const struct reply *reply, const char *word);
-
-/* A value from scontrol show config; "" if it is not set. Those of Key[0], Key[1] are joined. */
-const char *slurm_value(struct arena *arena, const struct stack_facts *facts, const char *key);
-bool slurm_value_has(struct arena *arena, const struct stack_facts *facts, const char *key,
-		     const char *word);
+const char *reply_mention(struct arena *arena, const char *output, const char *word);

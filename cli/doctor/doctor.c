@@ -33,7 +33,7 @@ static const struct {
 
 static const char *status_of(const struct layer *layer)
 {
-	return layer->summary || layer->findings.count
+	return layer->summary.length || layer->findings.count
 		       ? severity_status(findings_worst(&layer->findings))
 		       : "skipped";
 }
@@ -53,8 +53,8 @@ static void print_layer(struct arena *arena, const char *name, const struct laye
 	FOR_EACH (finding, &layer->findings)
 		print_line(arena, &name, output_colour_of(finding->severity),
 			   severity_name(finding->severity), finding_line(arena, finding));
-	if (!layer->findings.count && layer->summary)
-		print_line(arena, &name, GREEN, "ok", layer->summary);
+	if (!layer->findings.count && layer->summary.length)
+		print_line(arena, &name, GREEN, "ok", layer->summary.at);
 	FOR_EACH (what, &layer->unchecked)
 		print_line(arena, &name, DIM, "skipped", *what);
 }
@@ -71,7 +71,7 @@ static void print_json(struct arena *arena, const struct layer *layers, const st
 
 		json_add_text(entry, "name", stack[i].name);
 		json_add_text(entry, "status", status_of(&layers[i]));
-		json_add_text(entry, "summary", layers[i].summary);
+		json_add_text(entry, "summary", layers[i].summary.at);
 		json_add_findings(entry, &layers[i].findings);
 
 		struct json unchecked = json_add_array(entry, "unchecked");

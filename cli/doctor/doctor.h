@@ -73,7 +73,7 @@ struct stack_facts {
 
 struct layer {
 	struct arena *arena;
-	const char *summary; /* what is there; NULL if nothing could be checked */
+	struct text summary; /* what is there; empty if nothing could be checked */
 	struct findings findings;
 	struct strings unchecked; /* what, and why */
 };
@@ -84,7 +84,9 @@ struct layer {
 	finding_add((layer)->arena, &(layer)->findings, SEVERITY_CRITICAL, __VA_ARGS__)
 #define SKIP(layer, ...)                                                                           \
 	PUSH((layer)->arena, &(layer)->unchecked, text_format((layer)->arena, __VA_ARGS__))
-#define SUM_UP(layer, ...) ((layer)->summary = text_format((layer)->arena, __VA_ARGS__))
+#define SUM_UP(layer, ...)                                                                         \
+	text_add_item((layer)->arena, &(layer)->summary, "; ",                                     \
+		      text_format((layer)->arena, __VA_ARGS__))
 
 /* A reader may use what those before it have read. */
 void fabric_read(struct sysroot *root, struct stack_facts *facts);

@@ -67,11 +67,11 @@ static void judge_gpudirect(const struct stack_facts *facts, struct layer *layer
 	bool exports = amd || (found->nvidia_driver && strstr(found->nvidia_driver, "Open Kernel"));
 
 	if (found->peermem)
-		SUM_UP(layer, "%s; GPUDirect RDMA through peermem", layer->summary);
+		SUM_UP(layer, "GPUDirect RDMA through peermem");
 	else if (!found->kernel)
 		SKIP(layer, "GPUDirect RDMA: the kernel's version is not known");
 	else if (exports && text_compare_naturally(found->kernel, DMA_BUF_KERNEL) >= 0)
-		SUM_UP(layer, "%s; GPUDirect RDMA through dma-buf", layer->summary);
+		SUM_UP(layer, "GPUDirect RDMA through dma-buf");
 	else
 		WARN(layer, "gpudirect-off", "node",
 		     "there is neither peermem nor dma-buf, so GPU data is copied through the "

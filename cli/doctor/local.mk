@@ -6,6 +6,7 @@ doctor_layers = \
 	cli/doctor/openmpi.c \
 	cli/doctor/pmix.c \
 	cli/doctor/setup.c \
+	cli/doctor/slurm.c cli/doctor/slurm.h \
 	cli/doctor/ucx.c \
 	cli/doctor/verbs.c
 cli_slurm_ib_SOURCES += cli/doctor/doctor.c $(doctor_layers)

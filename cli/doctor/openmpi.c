@@ -34,13 +34,14 @@ void openmpi_read(struct sysroot *root, struct stack_facts *facts)
 static bool has_pmix(struct arena *arena, const struct reply *info, const char *version)
 {
 	return strtol(version, NULL, 10) >= ALWAYS_HAS_PMIX ||
-	       reply_line(arena, info, "mca:pmix:pmix") || reply_line(arena, info, "mca:pmix:ext");
+	       reply_line(arena, info->output, "mca:pmix:pmix") ||
+	       reply_line(arena, info->output, "mca:pmix:ext");
 }
 
 static void judge_ban(const struct stack_facts *facts, struct layer *layer)
 {
-	const char *pml = reply_line(layer->arena, &facts->openmpi, PML "value:");
-	const char *source = reply_line(layer->arena, &facts->openmpi, PML "source:");
+	const char *pml = reply_line(layer->arena, facts->openmpi.output, PML "value:");
+	const char *source = reply_line(layer->arena, facts->openmpi.output, PML "source:");
 
 	if (!pml || !source) {
 		SKIP(layer, "whether UCX is banned: ompi_info did not show pml");
@@ -52,7 +53,7 @@ static void judge_ban(const struct stack_facts *facts, struct layer *layer)
 	bool liftable = text_after(source, "file") && setup_has_plugin(facts) &&
 			(facts->config.stacks & STACK_OPENMPI);
 	if (liftable && config_is_strict(&facts->config))
-		SUM_UP(layer, "%s; spank_ib.so lifts its ban on UCX", layer->summary);
+		SUM_UP(layer, "spank_ib.so lifts its ban on UCX");
 	else
 		WARN(layer, "openmpi-bans-ucx", "pml",
 		     "it is %s, so MPI uses TCP between nodes; remove it from the %s%s",
@@ -65,7 +66,7 @@ void openmpi_judge(const struct stack_facts *facts, struct layer *layer)
 {
 	struct arena *arena = layer->arena;
 	const struct reply *info = &facts->openmpi;
-	const char *component = reply_line(arena, info, "mca:pml:ob1:version:\"component:");
+	const char *component = reply_line(arena, info->output, "mca:pml:ob1:version:\"component:");
 
 	if (!info->output) {
 		SKIP(layer, "%s",
@@ -79,17 +80,17 @@ void openmpi_judge(const struct stack_facts *facts, struct layer *layer)
 	}
 
 	const char *version = text_slice(arena, component, strcspn(component, "\""));
-	SUM_UP(layer, "Open MPI %s", version);
 	if (!has_pmix(arena, info, version))
 		WARN(layer, "openmpi-no-pmix", "openmpi",
 		     "Open MPI %s has no PMIx, so srun --mpi=pmix cannot start it; build it "
 		     "--with-pmix",
 		     version);
-	if (!reply_line(arena, info, "mca:pml:ucx:version:")) {
+	if (!reply_line(arena, info->output, "mca:pml:ucx:version:")) {
 		WARN(layer, "openmpi-no-ucx", "openmpi",
 		     "Open MPI %s has no UCX, or cannot load it; install UCX, then build it "
 		     "--with-ucx",
 		     version);
+		SUM_UP(layer, "Open MPI %s", version);
 		return;
 	}
 	SUM_UP(layer, "Open MPI %s has UCX%s", version, layer->findings.count ? "" : " and PMIx");

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "cli/doctor/ask.h"
+#include "cli/doctor/slurm.h"
 #include "lib/read/openmpi.h"
 
 enum {
@@ -81,9 +82,7 @@ static void read_slurmd(struct sysroot *root, struct pmix_facts *pmix)
 		    sysroot_private(root, &limits, "proc/%s/limits", *pid))
 			continue;
 
-		const char *line =
-			reply_line(root->arena, &(struct reply){ .output = limits.bytes },
-				   "Max locked memory");
+		const char *line = reply_line(root->arena, limits.bytes, "Max locked memory");
 		struct strings words = text_list(root->arena, line ? line : "");
 		if (words.count > 1 && number_parse_size(words.at[1], &pmix->slurmd_memlock) == 0)
 			pmix->slurmd_seen = true;
@@ -95,9 +94,7 @@ void pmix_read(struct sysroot *root, struct stack_facts *facts)
 	if (!facts->live)
 		return;
 	read_slurmd(root, &facts->pmix);
-	facts->slurm_config =
-		ask_program(root->arena, &facts->config,
-			    (const char *[]){ facts->config.scontrol, "show", "config", NULL });
+	facts->slurm_config = slurm_ask_config(root->arena, &facts->config);
 	if (!facts->slurm_config.failure)
 		read_plugin(root->arena, facts);
 }
@@ -127,14 +124,17 @@ static void judge_plugin(const struct stack_facts *facts, struct layer *layer)
 	       facts->pmix.library == YES ? " has PMIx" : "", *mpi ? mpi : "none");
 }
 
+static bool names_memlock(struct arena *arena, const struct stack_facts *facts, const char *key)
+{
+	return slurm_value_has(arena, facts, key, "MEMLOCK") ||
+	       slurm_value_has(arena, facts, key, "ALL");
+}
+
 static bool propagates_memlock(struct arena *arena, const struct stack_facts *facts)
 {
-	const char *except = "PropagateResourceLimitsExcept", *only = "PropagateResourceLimits";
-	const char *key = *slurm_value(arena, facts, except) ? except : only;
-	bool named = slurm_value_has(arena, facts, key, "MEMLOCK") ||
-		     slurm_value_has(arena, facts, key, "ALL");
-
-	return named == (key == only);
+	if (*slurm_value(arena, facts, "PropagateResourceLimitsExcept"))
+		return !names_memlock(arena, facts, "PropagateResourceLimitsExcept");
+	return names_memlock(arena, facts, "PropagateResourceLimits");
 }
 
 void pmix_judge(const struct stack_facts *facts, struct layer *layer)
@@ -165,6 +165,5 @@ void pmix_judge(const struct stack_facts *facts, struct layer *layer)
 		     "restart it",
 		     limit, number_format_size(layer->arena, config->memlock_min));
 	else
-		SUM_UP(layer, "%s%sslurmd's memlock is %s", layer->summary ? layer->summary : "",
-		       layer->summary ? "; " : "", limit);
+		SUM_UP(layer, "slurmd's memlock is %s", limit);
 }

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "cli/doctor/ask.h"
+#include "cli/doctor/slurm.h"
 
 #define PROLOG "slurm-ib-prolog"
 #define NHC_CONF "/etc/nhc/nhc.conf"
@@ -87,7 +88,7 @@ bool setup_has_plugin(const struct stack_facts *facts)
 static void judge_plugin(const struct stack_facts *facts, struct layer *layer)
 {
 	const struct reply *help = &facts->srun_help;
-	const char *complaint = reply_mention(layer->arena, help, "spank_ib");
+	const char *complaint = reply_mention(layer->arena, help->output, "spank_ib");
 	const char *ours = strstr(help->output, "--ib-devices");
 
 	if (ours && strstr(ours, "--container-image"))
@@ -95,7 +96,7 @@ static void judge_plugin(const struct stack_facts *facts, struct layer *layer)
 		     "it is listed before pyxis, whose images then overwrite its variables; list "
 		     "it after");
 	if (ours)
-		SUM_UP(layer, "%s; srun loads the plugin", layer->summary);
+		SUM_UP(layer, "srun loads the plugin");
 	else if (complaint && strstr(complaint, "ncompatible"))
 		FAIL(layer, "plugin-release", "spank_ib.so",
 		     "it was built for another release of Slurm (%s); build it again for this one",
@@ -121,7 +122,7 @@ static bool judge_hook(const struct stack_facts *facts, const char *key, const s
 	else if (hook->runs_ours == UNKNOWN)
 		SKIP(layer, "whether %s runs " PROLOG ": its programs cannot be read here", key);
 	else if (hook->runs_ours == YES)
-		SUM_UP(layer, "%s; %s is set", layer->summary, key);
+		SUM_UP(layer, "%s is set", key);
 	return hook->runs_ours == YES;
 }
 

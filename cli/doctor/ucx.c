@@ -26,8 +26,8 @@ void ucx_read(struct sysroot *root, struct stack_facts *facts)
 static void judge_ports(const struct stack_facts *facts, const char *version, struct layer *layer)
 {
 	struct arena *arena = layer->arena;
-	struct strings lanes = reply_lines(arena, &facts->ucx, "lane ");
-	struct strings components = reply_lines(arena, &facts->ucx, "component ");
+	struct strings lanes = reply_lines(arena, facts->ucx.output, "lane ");
+	struct strings components = reply_lines(arena, facts->ucx.output, "component ");
 	struct strings transports = { 0 }, served = { 0 };
 	struct ports unserved = { 0 };
 	bool has_verbs = strings_have(&components, "ib");
@@ -63,7 +63,7 @@ static void judge_ports(const struct stack_facts *facts, const char *version, st
 
 void ucx_judge(const struct stack_facts *facts, struct layer *layer)
 {
-	const char *version = reply_line(layer->arena, &facts->ucx, "version ");
+	const char *version = reply_line(layer->arena, facts->ucx.output, "version ");
 
 	if (!facts->ucx.output)
 		SKIP(layer, "%s", facts->live ? HELPER_MISSING : SNAPSHOT_LACKS_IT);

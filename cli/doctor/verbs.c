@@ -86,8 +86,8 @@ static void judge_registration(const struct stack_facts *facts, struct layer *la
 		     "cannot register %s (%s); see dmesg, and the node's free memory", bytes,
 		     strerror(trial->error));
 	if (!trial->error)
-		SUM_UP(layer, "%s; registered %s%s%s", layer->summary, bytes,
-		       trial->as_root ? "" : " with memlock ", trial->as_root ? "" : limit);
+		SUM_UP(layer, "registered %s%s%s", bytes, trial->as_root ? "" : " with memlock ",
+		       trial->as_root ? "" : limit);
 	if (trial->as_root)
 		SKIP(layer, "a user's memlock limit: root may lock any amount");
 }

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* doctor's judgement of facts that no lab can show: other releases, other sites, other GPUs. */
 #include "cli/doctor/ask.h"
+#include "cli/doctor/slurm.h"
 #include "lib/config_keys.h"
 #include "tests/unit/unit.h"
 

@@ -1,0 +1,12 @@
+/* SPDX-License-Identifier: MIT */
+/* Slurm's settings, as scontrol show config gives them. */
+#pragma once
+
+#include "cli/doctor/doctor.h"
+
+struct reply slurm_ask_config(struct arena *arena, const struct config *config);
+
+/* "" if it is not set. Those of Key[0], Key[1] are joined. */
+const char *slurm_value(struct arena *arena, const struct stack_facts *facts, const char *key);
+bool slurm_value_has(struct arena *arena, const struct stack_facts *facts, const char *key,
+		     const char *word);
