@@ -53,7 +53,7 @@ static void print_layer(struct arena *arena, const char *name, const struct laye
 	FOR_EACH (finding, &layer->findings)
 		print_line(arena, &name, output_colour_of(finding->severity),
 			   severity_name(finding->severity), finding_line(arena, finding));
-	if (!layer->findings.count && layer->summary.length)
+	if (findings_worst(&layer->findings) == SEVERITY_INFO && layer->summary.length)
 		print_line(arena, &name, GREEN, "ok", layer->summary.at);
 	FOR_EACH (what, &layer->unchecked)
 		print_line(arena, &name, DIM, "skipped", *what);

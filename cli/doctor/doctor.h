@@ -52,7 +52,8 @@ struct pkeys {
 
 /* Everything that was read. A member that is zero was not. */
 struct stack_facts {
-	bool live; /* this host, not a snapshot */
+	bool live;	   /* this host, not a snapshot */
+	bool compute_node; /* false if it may be a login node */
 	struct config config;
 	const char *config_error; /* then the defaults stand in */
 	struct probe probe;
@@ -105,5 +106,7 @@ void openmpi_judge(const struct stack_facts *facts, struct layer *layer);
 void setup_judge(const struct stack_facts *facts, struct layer *layer);
 void gpu_judge(const struct stack_facts *facts, struct layer *layer);
 
+/* The prolog's verdict on this host, less what a login node need not meet. It has no history. */
+struct findings fabric_health(struct arena *arena, const struct stack_facts *facts);
 /* Whether srun loads spank_ib.so. */
 bool setup_has_plugin(const struct stack_facts *facts);

@@ -1,10 +1,11 @@
 /* SPDX-License-Identifier: MIT */
-/* Layer 1: the driver, the uverbs nodes, the subnet manager and the ports. */
+/* Layer 1: the node's health as the prolog judges it, and the uverbs nodes. */
 #include <errno.h>
 #include <sys/stat.h>
 
 #include "cli/doctor/doctor.h"
 #include "lib/clock.h"
+#include "lib/config_keys.h"
 #include "lib/health/judge.h"
 
 enum {
@@ -33,7 +34,7 @@ void fabric_read(struct sysroot *root, struct stack_facts *facts)
 	const struct node *node = &facts->probe.node;
 
 	facts->probe = probe_node(root, &facts->config,
-				  READ_CHOICE | READ_GPUS | READ_DETAILS | READ_PCI_BUS,
+				  READ_HEALTH | READ_CHOICE | READ_GPUS | READ_DETAILS,
 				  clock_now() + config_probe_seconds(&facts->config));
 	facts->pool = pool_of(root->arena, &facts->config, node);
 	facts->uverbs = arena_alloc(root->arena, node->ports.count, sizeof(*facts->uverbs));
@@ -62,19 +63,43 @@ static void judge_uverbs(const struct port *port, const struct uverbs_node *node
 			    node->denied ? "this user" : "other users");
 }
 
-/* Many nodes have a port with no cable: one that is down is a fault only if ports are lacking. */
-static void judge_port(const struct port *port, bool lacking, struct layer *layer)
+static struct findings health_under(struct arena *arena, const struct probe *probe,
+				    struct config config)
 {
-	bool unmanaged = port->state == PORT_INIT || port->state == PORT_ARMED;
+	struct history history = { 0 };
 
-	if (port->state == PORT_UNKNOWN)
-		SKIP(layer, "%s, whose state cannot be read", port->name);
-	else if (!port_is_active(port) && (lacking || unmanaged))
-		finding_add(layer->arena, &layer->findings,
-			    lacking ? SEVERITY_CRITICAL : SEVERITY_WARNING,
-			    unmanaged ? "port-init" : "port-down", port->name,
-			    "it is %s, not ACTIVE; %s", port_state_text(layer->arena, port),
-			    port_state_cure(port));
+	config.warnings = (struct findings){ 0 }; /* the setup layer tells of them */
+	if (probe->outcome != PROBE_OK)
+		return judge_silence(arena, &config, &history, probe->outcome == PROBE_TIMED_OUT,
+				     probe->problem);
+	history = history_advance(arena, &history, &config, &probe->node);
+	return judge_node(arena, &config, &probe->node, &history);
+}
+
+struct findings fabric_health(struct arena *arena, const struct stack_facts *facts)
+{
+	struct config lenient = config_defaults();
+
+	lenient.link_layer = facts->config.link_layer;
+	lenient.exclude_devices = facts->config.exclude_devices;
+	lenient.ignore = facts->config.ignore;
+	lenient.pkey = facts->config.pkey;
+	lenient.timeout = facts->config.timeout;
+	return health_under(arena, &facts->probe, facts->compute_node ? facts->config : lenient);
+}
+
+/* A login node shares ib.conf with the compute nodes, but not their hardware. */
+static void skip_for_a_login_node(const struct stack_facts *facts, struct layer *layer)
+{
+	struct findings strict = health_under(layer->arena, &facts->probe, facts->config);
+	const struct finding *fault = findings_find(&strict, SEVERITY_CRITICAL, NULL, NULL);
+
+	if (fault && !findings_find(&layer->findings, SEVERITY_INFO, fault->id, fault->subject) &&
+	    !text_is(fault->id, "verbs-unusable"))
+		SKIP(layer,
+		     "what ib.conf asks of a compute node, as no slurmd is visible here; "
+		     "one would fail with %s",
+		     finding_line(layer->arena, fault));
 }
 
 static void skip_for_want_of_ports(const struct node *node, struct layer *layer)
@@ -90,41 +115,25 @@ static void skip_for_want_of_ports(const struct node *node, struct layer *layer)
 void fabric_judge(const struct stack_facts *facts, struct layer *layer)
 {
 	const struct node *node = &facts->probe.node;
-	const struct config *config = &facts->config;
+	struct findings health = fabric_health(layer->arena, facts);
 	struct ports active = { 0 };
-	int candidates = 0, unknown = 0;
+	int candidates = 0;
 
-	if (facts->probe.outcome != PROBE_OK) {
-		FAIL(layer,
-		     facts->probe.outcome == PROBE_TIMED_OUT ? "probe-timeout" : "probe-failed",
-		     "node", "%s; see dmesg", facts->probe.problem);
+	FOR_EACH (finding, &health)
+		if (!text_is(finding->id, "verbs-unusable")) /* the next layer's */
+			PUSH(layer->arena, &layer->findings, *finding);
+	if (facts->probe.outcome != PROBE_OK)
 		return;
-	}
 	FOR_EACH (port, &node->ports) {
-		candidates += port_is_candidate(port);
-		unknown += port_is_candidate(port) && port->state == PORT_UNKNOWN;
-		if (port_is_candidate(port) && port_is_active(port))
+		if (!port_is_candidate(port))
+			continue;
+		candidates++;
+		if (port_is_active(port))
 			PUSH(layer->arena, &active, port);
-	}
-
-	int wanted = judge_min_ports(config, node);
-	bool lacking = (int)active.count + unknown < wanted;
-
-	FOR_EACH (pci, &node->driverless)
-		finding_add(layer->arena, &layer->findings,
-			    lacking ? SEVERITY_CRITICAL : SEVERITY_WARNING, "hca-no-driver",
-			    pci->address,
-			    "this HCA has no RDMA device; load its driver (mlx5_ib, or mlx4_ib for "
-			    "ConnectX-3), and see dmesg");
-	FOR_EACH (port, &node->ports) {
-		if (port_is_candidate(port))
-			judge_port(port, lacking, layer);
+		if (port->state == PORT_UNKNOWN)
+			SKIP(layer, "%s, whose state cannot be read", port->name);
 		judge_uverbs(port, &facts->uverbs[port - node->ports.at], layer);
 	}
-	if (lacking && !findings_find(&layer->findings, SEVERITY_CRITICAL, NULL, NULL))
-		FAIL(layer, "too-few-ports", "node",
-		     "%zu ports are active, not %d; see slurm-ib ports and dmesg", active.count,
-		     wanted);
 	pool_warn(layer->arena, &facts->pool, &layer->findings);
 
 	if (candidates)
@@ -132,6 +141,8 @@ void fabric_judge(const struct stack_facts *facts, struct layer *layer)
 		       active.count ? ": " : "", ports_format(layer->arena, &active));
 	else
 		skip_for_want_of_ports(node, layer);
+	if (!facts->compute_node)
+		skip_for_a_login_node(facts, layer);
 	if (node->facts.vpd_denied)
 		SKIP(layer, "which cards only manage NVSwitches: only root may read their VPD");
 }

@@ -2,6 +2,7 @@
 /* Layer 4: PMIx, Slurm's plugin for it, and the memlock limit that Slurm gives jobs. */
 #include <dlfcn.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 #include "cli/doctor/ask.h"
@@ -91,9 +92,12 @@ static void read_slurmd(struct sysroot *root, struct pmix_facts *pmix)
 
 void pmix_read(struct sysroot *root, struct stack_facts *facts)
 {
+	facts->compute_node = !facts->live;
 	if (!facts->live)
 		return;
 	read_slurmd(root, &facts->pmix);
+	/* Under hidepid a job sees no slurmd. */
+	facts->compute_node = facts->pmix.slurmd_seen || getenv("SLURMD_NODENAME");
 	facts->slurm_config = slurm_ask_config(root->arena, &facts->config);
 	if (!facts->slurm_config.failure)
 		read_plugin(root->arena, facts);

@@ -92,22 +92,36 @@ static void judge_registration(const struct stack_facts *facts, struct layer *la
 		SKIP(layer, "a user's memlock limit: root may lock any amount");
 }
 
-void verbs_judge(const struct stack_facts *facts, struct layer *layer)
+/* A port that was not tried is no fault to the prolog, but no job gets it either. */
+static void judge_opening(const struct stack_facts *facts, struct layer *layer)
 {
 	const struct node *node = &facts->probe.node;
+	struct findings health = fabric_health(layer->arena, facts);
+
+	FOR_EACH (finding, &health) {
+		if (!text_is(finding->id, "verbs-unusable"))
+			continue;
+
+		const struct port *port = node_port(node, finding->subject);
+		const struct uverbs_node *uverbs =
+			port ? &facts->uverbs[port - node->ports.at] : NULL;
+		if (uverbs && (uverbs->missing || uverbs->denied)) /* the layer below has told */
+			continue;
+		if (finding->severity == SEVERITY_INFO)
+			finding->severity = strings_have(&facts->config.ignore, finding->id)
+						    ? SEVERITY_WARNING
+						    : SEVERITY_CRITICAL;
+		PUSH(layer->arena, &layer->findings, *finding);
+	}
+}
+
+void verbs_judge(const struct stack_facts *facts, struct layer *layer)
+{
 	int opened = 0;
 
-	FOR_EACH (port, &node->ports) {
-		const struct uverbs_node *uverbs = &facts->uverbs[port - node->ports.at];
-
-		if (!port_is_candidate(port) || !port_is_active(port) || port_is_psm(port) ||
-		    uverbs->missing || uverbs->denied)
-			continue;
-		if (port->opens == YES)
-			opened++;
-		else
-			FAIL(layer, "verbs-unusable", port->name, "%s", port->open_problem);
-	}
+	judge_opening(facts, layer);
+	FOR_EACH (port, &facts->probe.node.ports)
+		opened += port_is_usable(port);
 	if (!opened) {
 		if (!layer->findings.count)
 			SKIP(layer, "there is no port to open");

@@ -71,10 +71,36 @@ print(layer["summary"], *[f["message"] for f in layer["findings"]], *layer["unch
 	machine oneslurm-worker
 	echo '2: INIT' | tee node/sys/class/infiniband/*/ports/1/state
 	layer fabric --sysroot node
-	[[ $output == 'critical port-init: '*opensm* ]]
+	[[ $output == 'critical port-init too-few-ports: '*opensm* ]]
 	rm node/sys/class/infiniband/*
 	layer fabric --sysroot node
-	[[ $output == 'critical hca-no-driver: '*mlx5_ib* ]]
+	[[ $output == 'critical hca-no-driver too-few-ports: '*mlx5_ib* ]]
+}
+
+# as_check STATUS SETTING: doctor and check both give that status, and the same findings.
+as_check() {
+	conf "$2"
+	run "-$1" ib check --json
+	local expected
+	expected=$(json 'd["findings"]' <<<"$output")
+	run "-$1" ib doctor --json
+	[[ $(json 'd["findings"]' <<<"$output") == "$expected" ]]
+}
+
+@test "doctor gives the prolog's verdict on the hardware" {
+	machine two-planes
+	port mlx5_1 state '1: DOWN'
+	as_check 0 ''
+	for setting in Devices=mlx5_0,mlx5_1 Devices=mlx5_0,mlx5_9 MinRate=400 PKey=0x12; do
+		as_check 2 $setting
+	done
+	as_check 1 'MinRate=400 Ignore=rate-low'
+	put dev/infiniband/uverbs0 'failed: no provider'
+	as_check 1 Ignore=verbs-unusable
+	layer verbs --sysroot node
+	[[ $output == 'warning verbs-unusable: '* ]]
+	rm node/sys/class/infiniband/*
+	as_check 0 'ExcludeDevices=0000:*'
 }
 
 @test "doctor warns of two fabrics that UCX cannot tell apart" {

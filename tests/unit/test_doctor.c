@@ -29,13 +29,17 @@ static const char *judged(void (*judge)(const struct stack_facts *, struct layer
 /* A compute node with one port, under Slurm with these settings. */
 static struct stack_facts node_under(const char *slurm_config)
 {
-	static struct port port = { .name = "mlx5_0:1", .state = PORT_ACTIVE, .opens = YES };
-	static const struct port *pool[] = { &port };
+	struct node node = { 0 };
+	struct ports pool = { 0 };
+
+	PUSH(ARENA, &pool, add_port(&node, "mlx5_0"));
+
 	struct stack_facts facts = {
 		.live = true,
+		.compute_node = true,
 		.config = config_defaults(),
-		.probe.node.ports = { &port, 1 },
-		.pool.ports = { pool, 1 },
+		.probe.node = node,
+		.pool.ports = pool,
 		.uverbs = arena_alloc(ARENA, 1, sizeof(*facts.uverbs)),
 		.pkeys = arena_alloc(ARENA, 1, sizeof(*facts.pkeys)),
 		.slurm_config.output = slurm_config,
@@ -68,7 +72,12 @@ TEST(uverbs_nodes_must_open_for_everyone)
 	assert_string_equal(judged(fabric_judge, &facts), "uverbs-denied");
 	*facts.uverbs = (struct uverbs_node){ .denied = true, .mode = 0666 };
 	assert_string_equal(judged(fabric_judge, &facts), "uverbs-denied");
+	facts.probe.node.ports.at->opens = UNKNOWN;
+	STORE(facts.probe.node.ports.at->open_problem, "it does not open");
 	assert_string_equal(judged(verbs_judge, &facts), "?");
+	*facts.uverbs = (struct uverbs_node){ .mode = 0666 };
+	assert_string_equal(judged(fabric_judge, &facts), "");
+	assert_string_equal(judged(verbs_judge, &facts), "verbs-unusable");
 }
 
 TEST(roots_registration_says_nothing_of_the_limit)
@@ -189,6 +198,20 @@ TEST(gpudirect_takes_peermem_or_dma_buf)
 	assert_string_equal(judged(gpu_judge, &facts), "");
 }
 
+TEST(a_login_node_need_not_have_what_ib_conf_asks)
+{
+	struct stack_facts facts = node_under("");
+
+	facts.config = config_of("MinPorts=2 MinRate=400");
+	assert_string_equal(judged(fabric_judge, &facts), "too-few-ports rate-low");
+	facts.compute_node = false;
+	assert_string_equal(judged(fabric_judge, &facts), "?");
+	facts.probe.node.ports.at->state = PORT_INIT;
+	assert_string_equal(judged(fabric_judge, &facts), "port-init too-few-ports");
+	facts.probe.node.ports.count = 0;
+	assert_string_equal(judged(fabric_judge, &facts), "? ?");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -200,6 +223,7 @@ int main(void)
 		RUN(a_ban_on_ucx_matters_unless_the_plugin_lifts_it),
 		RUN(drained_nodes_must_come_back),
 		RUN(gpudirect_takes_peermem_or_dma_buf),
+		RUN(a_login_node_need_not_have_what_ib_conf_asks),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
