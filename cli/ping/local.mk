@@ -8,8 +8,10 @@ cli_slurm_ib_SOURCES += \
 
 # These know nothing of UCX or PMIx, so they are tested even where the helper is left out.
 ping_logic = \
+	cli/ping/figures.c cli/ping/figures.h \
 	cli/ping/lanes.c cli/ping/lanes.h \
 	cli/ping/pairing.c cli/ping/pairing.h \
+	cli/ping/pass.h \
 	cli/ping/records.c cli/ping/records.h \
 	cli/ping/verdict.c cli/ping/verdict.h
 

@@ -53,9 +53,9 @@ static struct log unpack(struct arena *arena, const struct contents *bytes)
 		return (struct log){ 0 };
 
 	struct strings lines = text_split(arena, (char *)(packed->entries + packed->count), '\n');
-	return (struct log){ { packed->entries, packed->count },
-			     { lines.at + 1, lines.count - 1 },
-			     lines.at[0] };
+	return (struct log){ .entries = { packed->entries, packed->count },
+			     .lanes = { lines.at + 1, lines.count - 1 },
+			     .ports_down = lines.at[0] };
 }
 
 static const char *lanes_in(const struct log *log, const struct entry *entry)
@@ -75,10 +75,10 @@ static void add_pair(struct arena *arena, struct pass *pass, const struct log *l
 
 	const struct entry *other =
 		round < logs[peer].entries.count ? &logs[peer].entries.at[round] : NULL;
-	struct pair pair = { { &pass->members[rank], &pass->members[peer] },
-			     { rank, peer },
-			     { lanes_in(&logs[rank], own), lanes_in(&logs[peer], other) },
-			     own->measured };
+	struct pair pair = { .ends = { &pass->members[rank], &pass->members[peer] },
+			     .ranks = { rank, peer },
+			     .lanes = { lanes_in(&logs[rank], own), lanes_in(&logs[peer], other) },
+			     .measured = own->measured };
 
 	if (other)
 		pair.measured.outcome = MAX(own->measured.outcome, other->measured.outcome);

@@ -5,6 +5,7 @@
 
 #include "cli/document.h"
 #include "cli/output.h"
+#include "cli/ping/figures.h"
 
 enum {
 	PAIRS_LISTED = 32
@@ -89,8 +90,8 @@ void report_text(struct arena *arena, const struct report *report)
 		list_lanes(arena, &report->pairs);
 	else if (report->pairs.count)
 		list_pairs(arena, &report->pairs);
-	print_spread(arena, "latency in us", verdict_spread(arena, &report->pairs, true));
-	print_spread(arena, "bandwidth in Gb/s", verdict_spread(arena, &report->pairs, false));
+	print_spread(arena, "latency in us", spread_of_pairs(arena, &report->pairs, true));
+	print_spread(arena, "bandwidth in Gb/s", spread_of_pairs(arena, &report->pairs, false));
 	output_findings(arena, &report->findings);
 	printf("%s: %d ranks on %d node%s; data verified in %zu of %zu pairs\n",
 	       output_paint(arena, output_colour_of(worst), severity_status(worst)), report->ranks,

@@ -1,8 +1,9 @@
 /* SPDX-License-Identifier: MIT */
 #include "cli/ping/verdict.h"
 
-#include <stdlib.h>
+#include <sys/param.h>
 
+#include "cli/ping/figures.h"
 #include "cli/ping/lanes.h"
 
 enum {
@@ -43,7 +44,9 @@ struct court {
 	struct arena *arena;
 	const struct pass *pass;
 	struct findings *findings;
-	double min_gbps, usual_gbps;
+	double min_gbps;
+	double usual_pair, usual_best; /* medians in Gb/s, or 0 */
+	float *best;		       /* by node: see best_of_nodes */
 	bool one_node;
 };
 
@@ -54,34 +57,28 @@ struct tally {
 	const char *name;
 };
 
-static bool crosses(const struct pair *pair)
+/* In a small step a slow node is in most pairs, so their median alone would hide it. */
+static void find_the_usual(struct court *court)
 {
-	return pair->ends[0]->node_number != pair->ends[1]->node_number;
+	struct spread pairs = spread_of_pairs(court->arena, &court->pass->pairs, false);
+	struct values best = { 0 };
+
+	court->best = best_of_nodes(court->arena, court->pass);
+	for (int node = 0; node < court->pass->size; node++)
+		if (court->best[node] > 0)
+			PUSH(court->arena, &best, court->best[node]);
+	court->usual_best = spread_of(&best).median;
+	court->usual_pair = pairs.count >= PAIRS_FOR_A_MEDIAN ? pairs.median : 0;
 }
 
-static int by_value(const void *a, const void *b)
+/* Many pairs may be far under the best, as across a tapered fabric, with no node at fault. */
+static bool is_slow(const struct court *court, const struct pair *pair)
 {
-	return (*(const float *)a > *(const float *)b) - (*(const float *)a < *(const float *)b);
-}
+	float weaker_end = MIN(court->best[pair->ends[0]->node_number],
+			       court->best[pair->ends[1]->node_number]);
 
-struct spread verdict_spread(struct arena *arena, const struct pairs *pairs, bool of_latency)
-{
-	struct {
-		ARRAY_OF(float);
-	} values = { 0 };
-	bool any_crosses = false;
-
-	FOR_EACH (pair, pairs)
-		any_crosses |= crosses(pair);
-	FOR_EACH (pair, pairs)
-		if (pair->measured.outcome == ANSWERED && crosses(pair) == any_crosses)
-			PUSH(arena, &values,
-			     of_latency ? pair->measured.latency_us : pair->measured.gbps);
-	if (!values.count)
-		return (struct spread){ 0 };
-	SORT(&values, by_value);
-	return (struct spread){ values.count, values.at[0], values.at[values.count / 2],
-				values.at[values.count - 1] };
+	return pair->measured.gbps < court->usual_pair / 2 ||
+	       MAX(pair->measured.gbps, weaker_end) < court->usual_best / 2;
 }
 
 static enum fault fault_of(const struct court *court, const struct pair *pair)
@@ -92,19 +89,25 @@ static enum fault fault_of(const struct court *court, const struct pair *pair)
 		return TOOK_TCP;
 	if ((crosses(pair) || court->one_node) && pair->measured.gbps < court->min_gbps)
 		return UNDER_MINIMUM;
-	return crosses(pair) && pair->measured.gbps < court->usual_gbps / 2 ? UNDER_THE_REST
-									    : NO_FAULT;
+	return crosses(pair) && is_slow(court, pair) ? UNDER_THE_REST : NO_FAULT;
 }
 
-/* The share of a node's pairs that have the fault; above any share if the rank itself shows why. */
+/* What a rank itself shows. Each step outweighs any share of pairs, which is at most 1. */
+enum evidence {
+	HAS_NO_RDMA = 2,
+	BROKE_DOWN = 4
+};
+
+/* The share of a node's pairs that have the fault, and the rank's own evidence. */
 static double suspicion(const struct member *member, const struct tally *tallies, enum fault fault)
 {
 	const struct tally *tally = &tallies[member->node_number];
 	double share = tally->pairs ? (double)tally->faulty / tally->pairs : 0;
 
 	if (fault == NO_ANSWER && (member->lost || *member->ports_down))
-		return share + 4;
-	return (fault == NO_ANSWER || fault == TOOK_TCP) && !member->has_rdma ? share + 2 : share;
+		return share + BROKE_DOWN;
+	return (fault == NO_ANSWER || fault == TOOK_TCP) && !member->has_rdma ? share + HAS_NO_RDMA
+									      : share;
 }
 
 static const char *describe_end(struct arena *arena, const struct pair *pair, int end)
@@ -140,10 +143,11 @@ static struct tally *count_faults(const struct court *court, enum fault fault)
 
 	FOR_EACH (pair, &court->pass->pairs) {
 		bool faulty = fault_of(court, pair) == fault;
+		int nodes = crosses(pair) ? 2 : 1;
 
-		if (fault_of(court, pair) < fault)
+		if (fault_of(court, pair) < fault || (!crosses(pair) && !faulty))
 			continue;
-		for (int end = 0; end < (crosses(pair) ? 2 : faulty); end++) {
+		for (int end = 0; end < nodes; end++) {
 			struct tally *tally = &tallies[pair->ends[end]->node_number];
 
 			tally->name = pair->ends[end]->node;
@@ -266,15 +270,14 @@ static void judge_member(const struct court *court, int rank, int largest_pool)
 void verdict_judge(struct arena *arena, const struct pass *pass, double min_gbps,
 		   struct findings *findings)
 {
-	struct spread spread = verdict_spread(arena, &pass->pairs, false);
-	struct court court = { arena,
-			       pass,
-			       findings,
-			       min_gbps,
-			       spread.count >= PAIRS_FOR_A_MEDIAN ? spread.median : 0,
-			       true };
+	struct court court = { .arena = arena,
+			       .pass = pass,
+			       .findings = findings,
+			       .min_gbps = min_gbps,
+			       .one_node = true };
 	int largest_pool = 0;
 
+	find_the_usual(&court);
 	for (int rank = 0; rank < pass->size; rank++) {
 		if (pass->members[rank].pool_size > largest_pool)
 			largest_pool = pass->members[rank].pool_size;
@@ -293,4 +296,27 @@ void verdict_judge(struct arena *arena, const struct pass *pass, double min_gbps
 		tell_once(
 			&court, SEVERITY_WARNING, "one-node", pass->members[0].node,
 			"every rank is on this node, so nothing crossed the fabric; give srun -N2");
+}
+
+static bool is_in_every_pair(const struct pairs *pairs, const struct member *member)
+{
+	FOR_EACH (pair, pairs)
+		if (pair->ends[0]->node_number != member->node_number &&
+		    pair->ends[1]->node_number != member->node_number)
+			return false;
+	return true;
+}
+
+bool verdict_is_open(struct arena *arena, const struct pass *pass, double min_gbps)
+{
+	const struct pairs *pairs = &pass->pairs;
+	struct spread spread = spread_of_pairs(arena, pairs, false);
+	struct findings findings = { 0 };
+
+	verdict_judge(arena, pass, min_gbps, &findings);
+	if (findings.count || spread.least < spread.most / 2)
+		return true;
+	/* Such a node would set the pace of them all. */
+	return pairs->count && (is_in_every_pair(pairs, pairs->at->ends[0]) ||
+				is_in_every_pair(pairs, pairs->at->ends[1]));
 }

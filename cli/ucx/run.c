@@ -183,14 +183,11 @@ static struct pass hand_in(struct run *run, int turn)
 /* With one partner each, a bad pair has two suspects. Another turn, with others, tells which. */
 static bool agree_on_another_turn(struct run *run, const struct pass *pass)
 {
-	struct findings trial = { 0 };
-
 	if (run->options->all_pairs || run->pairing.nodes < 3 || run->job->broken)
 		return false;
-	if (run->judges) {
-		verdict_judge(run->arena, pass, run->options->min_gbps, &trial);
-		job_offer(run->job, key(run, "again", 0), trial.count ? "y" : "n", 1);
-	}
+	if (run->judges)
+		job_offer(run->job, key(run, "again", 0),
+			  verdict_is_open(run->arena, pass, run->options->min_gbps) ? "y" : "n", 1);
 	job_meet(run->job, allow(2 * run->options->timeout));
 	return run->job->broken ||
 	       text_is(job_fetch(run->job, key(run, "again", 0), 1, allow(run->options->timeout))

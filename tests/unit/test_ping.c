@@ -265,6 +265,42 @@ TEST(a_log_that_is_cut_short_counts_as_lost)
 	assert_true(members[1].lost);
 }
 
+TEST(a_slow_node_is_found_in_a_small_step)
+{
+	for (int nodes = 3; nodes <= 9; nodes++) {
+		for (int bad = 0; bad < nodes; bad++) {
+			const char *expected = text_format(ARENA, "node-slow n%d", bad);
+			struct step step = { nodes, 1, false, bad, NOBODY, slow, .turns = 1 };
+			struct pass first = simulate(&step);
+
+			assert_true(verdict_is_open(ARENA, &first, 0));
+			step.turns = 2;
+			assert_string_equal(verdict(step), expected);
+			assert_string_equal(verdict((struct step){ nodes, 1, true, bad, NOBODY,
+								   .badly = slow }),
+					    expected);
+		}
+	}
+
+	struct pass even = simulate(&(struct step){ 4, 1, false, NOBODY, .turns = 1 });
+	assert_false(verdict_is_open(ARENA, &even, 0));
+}
+
+TEST(a_few_fast_pairs_make_no_node_slow)
+{
+	struct pass shared = simulate(&(struct step){ 3, 3, false, NOBODY, .turns = 1 });
+	struct pass tapered = simulate(&(struct step){ 8, 1, true, .bad = NOBODY });
+
+	/* The rank that is left over has the ports to itself. */
+	FOR_EACH (pair, &shared.pairs)
+		pair->measured.gbps = pair->ranks[1] == 8 ? 100 : 33;
+	assert_string_equal(verdict_of(&shared, 0), "");
+	/* Two nodes to a switch. */
+	FOR_EACH (pair, &tapered.pairs)
+		pair->measured.gbps = pair->ranks[0] / 2 == pair->ranks[1] / 2 ? 100 : 33;
+	assert_string_equal(verdict_of(&tapered, 0), "");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -279,6 +315,8 @@ int main(void)
 		RUN(a_rank_that_fell_silent_explains_other_losses),
 		RUN(one_node_proves_nothing),
 		RUN(a_log_that_is_cut_short_counts_as_lost),
+		RUN(a_slow_node_is_found_in_a_small_step),
+		RUN(a_few_fast_pairs_make_no_node_slow),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
