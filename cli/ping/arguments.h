@@ -6,8 +6,9 @@
 
 #define SRUN_LINE "srun -N2 --mpi=pmix slurm-ib ping"
 
-/* With --each-port, slurm-ib tells the helper the node's pool in this variable. */
+/* With --each-port, slurm-ib tells the helper the node's pool, and why it may be empty. */
 #define POOL_VARIABLE "SLURM_IB_PING_POOL"
+#define NO_POOL_VARIABLE "SLURM_IB_PING_NO_POOL"
 
 struct ping_options {
 	bool all_pairs, each_port;

@@ -4,7 +4,8 @@ cli_slurm_ib_SOURCES += \
 	cli/ping/arguments.c cli/ping/arguments.h \
 	cli/ping/lanes.c cli/ping/lanes.h \
 	cli/ping/locate.c cli/ping/locate.h \
-	cli/ping/ping.c
+	cli/ping/ping.c \
+	cli/ping/ports.c
 
 # These know nothing of UCX or PMIx, so they are tested even where the helper is left out.
 ping_logic = \
@@ -12,6 +13,7 @@ ping_logic = \
 	cli/ping/lanes.c cli/ping/lanes.h \
 	cli/ping/pairing.c cli/ping/pairing.h \
 	cli/ping/pass.h \
+	cli/ping/ports.c cli/ping/ports.h \
 	cli/ping/records.c cli/ping/records.h \
 	cli/ping/verdict.c cli/ping/verdict.h
 

@@ -23,6 +23,7 @@ struct member {
 	const char *node;
 	int node_number;  /* below the count of members */
 	const char *port; /* the one that --each-port chose, or "" */
+	float rate;	  /* of that port, in Gb/s */
 	int pool_size;
 	bool has_rdma;
 	bool lost;
@@ -46,6 +47,10 @@ struct pass {
 	const struct member *members; /* by rank */
 	int size;
 	struct pairs pairs;
+};
+
+struct passes {
+	ARRAY_OF(struct pass);
 };
 
 static inline bool crosses(const struct pair *pair)

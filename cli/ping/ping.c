@@ -6,6 +6,7 @@
 
 #include "cli/ping/arguments.h"
 #include "cli/ping/locate.h"
+#include "cli/ping/ports.h"
 #include "lib/clock.h"
 #include "lib/plan/pool.h"
 
@@ -21,7 +22,12 @@ static enum status export_pool(struct cli *cli)
 	struct probe probe = probe_node(&cli->root, &config, READ_CHOICE,
 					clock_now() + config_probe_seconds(&config));
 	struct pool pool = pool_of(cli->arena, &config, &probe.node);
-	setenv(POOL_VARIABLE, ports_format(cli->arena, &pool.ports), 1);
+	setenv(POOL_VARIABLE, ports_pack(cli->arena, &pool.ports), 1);
+	setenv(NO_POOL_VARIABLE,
+	       probe.outcome == PROBE_OK
+		       ? "the node has no usable port"
+		       : text_format(cli->arena, "the node cannot be read (%s)", probe.problem),
+	       1);
 	return STATUS_OK;
 }
 

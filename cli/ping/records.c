@@ -14,6 +14,13 @@ const struct card *card_of(const struct contents *offered)
 	return offered->length >= sizeof(struct card) ? (const struct card *)offered->bytes : NULL;
 }
 
+const void *card_address(const struct contents *offered)
+{
+	return offered->length > sizeof(struct card)
+		       ? ((const struct card *)offered->bytes)->address
+		       : NULL;
+}
+
 void log_add(struct arena *arena, struct log *log, int peer, const char *lanes,
 	     struct measurement measured)
 {

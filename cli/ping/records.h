@@ -5,11 +5,12 @@
 #include "cli/ping/verdict.h"
 #include "lib/file.h"
 
-/* Offered before the first round, with the worker's address after it. */
+/* Offered before the first round, with the worker's address after it if there is one. */
 struct card {
 	char node[72];
 	char port[72];
-	char start_problem[96];
+	char start_problem[160];
+	float rate;
 	int pool_size;
 	bool has_rdma;
 	char address[];
@@ -32,6 +33,8 @@ struct log {
 
 /* NULL if the rank offered none. */
 const struct card *card_of(const struct contents *offered);
+/* NULL too if its UCX is not open. */
+const void *card_address(const struct contents *offered);
 
 void log_add(struct arena *arena, struct log *log, int peer, const char *lanes,
 	     struct measurement measured);

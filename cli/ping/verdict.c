@@ -208,8 +208,13 @@ static void blame_the_rest(const struct court *court, enum fault fault, const st
 static void tell_once(const struct court *court, enum severity severity, const char *id,
 		      const char *node, const char *message)
 {
-	if (!findings_find(court->findings, severity, id, text_printable(court->arena, node)))
-		finding_add(court->arena, court->findings, severity, id, node, "%s", message);
+	const char *subject = text_printable(court->arena, node);
+	const char *printable = text_printable(court->arena, message);
+
+	FOR_EACH (told, court->findings)
+		if (text_is(told->subject, subject) && text_is(told->message, printable))
+			return;
+	finding_add(court->arena, court->findings, severity, id, node, "%s", message);
 }
 
 /*
@@ -231,12 +236,13 @@ static void judge_losses(const struct court *court)
 			continue;
 		if (witnessed && !fell_silent[rank])
 			others++;
-		else
-			tell_once(court, SEVERITY_CRITICAL, "rank-lost", pass->members[rank].node,
-				  text_format(court->arena,
-					      "rank %d did not report: it died, hangs, or needs a "
-					      "longer --timeout; see slurmd's log there",
-					      rank));
+		else if (!findings_find(court->findings, SEVERITY_CRITICAL, "rank-lost",
+					text_printable(court->arena, pass->members[rank].node)))
+			finding_add(court->arena, court->findings, SEVERITY_CRITICAL, "rank-lost",
+				    pass->members[rank].node,
+				    "rank %d did not report: it died, hangs, or needs a "
+				    "longer --timeout; see slurmd's log there",
+				    rank);
 	}
 	if (others)
 		finding_add(court->arena, court->findings, SEVERITY_WARNING, "rank-lost", "step",
@@ -252,7 +258,8 @@ static void judge_member(const struct court *court, int rank, int largest_pool)
 
 	if (*member->start_problem)
 		tell_once(court, SEVERITY_CRITICAL, "ucx-failed", member->node,
-			  text_format(arena, "UCX did not start: %s; run slurm-ib doctor there",
+			  text_format(arena, "UCX did not start%s%s: %s; run slurm-ib doctor there",
+				      *member->port ? " on " : "", member->port,
 				      member->start_problem));
 	if (*member->ports_down)
 		tell_once(court, SEVERITY_CRITICAL, "port-down", member->node,

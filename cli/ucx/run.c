@@ -7,9 +7,9 @@
 
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/param.h>
 
 #include "cli/ping/pairing.h"
+#include "cli/ping/ports.h"
 #include "cli/ping/records.h"
 #include "cli/ucx/measure.h"
 #include "cli/ucx/watchdog.h"
@@ -20,7 +20,7 @@ struct run {
 	struct arena *arena;
 	const struct ping_options *options;
 	struct job *job;
-	struct strings pool;
+	struct pool_ports pool, schedule; /* without --each-port, none and one pass with no port */
 	int pass, passes;
 	uint32_t rounds_played;
 	double next_progress;
@@ -47,23 +47,52 @@ static const char *key(const struct run *run, const char *what, int turn)
 	return text_format(run->arena, "slurm-ib.%s.%d.%d", what, run->pass, turn);
 }
 
+static void schedule_passes(struct run *run)
+{
+	struct job *job = run->job;
+	struct pool_ports *pools = arena_alloc(run->arena, (size_t)job->size, sizeof(*pools));
+
+	if (run->options->each_port) {
+		const char *own = getenv(POOL_VARIABLE);
+
+		job_offer(job, key(run, "pool", 0), own ? own : "", own ? strlen(own) + 1 : 1);
+		job_meet(job, allow(START_TIMEOUTS * run->options->timeout));
+
+		const struct contents *offered = job_fetch(job, key(run, "pool", 0), job->size,
+							   allow(run->options->timeout));
+		for (int rank = 0; rank < job->size; rank++)
+			pools[rank] = ports_unpack(run->arena,
+						   rank == job->rank ? own : offered[rank].bytes);
+	}
+	run->pool = pools[job->rank];
+	run->schedule = ports_schedule(run->arena, pools, job->size, job->rank);
+	run->passes = (int)run->schedule.count;
+}
+
+/* Returns NULL, or what is wrong. A rank with no port on this pass's plane sits it out. */
+static const char *open_worker(struct run *run, const char *port)
+{
+	if (port || !run->options->each_port)
+		return worker_open(&run->worker, port);
+	return run->pool.count ? NULL : getenv(NO_POOL_VARIABLE);
+}
+
 static void offer_card(struct run *run)
 {
-	const char *port =
-		run->pool.count ? run->pool.at[(size_t)run->pass % run->pool.count] : NULL;
-	const char *problem = run->options->each_port && !port ? "the node has no usable port"
-							       : worker_open(&run->worker, port);
+	const struct pool_port *port = &run->schedule.at[run->pass];
+	const char *problem = open_worker(run, port->name);
 	const char *node = run->cli->source.node_name;
 	size_t size = sizeof(struct card) + run->worker.address_length;
 	struct card *card = arena_alloc(run->arena, size, 1);
 
 	snprintf(card->node, sizeof(card->node), "%s",
 		 node ? node : job_host(run->job, run->job->rank));
-	STORE(card->port, port ? port : "");
+	STORE(card->port, port->name ? port->name : "");
+	card->rate = port->rate;
 	snprintf(card->start_problem, sizeof(card->start_problem), "%s", problem ? problem : "");
 	card->pool_size = (int)run->pool.count;
 	card->has_rdma = run->worker.rdma_ports.count > 0;
-	if (!problem)
+	if (run->worker.address)
 		memcpy(card->address, run->worker.address, run->worker.address_length);
 	job_offer(run->job, key(run, "card", 0), card, size);
 }
@@ -83,54 +112,38 @@ static void read_cards(struct run *run)
 		nodes[rank] = offered ? card->node : job_host(run->job, rank);
 		run->members[rank] = (struct member){ .node = nodes[rank],
 						      .port = card->port,
+						      .rate = card->rate,
 						      .pool_size = card->pool_size,
 						      .has_rdma = card->has_rdma,
 						      .start_problem = card->start_problem };
-		run->passes = MAX(run->passes, card->pool_size);
 	}
 	pairing_init(&run->pairing, run->arena, nodes, size);
 	for (int rank = 0; rank < size; rank++)
 		run->members[rank].node_number = run->pairing.node[rank];
 }
 
-/* A silent pair has two suspects. A port that is no longer active settles it. */
-static const char *ports_down(struct run *run)
-{
-	struct text down = { 0 };
-
-	FOR_EACH (port, &run->worker.rdma_ports) {
-		struct strings parts = text_split(run->arena, *port, ':');
-		const char *state =
-			sysroot_text(&run->cli->root, "sys/class/infiniband/%s/ports/%s/state",
-				     parts.at[0], parts.at[parts.count - 1]);
-
-		if (!state || !strstr(state, "ACTIVE"))
-			text_add_item(run->arena, &down, ",", *port);
-	}
-	return down.at;
-}
-
 static void play(struct run *run, int peer)
 {
 	double deadline = allow(measure_seconds_most(run->options) + run->options->timeout);
-	const struct card *card = peer == NOBODY ? NULL : card_of(&run->cards[peer]);
+	const void *address = peer == NOBODY ? NULL : card_address(&run->cards[peer]);
 	struct measurement measured = { 0 };
 	const char *lanes = "";
 
 	run->rounds_played++;
-	if (card && !*card->start_problem && run->worker.address)
-		measured = measure(&run->worker, run->options,
-				   &(struct partner){ card->address, peer < run->job->rank,
-						      run->rounds_played },
-				   &lanes);
+	if (address && run->worker.address)
+		measured = measure(
+			&run->worker, run->options,
+			&(struct partner){ address, peer < run->job->rank, run->rounds_played },
+			&lanes);
 	else
 		peer = NOBODY;
 	/* Said at once too: a dead node can hold up Slurm's PMIx, and with it the report. */
 	if (measured.outcome == SILENT)
 		cli_note(run->cli, "ping: %s gets no answer from %s",
 			 run->members[run->job->rank].node, run->members[peer].node);
+	/* A silent pair has two suspects. A port that is no longer active settles it. */
 	if (measured.outcome >= SILENT && !run->log.ports_down)
-		run->log.ports_down = ports_down(run);
+		run->log.ports_down = ports_down(&run->cli->root, &run->worker.rdma_ports);
 	log_add(run->arena, &run->log, peer, lanes, measured);
 	job_meet(run->job, deadline);
 }
@@ -223,21 +236,20 @@ static void run_pass(struct run *run, struct report *report)
 bool run_ping(struct cli *cli, const struct ping_options *options, struct job *job,
 	      struct report *report)
 {
-	const char *pool = options->each_port ? getenv(POOL_VARIABLE) : NULL;
 	struct run *run = arena_alloc(cli->arena, 1, sizeof(*run));
 
 	*run = (struct run){ .cli = cli,
 			     .arena = cli->arena,
 			     .options = options,
 			     .job = job,
-			     .pool = text_list(cli->arena, pool ? pool : ""),
-			     .passes = 1,
 			     .worker.arena = cli->arena };
 	job->idle = worker_progress;
 	job->idle_context = &run->worker;
+	schedule_passes(run);
 	/* The last worker is left to the kernel: over a dead link, closing it can hang or abort. */
-	for (; run->pass < run->passes && !job->broken; run->pass++)
+	do
 		run_pass(run, report);
+	while (++run->pass < run->passes && !job->broken);
 	/* Slurm answers for a rank only while it lives, and the judge is about to end the step. */
 	if (job->broken && !run->judges)
 		job_wait(job, allow(2 * options->timeout + 2));

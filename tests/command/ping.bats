@@ -59,6 +59,14 @@ stage() {
 	[[ $output == *'leave out --sysroot' ]]
 }
 
+@test "ping --each-port tells the helper why the node could not be read" {
+	stage
+	printf '#!%s -f\nBEGIN { print ENVIRON["SLURM_IB_PING_NO_POOL"]; exit }\n' "$(command -v awk)" >"$helper"
+	# With one descriptor to spare, the probe gets no pipe.
+	run -0 env PMIX_NAMESPACE=step prlimit --nofile=4 "$staged" --config "$CONF" ping --each-port 3>&-
+	says 'the node cannot be read (cannot start a process: '
+}
+
 @test "ping says what to install when the helper was left out" {
 	stage
 	[[ ! -e $installed ]] || skip 'this host has the helper installed'

@@ -1,7 +1,12 @@
 /* SPDX-License-Identifier: MIT */
 /* ping's logic: who meets whom, what UCX's lanes say, and who is blamed. */
+#include <fcntl.h>
+#include <stdlib.h>
+#include <unistd.h>
+
 #include "cli/ping/lanes.h"
 #include "cli/ping/pairing.h"
+#include "cli/ping/ports.h"
 #include "cli/ping/records.h"
 #include "tests/unit/unit.h"
 
@@ -247,6 +252,83 @@ TEST(a_rank_that_fell_silent_explains_other_losses)
 			    "rank-lost n2; rank-lost step; peer-unreachable n2");
 }
 
+TEST(each_port_that_fails_is_named_once)
+{
+	struct pass pass = simulate(&(struct step){ 2, 2, false, NOBODY, .turns = 1 });
+	struct member *members = (struct member *)pass.members;
+	struct findings findings = { 0 };
+
+	members[2].start_problem = members[3].start_problem = "No such device";
+	members[2].port = members[3].port = "mlx5_0:1";
+	verdict_judge(ARENA, &pass, 0, &findings);
+	members[2].port = members[3].port = "mlx5_1:1";
+	verdict_judge(ARENA, &pass, 0, &findings);
+	assert_string_equal(summary(&findings), "critical ucx-failed n1, critical ucx-failed n1");
+	assert_contains(findings.at[0].message, "on mlx5_0:1: No such device");
+	assert_contains(findings.at[1].message, "on mlx5_1:1: No such device");
+}
+
+/* A letter is a port, named by its place, on the plane of that letter; a dot is one that is down.
+ */
+static struct pool_ports pool_like(const char *planes)
+{
+	struct node node = { 0 };
+	struct ports pool = { 0 };
+
+	for (int i = 0; planes[i]; i++)
+		if (planes[i] != '.')
+			add_port(&node, text_format(ARENA, "%d", i))->subnet_prefix =
+				(uint64_t)planes[i];
+	FOR_EACH (port, &node.ports)
+		PUSH(ARENA, &pool, port);
+	return ports_unpack(ARENA, ports_pack(ARENA, &pool));
+}
+
+/* The two ports that meet in each pass. */
+static const char *meetings(const char *first, const char *second)
+{
+	struct pool_ports pools[] = { pool_like(first), pool_like(second) };
+	struct pool_ports a = ports_schedule(ARENA, pools, 2, 0),
+			  b = ports_schedule(ARENA, pools, 2, 1);
+	struct text text = { 0 };
+
+	assert_int_equal(a.count, b.count);
+	for (size_t i = 0; i < a.count; i++)
+		text_add_item(ARENA, &text, " ",
+			      text_format(ARENA, "%.1s%.1s", a.at[i].name ? a.at[i].name : "-",
+					  b.at[i].name ? b.at[i].name : "-"));
+	return text_string(&text);
+}
+
+TEST(ports_meet_within_their_plane)
+{
+	assert_string_equal(meetings("abab", "abab"), "00 22 11 33");
+	assert_string_equal(meetings("abab", ".bab"), "02 22 11 33");
+	assert_string_equal(meetings("ab", "ba"), "01 10");
+	assert_string_equal(meetings(".b", "ab"), "11 -0");
+	assert_string_equal(meetings("aa", "bb"), "00 11");
+	assert_string_equal(meetings("", "ab"), "-0 -1");
+	assert_string_equal(meetings("", ""), "--");
+}
+
+TEST(a_port_that_cannot_be_read_is_not_down)
+{
+	char folder[] = "/tmp/slurm-ib-test-XXXXXX";
+	struct sysroot root = sysroot_at(ARENA, mkdtemp(folder));
+	struct strings names = text_list(ARENA, "a:1,b:1");
+	char *path = text_format(ARENA, "%s/sys/class/infiniband/b/ports/1", folder);
+	const char *file = text_format(ARENA, "%s/state", path);
+
+	assert_int_equal(file_make_folders(path), 0);
+	assert_int_equal(file_replace_at(AT_FDCWD, file, "1: DOWN\n"), 0);
+
+	const char *down = ports_down(&root, &names);
+	unlink(file);
+	while (text_after(path, folder) && rmdir(path) == 0)
+		*strrchr(path, '/') = '\0';
+	assert_string_equal(down, "b:1");
+}
+
 TEST(one_node_proves_nothing)
 {
 	assert_string_equal(verdict((struct step){ 1, 4, true, .bad = NOBODY }), "one-node n0");
@@ -313,6 +395,9 @@ int main(void)
 		RUN(no_node_is_blamed_without_evidence),
 		RUN(a_rank_may_show_its_own_fault),
 		RUN(a_rank_that_fell_silent_explains_other_losses),
+		RUN(each_port_that_fails_is_named_once),
+		RUN(ports_meet_within_their_plane),
+		RUN(a_port_that_cannot_be_read_is_not_down),
 		RUN(one_node_proves_nothing),
 		RUN(a_log_that_is_cut_short_counts_as_lost),
 		RUN(a_slow_node_is_found_in_a_small_step),

@@ -87,3 +87,8 @@ fault_on() {
 	run -3 as_user 'srun -N2 --mpi=none slurm-ib ping'
 	says 'run: srun -N2 --mpi=pmix slurm-ib ping'
 }
+
+@test "ping --each-port names the nodes that have no port" {
+	run -2 ping_with -N2 --each-port
+	says 'critical: ucx-failed n2: UCX did not start: the node has no usable port'
+}

@@ -1,0 +1,29 @@
+/* SPDX-License-Identifier: MIT */
+/* The ports of a rank: which it tries in each pass of --each-port, and which went down. */
+#pragma once
+
+#include "lib/node.h"
+
+struct pool_port {
+	const char *name; /* NULL: none */
+	const char *plane;
+	float rate;
+};
+
+struct pool_ports {
+	ARRAY_OF(struct pool_port);
+};
+
+/* To and from "NAME/PLANE/RATE,...", in which a pool goes to the helper and to the other ranks. */
+const char *ports_pack(struct arena *arena, const struct ports *pool);
+struct pool_ports ports_unpack(struct arena *arena, const char *packed);
+
+/*
+ * The rank's port in each pass, given every rank's pool. A pass stays within a plane: a rank with
+ * fewer ports there takes them again, and one with none has none. There is at least one pass.
+ */
+struct pool_ports ports_schedule(struct arena *arena, const struct pool_ports *pools, int size,
+				 int rank);
+
+/* Those of the named ports that are known not to be active, with commas between; or NULL. */
+const char *ports_down(struct sysroot *root, const struct strings *names);
