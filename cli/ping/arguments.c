@@ -21,7 +21,8 @@ static const char help[] =
 	"  srun -N2 --mpi=pmix slurm-ib ping\n"
 	"  srun -N64 --mpi=pmix slurm-ib ping --all-pairs --duration=0.2\n"
 	"  srun -w gpu[01-02] --mpi=pmix slurm-ib ping --each-port --min-bandwidth=150\n\n"
-	"Exit status: 0 fine; 1 a node is much slower than the rest, or the step has one node;\n"
+	"Exit status: 0 fine; 1 a node or port is much slower than the rest, or nothing is "
+	"proved;\n"
 	"2 TCP between nodes, no answer, damaged data or too little bandwidth; 3 bad usage.\n";
 
 static const struct option known[] = {

@@ -8,7 +8,9 @@
 
 enum {
 	PAIRS_FOR_A_MEDIAN = 3,
-	PAIRS_NAMED = 3
+	PAIRS_NAMED = 3,
+	/* Not 2: a sound port on the far socket may give a task half of what a near one does. */
+	PORT_SLOWER_BY = 3
 };
 
 /* A pair has one fault: the first of these that fits. */
@@ -125,10 +127,8 @@ static const char *describe_end(struct arena *arena, const struct pair *pair, in
 	return notes.length ? text_format(arena, "%s (%s)", member->node, notes.at) : member->node;
 }
 
-static const char *describe(const struct court *court, const struct pair *pair, enum fault fault)
+static const char *describe(struct arena *arena, const struct pair *pair, enum fault fault)
 {
-	struct arena *arena = court->arena;
-
 	return text_format(
 		arena, "%s with %s%s", describe_end(arena, pair, 0), describe_end(arena, pair, 1),
 		fault < UNDER_MINIMUM ? ""
@@ -173,7 +173,8 @@ static void blame_nodes(const struct court *court, enum fault fault, struct tall
 			finding_add(court->arena, court->findings, faults[fault].severity,
 				    faults[fault].id, tally->name,
 				    "%d of its %d pairs %s, as %s; %s", tally->faulty, tally->pairs,
-				    faults[fault].seen, describe(court, tally->blamed_for, fault),
+				    faults[fault].seen,
+				    describe(court->arena, tally->blamed_for, fault),
 				    faults[fault].cure);
 }
 
@@ -201,7 +202,8 @@ static void blame_the_rest(const struct court *court, enum fault fault, const st
 			    names.count > PAIRS_NAMED ? "fabric"
 						      : text_join(court->arena, &names, ","),
 			    "%d of %zu pairs %s, as %s; %s", count, court->pass->pairs.count,
-			    faults[fault].seen, describe(court, first, fault), faults[fault].cure);
+			    faults[fault].seen, describe(court->arena, first, fault),
+			    faults[fault].cure);
 }
 
 /* Many ranks of a node, and many passes, would say the same. */
@@ -326,4 +328,41 @@ bool verdict_is_open(struct arena *arena, const struct pass *pass, double min_gb
 	/* Such a node would set the pace of them all. */
 	return pairs->count && (is_in_every_pair(pairs, pairs->at->ends[0]) ||
 				is_in_every_pair(pairs, pairs->at->ends[1]));
+}
+
+static float link_rate(const struct pair *pair)
+{
+	return MIN(pair->ends[0]->rate, pair->ends[1]->rate);
+}
+
+void verdict_compare_ports(struct arena *arena, const struct passes *passes,
+			   struct findings *findings)
+{
+	struct pairs fastest = { 0 };
+
+	FOR_EACH (pass, passes) {
+		const struct pair *best = NULL;
+
+		FOR_EACH (pair, &pass->pairs)
+			if (answered_across(pair) &&
+			    (!best || pair->measured.gbps > best->measured.gbps))
+				best = pair;
+		if (best)
+			PUSH(arena, &fastest, *best);
+	}
+	FOR_EACH (pair, &fastest) {
+		struct values alike = { 0 };
+
+		FOR_EACH (other, &fastest)
+			if (link_rate(other) == link_rate(pair))
+				PUSH(arena, &alike, other->measured.gbps);
+
+		double usual = spread_of(&alike).median;
+		if (pair->measured.gbps < usual / PORT_SLOWER_BY)
+			finding_add(arena, findings, SEVERITY_WARNING, "port-slow",
+				    pair->ends[0]->port,
+				    "its best pair was %s, where ports of its rate have %.3g; %s",
+				    describe(arena, pair, UNDER_THE_REST), usual,
+				    faults[UNDER_THE_REST].cure);
+	}
 }

@@ -21,6 +21,7 @@ struct run {
 	const struct ping_options *options;
 	struct job *job;
 	struct pool_ports pool, schedule; /* without --each-port, none and one pass with no port */
+	struct passes judged;
 	int pass, passes;
 	uint32_t rounds_played;
 	double next_progress;
@@ -227,6 +228,7 @@ static void run_pass(struct run *run, struct report *report)
 	if (!run->judges)
 		return;
 	verdict_judge(run->arena, &pass, run->options->min_gbps, &report->findings);
+	PUSH(run->arena, &run->judged, pass);
 	FOR_EACH (pair, &pass.pairs)
 		PUSH(run->arena, &report->pairs, *pair);
 	report->ranks = pass.size;
@@ -250,6 +252,7 @@ bool run_ping(struct cli *cli, const struct ping_options *options, struct job *j
 	do
 		run_pass(run, report);
 	while (++run->pass < run->passes && !job->broken);
+	verdict_compare_ports(cli->arena, &run->judged, &report->findings);
 	/* Slurm answers for a rank only while it lives, and the judge is about to end the step. */
 	if (job->broken && !run->judges)
 		job_wait(job, allow(2 * options->timeout + 2));

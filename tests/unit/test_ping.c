@@ -329,6 +329,33 @@ TEST(a_port_that_cannot_be_read_is_not_down)
 	assert_string_equal(down, "b:1");
 }
 
+/* Two nodes try each port. A digit is a port's rate, or its bandwidth, in hundreds of Gb/s. */
+static const char *ports_compared(const char *rates, const char *bandwidths)
+{
+	struct passes passes = { 0 };
+	struct findings findings = { 0 };
+
+	for (int i = 0; rates[i]; i++) {
+		struct pass pass = simulate(&(struct step){ 2, 1, false, NOBODY, .turns = 1 });
+		struct member *members = (struct member *)pass.members;
+
+		members[0].port = members[1].port = text_format(ARENA, "mlx5_%d:1", i);
+		members[0].rate = members[1].rate = (float)(rates[i] - '0') * 100;
+		pass.pairs.at->measured.gbps = (float)(bandwidths[i] - '0') * 100;
+		PUSH(ARENA, &passes, pass);
+	}
+	verdict_compare_ports(ARENA, &passes, &findings);
+	return summary(&findings);
+}
+
+TEST(a_port_is_compared_with_those_of_its_rate)
+{
+	assert_string_equal(ports_compared("44444444", "44414444"), "warning port-slow mlx5_3:1");
+	assert_string_equal(ports_compared("44", "14"), "warning port-slow mlx5_0:1");
+	assert_string_equal(ports_compared("4414", "4414"), "");
+	assert_string_equal(ports_compared("8888", "8833"), "");
+}
+
 TEST(one_node_proves_nothing)
 {
 	assert_string_equal(verdict((struct step){ 1, 4, true, .bad = NOBODY }), "one-node n0");
@@ -398,6 +425,7 @@ int main(void)
 		RUN(each_port_that_fails_is_named_once),
 		RUN(ports_meet_within_their_plane),
 		RUN(a_port_that_cannot_be_read_is_not_down),
+		RUN(a_port_is_compared_with_those_of_its_rate),
 		RUN(one_node_proves_nothing),
 		RUN(a_log_that_is_cut_short_counts_as_lost),
 		RUN(a_slow_node_is_found_in_a_small_step),

@@ -8,7 +8,9 @@ load ../helpers
 	measure run -0 as_user "$ping"
 	never_says rxe1
 	((rxe0_bytes > 3 << 20 && rxe1_bytes < 1 << 20))
-	measure run -0 as_user "$ping --each-port"
+	measure run as_user "$ping --each-port"
+	# The host may stall an emulated guest during one port's turn.
+	((status == 0)) || [[ $status == 1 && $output == *'warning: port-slow '* ]]
 	[[ $output =~ rxe0:1\ +1@n2\ +rc_verbs/rxe0:1 && $output =~ rxe1:1\ +1@n2\ +rc_verbs/rxe1:1 ]]
 	((rxe0_bytes > 3 << 20 && rxe1_bytes > 3 << 20))
 }
