@@ -276,6 +276,18 @@ static void judge_member(const struct court *court, int rank, int largest_pool)
 				      member->pool_size, largest_pool));
 }
 
+/* What UCX prints is no stable interface, and without it TCP would pass. */
+static void judge_lanes(const struct court *court)
+{
+	FOR_EACH (pair, &court->pass->pairs)
+		if (answered_across(pair) && !*pair->lanes[0] && !*pair->lanes[1]) {
+			tell_once(court, SEVERITY_WARNING, "lanes-unknown", "step",
+				  "UCX did not say which transport a pair took, so it may be TCP; "
+				  "see the bytes with srun --ib-report");
+			return;
+		}
+}
+
 void verdict_judge(struct arena *arena, const struct pass *pass, double min_gbps,
 		   struct findings *findings)
 {
@@ -301,6 +313,7 @@ void verdict_judge(struct arena *arena, const struct pass *pass, double min_gbps
 		blame_nodes(&court, fault, tallies);
 		blame_the_rest(&court, fault, tallies);
 	}
+	judge_lanes(&court);
 	if (court.one_node)
 		tell_once(
 			&court, SEVERITY_WARNING, "one-node", pass->members[0].node,

@@ -410,6 +410,15 @@ TEST(a_few_fast_pairs_make_no_node_slow)
 	assert_string_equal(verdict_of(&tapered, 0), "");
 }
 
+TEST(a_pair_without_lanes_proves_no_rdma)
+{
+	assert_string_equal(verdict((struct step){ 4, 1, false, 1, NOBODY, fast, "", .turns = 2 }),
+			    "lanes-unknown step");
+	assert_string_equal(
+		verdict((struct step){ 2, 1, false, 1, NOBODY, silent, "", .turns = 1 }),
+		"peer-unreachable n0+n1");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -430,6 +439,7 @@ int main(void)
 		RUN(a_log_that_is_cut_short_counts_as_lost),
 		RUN(a_slow_node_is_found_in_a_small_step),
 		RUN(a_few_fast_pairs_make_no_node_slow),
+		RUN(a_pair_without_lanes_proves_no_rdma),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
