@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "cli/ucx/measure.h"
 
+#include <endian.h>
 #include <sys/param.h>
 
 #include "lib/clock.h"
@@ -8,6 +9,7 @@
 enum {
 	WINDOW = 32, /* messages in flight, as in ucx_perftest */
 	GROWTH_MOST = 8,
+	BLOCKS_CHECKED = 6, /* after the stream, one way and the other in turn */
 	SPINS_PER_CLOCK = 64
 };
 
@@ -26,7 +28,7 @@ struct exchange {
 	uint32_t number;
 	double deadline;
 	uint64_t word; /* every small message: UCX may write here after we have given up */
-	unsigned char *block;
+	uint64_t *block;
 };
 
 static ucs_status_ptr_t post(struct exchange *x, bool sends, enum channel channel, void *bytes,
@@ -118,37 +120,52 @@ static double time_batches(struct exchange *x, void (*batch)(struct exchange *, 
 	return each;
 }
 
-/* Differs by place, by exchange and by direction, so that no stale or shifted bytes pass. */
-static unsigned char pattern(const struct exchange *x, bool from_leader, uint64_t place)
+/* Differs by place, by block and by exchange, so that no stale or shifted bytes pass. */
+static uint64_t pattern(const struct exchange *x, unsigned serial, uint64_t place)
 {
-	uint64_t mixed = (place + ((uint64_t)x->number << 33) + ((uint64_t)from_leader << 32)) *
+	uint64_t mixed = (place + ((uint64_t)serial << 32) + ((uint64_t)x->number << 40) + 1) *
 			 0x9e3779b97f4a7c15;
 
-	return (unsigned char)((mixed ^ mixed >> 29) * 0xbf58476d1ce4e5b9 >> 56);
+	return htole64((mixed ^ mixed >> 29) * 0xbf58476d1ce4e5b9);
 }
 
-static void fill(struct exchange *x)
+/* With room for a last word that is only partly sent. */
+static uint64_t block_words(const struct ping_options *options)
 {
-	for (uint64_t i = 0; i < x->options->size; i++)
-		x->block[i] = pattern(x, x->leads, i);
+	return options->size / sizeof(uint64_t) + 1;
 }
 
-static bool holds_partners_pattern(const struct exchange *x)
+static void fill(struct exchange *x, unsigned serial)
 {
-	for (uint64_t i = 0; i < x->options->size; i++)
-		if (x->block[i] != pattern(x, !x->leads, i))
+	for (uint64_t i = 0; i < block_words(x->options); i++)
+		x->block[i] = pattern(x, serial, i);
+}
+
+static bool holds(const struct exchange *x, unsigned serial)
+{
+	uint64_t whole = x->options->size / sizeof(uint64_t);
+	uint64_t last = pattern(x, serial, whole);
+
+	for (uint64_t i = 0; i < whole; i++)
+		if (x->block[i] != pattern(x, serial, i))
 			return false;
-	return true;
+	return memcmp(&x->block[whole], &last, x->options->size % sizeof(uint64_t)) == 0;
 }
 
-/* The follower checks what the stream left, and then sends a block back. */
+/* The stream repeats block 0, and checking would slow it: only what it left is checked. */
 static bool verify(struct exchange *x)
 {
-	bool intact = x->leads || holds_partners_pattern(x);
+	bool intact = x->leads || holds(x, 0);
 
-	fill(x);
-	await(x, post(x, !x->leads, DATA, x->block, x->options->size));
-	return x->leads ? holds_partners_pattern(x) : intact;
+	for (unsigned serial = 1; serial <= BLOCKS_CHECKED && !x->failed; serial++) {
+		bool sends = x->leads == (serial % 2 == 0);
+
+		if (sends)
+			fill(x, serial);
+		await(x, post(x, sends, DATA, x->block, x->options->size));
+		intact &= sends || holds(x, serial);
+	}
+	return intact;
 }
 
 double measure_seconds_most(const struct ping_options *options)
@@ -172,9 +189,10 @@ struct measurement measure(struct worker *worker, const struct ping_options *opt
 		return result;
 	*lanes = worker_lanes(worker, x->endpoint);
 	if (!worker->block)
-		worker->block = arena_alloc(worker->arena, options->size, 1);
+		worker->block = arena_alloc(worker->arena, block_words(options), sizeof(uint64_t));
 	x->block = worker->block;
-	fill(x);
+	if (x->leads)
+		fill(x, 0);
 
 	bounce(x, 1);
 	double round_trip = time_batches(

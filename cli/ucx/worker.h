@@ -13,7 +13,7 @@ struct worker {
 	ucp_address_t *address;
 	size_t address_length;
 	struct strings rdma_ports; /* those that UCX may use */
-	unsigned char *block;	   /* for large messages; UCX registers it once */
+	uint64_t *block;	   /* for large messages; UCX registers it once */
 	bool abandoned;		   /* a request never completed, so closing could hang */
 };
 

@@ -58,6 +58,18 @@ fault_on() {
 	says 'critical: tcp-used n1+n3: '
 }
 
+@test "ping notices stale data from either end, and a wrong bit in an odd last byte" {
+	local node
+	for node in n1 n2; do
+		run -2 ping_with -N2 '' "$(fault_on $node -DFAULT_STALE)"
+		says 'critical: data-damaged n1+n2: '
+	done
+	run -2 ping_with -N2 --size=1001
+	says 'data verified in 1 of 1 pairs'
+	run -2 ping_with -N2 --size=1001 "$(fault_on n2)"
+	says 'critical: data-damaged n1+n2: '
+}
+
 @test "ping names a node on which UCX does not start" {
 	run -2 ping_with -N3 '' "$(only_on n2 'export UCX_TLS=nonsense')"
 	says_once 'critical: ucx-failed n2: '
