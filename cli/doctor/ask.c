@@ -2,6 +2,7 @@
 #include "cli/doctor/ask.h"
 
 #include <errno.h>
+#include <stdlib.h>
 
 #include "lib/child.h"
 #include "lib/clock.h"
@@ -80,4 +81,12 @@ const char *reply_mention(struct arena *arena, const char *output, const char *w
 		if (strstr(*line, word))
 			return *line;
 	return NULL;
+}
+
+const char *ask_variable(const struct stack_facts *facts, const char *name)
+{
+	const struct site_variable *site = node_site_variable(&facts->probe.node, name);
+	const char *own = facts->live ? getenv(name) : NULL;
+
+	return own || !site ? own : site->value;
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Asking other programs, and reading what they say. Each gets ib.conf's Timeout. */
+/* Asking other programs and the environment. A program gets ib.conf's Timeout. */
 #pragma once
 
 #include "cli/doctor/doctor.h"
@@ -16,3 +16,6 @@ struct strings reply_lines(struct arena *arena, const char *output, const char *
 const char *reply_line(struct arena *arena, const char *output, const char *prefix);
 /* The first line that holds the word, or NULL. */
 const char *reply_mention(struct arena *arena, const char *output, const char *word);
+
+/* The value in this user's environment, or else in the site's file; or NULL. */
+const char *ask_variable(const struct stack_facts *facts, const char *name);

@@ -61,7 +61,7 @@ struct stack_facts {
 	struct uverbs_node *uverbs; /* for each port */
 	struct registration registration;
 	struct reply ucx;
-	const char *ucx_tls; /* the user's, or the site's */
+	const char *ucx_tls, *ucx_devices; /* the user's, or the site's */
 	struct reply slurm_config;
 	struct pmix_facts pmix;
 	struct reply openmpi;

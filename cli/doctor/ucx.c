@@ -1,23 +1,21 @@
 /* SPDX-License-Identifier: MIT */
 /* Layer 3: whether UCX has verbs transports on the pool's ports, or only TCP. */
-#include <stdlib.h>
-
 #include "cli/doctor/ask.h"
 #include "cli/ping/lanes.h"
 #include "cli/ping/locate.h"
+#include "lib/plan/ucx_devices.h"
 #include "lib/ucx_tls.h"
 
 #define VERBS_CURE                                                                                 \
 	"install UCX's verbs module (libuct_ib; ucx-ib on RHEL), or build it --with-verbs"
+#define VARIABLE_CURE "remove it from the environment and from /etc/ucx/ucx.conf"
 
 void ucx_read(struct sysroot *root, struct stack_facts *facts)
 {
-	const struct site_variable *site = node_site_variable(&facts->probe.node, "UCX_TLS");
 	const char *helper = facts->live ? locate_helper(root->arena) : NULL;
 
-	facts->ucx_tls = facts->live ? getenv("UCX_TLS") : NULL;
-	if (!facts->ucx_tls && site)
-		facts->ucx_tls = site->value;
+	facts->ucx_tls = ask_variable(facts, "UCX_TLS");
+	facts->ucx_devices = ask_variable(facts, "UCX_NET_DEVICES");
 	if (helper)
 		facts->ucx = ask_program(root->arena, &facts->config,
 					 (const char *[]){ helper, "transports", NULL });
@@ -61,6 +59,21 @@ static void judge_ports(const struct stack_facts *facts, const char *version, st
 		SKIP(layer, "its transports, for want of a usable port");
 }
 
+static void judge_devices(const struct stack_facts *facts, struct layer *layer)
+{
+	struct ucx_devices left =
+		ucx_devices_judge(layer->arena, &facts->probe.node, facts->ucx_devices);
+	const char *value = text_quoted(layer->arena, facts->ucx_devices);
+
+	if (left.unknown)
+		WARN(layer, "devices-unusable", "UCX_NET_DEVICES",
+		     "%s names %s, which is no interface and no active port here; " VARIABLE_CURE,
+		     value, text_quoted(layer->arena, left.unknown));
+	else if (!left.rdma)
+		WARN(layer, "devices-no-rdma", "UCX_NET_DEVICES",
+		     "%s leaves no RDMA port, and an interface means TCP; " VARIABLE_CURE, value);
+}
+
 void ucx_judge(const struct stack_facts *facts, struct layer *layer)
 {
 	const char *version = reply_line(layer->arena, facts->ucx.output, "version ");
@@ -75,7 +88,8 @@ void ucx_judge(const struct stack_facts *facts, struct layer *layer)
 	else
 		judge_ports(facts, version, layer);
 	if (facts->ucx_tls && !ucx_tls_parse(layer->arena, facts->ucx_tls).rdma)
-		WARN(layer, "tls-no-rdma", "UCX_TLS",
-		     "%s allows no RDMA; remove it from the environment and from /etc/ucx/ucx.conf",
+		WARN(layer, "tls-no-rdma", "UCX_TLS", "%s allows no RDMA; " VARIABLE_CURE,
 		     text_quoted(layer->arena, facts->ucx_tls));
+	if (facts->ucx_devices && facts->pool.ports.count)
+		judge_devices(facts, layer);
 }

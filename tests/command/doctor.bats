@@ -111,6 +111,23 @@ as_check() {
 	[[ $output == 'warning fabric-ambiguous: '* ]]
 }
 
+@test "doctor judges the site's UCX_NET_DEVICES, where there is a port to miss" {
+	machine oneslurm-worker
+	put etc/ucx/ucx.conf UCX_NET_DEVICES=eth0
+	layer ucx --sysroot node
+	[[ $output == 'warning devices-no-rdma: '* ]]
+	put etc/ucx/ucx.conf UCX_NET_DEVICES=mlx5_9:1
+	layer ucx --sysroot node
+	[[ $output == 'warning devices-unusable: '* ]]
+	put etc/ucx/ucx.conf UCX_NET_DEVICES=^mlx5_9:1
+	layer ucx --sysroot node
+	[[ $output == skipped:* ]]
+	machine ethernet-only
+	put etc/ucx/ucx.conf UCX_NET_DEVICES=eth0
+	layer ucx --sysroot node
+	[[ $output == skipped:* ]]
+}
+
 @test "doctor tells how GPUDirect works, and which partition NCCL would miss" {
 	machine dgx-a100
 	echo 6.8.0 >node/proc/sys/kernel/osrelease
