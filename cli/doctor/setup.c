@@ -14,22 +14,32 @@ enum {
 	SCRIPT_SIZE_MAX = 1 << 20
 };
 
-/* A site's own script, or NHC's configuration, may call the prolog. A comment does not. */
+/*
+ * A site's own script, or NHC's configuration, may call the prolog. A comment does not. A binary,
+ * or a script that names any path or pattern, may reach it through other programs.
+ */
 static enum answer calls_ours(struct arena *arena, const char *path)
 {
+	bool is_nhc = text_is(text_basename(path), "nhc");
 	struct contents file;
 
 	if (text_is(text_basename(path), PROLOG))
 		return YES;
-	if (file_read(arena, text_is(text_basename(path), "nhc") ? NHC_CONF : path, SCRIPT_SIZE_MAX,
-		      &file))
+	if (file_read(arena, is_nhc ? NHC_CONF : path, SCRIPT_SIZE_MAX, &file) ||
+	    strlen(file.bytes) < file.length)
 		return UNKNOWN;
 
 	struct strings lines = text_split(arena, file.bytes, '\n');
-	FOR_EACH (line, &lines)
-		if (memmem(*line, strcspn(*line, "#"), PROLOG, strlen(PROLOG)))
+	enum answer calls = NO;
+	FOR_EACH (line, &lines) {
+		const char *code = text_slice(arena, *line, strcspn(*line, "#"));
+
+		if (strstr(code, PROLOG))
 			return YES;
-	return NO;
+		if (!is_nhc && strpbrk(code, "/*"))
+			calls = UNKNOWN;
+	}
+	return calls;
 }
 
 static void follow(struct arena *arena, const char *path, struct hook *hook)
@@ -116,11 +126,17 @@ static void judge_plugin(const struct stack_facts *facts, struct layer *layer)
 static bool judge_hook(const struct stack_facts *facts, const char *key, const struct hook *hook,
 		       struct layer *layer)
 {
-	if (hook->missing && facts->pmix.slurmd_seen)
+	if (hook->missing && facts->compute_node)
 		FAIL(layer, "program-missing", key,
 		     "%s does not exist here; install it, or correct slurm.conf", hook->missing);
+	else if (hook->missing)
+		SKIP(layer, "%s: %s does not exist here, but this may be a login node", key,
+		     hook->missing);
 	else if (hook->runs_ours == UNKNOWN)
-		SKIP(layer, "whether %s runs " PROLOG ": its programs cannot be read here", key);
+		SKIP(layer,
+		     "whether %s runs " PROLOG
+		     ": its programs cannot be read here, or may run others",
+		     key);
 	else if (hook->runs_ours == YES)
 		SUM_UP(layer, "%s is set", key);
 	return hook->runs_ours == YES;

@@ -172,6 +172,29 @@ as_check() {
 	[[ $output == 'warning prolog-late requeue-held: '*'HealthCheckProgram is set'* ]]
 }
 
+@test "doctor does not guess what a binary runs, or a script that runs others" {
+	slurm_has Prolog "$PWD/bin/site"
+	slurm_has HealthCheckProgram "$PWD/bin/site"
+	# shellcheck disable=SC2016
+	for script in 'run-parts /etc/slurm/prolog.d' 'for part in *.sh; do sh "$part"; done' ''; do
+		program site "$script"
+		[[ $script ]] || cp /bin/true bin/site
+		layer setup
+		[[ $output == 'ok: '*'whether Prolog runs'*'whether HealthCheckProgram runs'* ]]
+	done
+	program site 'echo hello'
+	layer setup
+	[[ $output == 'warning prolog-unset no-undrain: '* ]]
+}
+
+@test "doctor does not call a missing prolog set, and in a job calls it a fault" {
+	rm bin/slurm-ib-prolog
+	layer setup
+	[[ $output == *'slurm-ib-prolog does not exist here'* && $output != *'Prolog is set'* ]]
+	SLURMD_NODENAME=n1 layer setup
+	[[ $output == 'critical program-missing program-missing: '* ]]
+}
+
 @test "doctor passes on why srun does not load the plugin" {
 	program srun 'echo Usage: srun'
 	layer setup
