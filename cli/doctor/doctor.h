@@ -64,7 +64,7 @@ struct stack_facts {
 	const char *ucx_tls, *ucx_devices; /* the user's, or the site's */
 	struct reply slurm_config;
 	struct pmix_facts pmix;
-	struct reply openmpi;
+	struct reply openmpi, openmpi_ucx;
 	struct reply srun_help;
 	struct hook prolog, health_check;
 	struct gpudirect gpudirect;

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT */
-/* Layer 5: the Open MPI on the PATH. Was it built with UCX and PMIx, and is UCX banned? */
+/* Layer 5: the Open MPI on the PATH. Was it built with UCX and PMIx, and will it take UCX? */
+#include <fnmatch.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -7,6 +8,8 @@
 #include "lib/plan/stacks.h"
 
 #define PML "mca:pml:base:param:pml:"
+#define DRIVERS "mca:pml:ucx:param:pml_ucx_devices:"
+#define STRICT_CURE ", set TCPFallback=no in ib.conf, or give srun --ib-devices=auto"
 
 enum {
 	ALWAYS_HAS_PMIX = 5 /* from this major version on */
@@ -26,6 +29,12 @@ void openmpi_read(struct sysroot *root, struct stack_facts *facts)
 			ask_program(root->arena, &facts->config,
 				    (const char *[]){ program, "--parsable", "--param", "all",
 						      "all", "--level", "2", NULL });
+		/* Asked apart: all of level 3 can be more than a reply holds. */
+		if (!facts->openmpi.failure && facts->pool.ports.count)
+			facts->openmpi_ucx =
+				ask_program(root->arena, &facts->config,
+					    (const char *[]){ program, "--parsable", "--param",
+							      "pml", "ucx", "--level", "3", NULL });
 		return;
 	}
 }
@@ -38,6 +47,40 @@ static bool has_pmix(struct arena *arena, const struct reply *info, const char *
 	       reply_line(arena, info->output, "mca:pmix:ext");
 }
 
+/* In a strict step it lifts the ban on UCX, and the test of the driver. */
+static bool plugin_serves_openmpi(const struct stack_facts *facts)
+{
+	return setup_has_plugin(facts) && (facts->config.stacks & STACK_OPENMPI);
+}
+
+/* Open MPI ranks UCX under ob1, and so takes TCP, unless some port has a driver that it favours. */
+static void judge_drivers(const struct stack_facts *facts, const char *pml, struct layer *layer)
+{
+	struct arena *arena = layer->arena;
+	const char *favoured = reply_line(arena, facts->openmpi_ucx.output, DRIVERS "value:");
+	const char *source = reply_line(arena, facts->openmpi_ucx.output, DRIVERS "source:");
+	struct strings patterns = text_list(arena, favoured ? favoured : "");
+	struct strings named = text_list(arena, pml + (*pml == '^'));
+	bool has_ob1 = !named.count || strings_have(&named, "ob1") != (*pml == '^');
+
+	if (facts->openmpi_ucx.failure)
+		SKIP(layer, "whether it prefers UCX on these ports: %s",
+		     facts->openmpi_ucx.failure);
+	if (!text_is(source, "default") || !has_ob1 ||
+	    (plugin_serves_openmpi(facts) && config_is_strict(&facts->config)))
+		return;
+	FOR_EACH (port, &facts->pool.ports)
+		FOR_EACH (pattern, &patterns)
+			if (fnmatch(*pattern, (*port)->driver, 0) == 0)
+				return;
+	WARN(layer, "openmpi-skips-ucx", "opal_common_ucx_devices",
+	     "it is %s, which matches no driver of %s, so MPI uses TCP between nodes; set it to "
+	     "any in openmpi-mca-params.conf%s",
+	     text_quoted(arena, text_join(arena, &patterns, ",")),
+	     ports_format(arena, &facts->pool.ports),
+	     plugin_serves_openmpi(facts) ? STRICT_CURE : "");
+}
+
 static void judge_ban(const struct stack_facts *facts, struct layer *layer)
 {
 	const char *pml = reply_line(layer->arena, facts->openmpi.output, PML "value:");
@@ -47,19 +90,18 @@ static void judge_ban(const struct stack_facts *facts, struct layer *layer)
 		SKIP(layer, "whether UCX is banned: ompi_info did not show pml");
 		return;
 	}
-	if (!openmpi_bans_ucx(layer->arena, pml))
+	if (!openmpi_bans_ucx(layer->arena, pml)) {
+		judge_drivers(facts, pml, layer);
 		return;
+	}
 
-	bool liftable = text_after(source, "file") && setup_has_plugin(facts) &&
-			(facts->config.stacks & STACK_OPENMPI);
+	bool liftable = text_after(source, "file") && plugin_serves_openmpi(facts);
 	if (liftable && config_is_strict(&facts->config))
 		SUM_UP(layer, "spank_ib.so lifts its ban on UCX");
 	else
 		WARN(layer, "openmpi-bans-ucx", "pml",
 		     "it is %s, so MPI uses TCP between nodes; remove it from the %s%s",
-		     text_quoted(layer->arena, pml), source,
-		     liftable ? ", set TCPFallback=no in ib.conf, or give srun --ib-devices=auto"
-			      : "");
+		     text_quoted(layer->arena, pml), source, liftable ? STRICT_CURE : "");
 }
 
 void openmpi_judge(const struct stack_facts *facts, struct layer *layer)

@@ -10,6 +10,9 @@
 #define UCX_PML "mca:pml:ucx:version:\"mca:2.1.0\"\n"
 #define PML(value, source)                                                                         \
 	"mca:pml:base:param:pml:value:" value "\nmca:pml:base:param:pml:source:" source "\n"
+#define DRIVERS(value, source)                                                                     \
+	"mca:pml:ucx:param:pml_ucx_devices:value:" value                                           \
+	"\nmca:pml:ucx:param:pml_ucx_devices:source:" source "\n"
 
 /* The ids of the findings, and a "?" for each thing that was not checked. */
 static const char *judged(void (*judge)(const struct stack_facts *, struct layer *),
@@ -212,6 +215,29 @@ TEST(a_login_node_need_not_have_what_ib_conf_asks)
 	assert_string_equal(judged(fabric_judge, &facts), "? ?");
 }
 
+TEST(open_mpi_prefers_ucx_only_on_some_drivers)
+{
+	struct stack_facts facts = node_under("");
+
+	facts.openmpi.output = OPENMPI("5.0.7") UCX_PML PML("", "default");
+	facts.openmpi_ucx.output = DRIVERS("mlx*", "default");
+	STORE(facts.probe.node.ports.at->driver, "mlx5_core");
+	assert_string_equal(judged(openmpi_judge, &facts), "");
+	STORE(facts.probe.node.ports.at->driver, "bnxt_en");
+	facts.srun_help.output = WITH_PLUGIN;
+	assert_string_equal(judged(openmpi_judge, &facts), "openmpi-skips-ucx");
+	facts.config.tcp_fallback = false;
+	assert_string_equal(judged(openmpi_judge, &facts), "");
+	facts.srun_help.output = "";
+	assert_string_equal(judged(openmpi_judge, &facts), "openmpi-skips-ucx");
+	facts.openmpi.output = OPENMPI("5.0.7") UCX_PML PML("ucx", "environment");
+	assert_string_equal(judged(openmpi_judge, &facts), "");
+	facts.openmpi.output = OPENMPI("5.0.7") UCX_PML PML("^cm", "environment");
+	assert_string_equal(judged(openmpi_judge, &facts), "openmpi-skips-ucx");
+	facts.openmpi_ucx.output = DRIVERS("any", "environment");
+	assert_string_equal(judged(openmpi_judge, &facts), "");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -224,6 +250,7 @@ int main(void)
 		RUN(drained_nodes_must_come_back),
 		RUN(gpudirect_takes_peermem_or_dma_buf),
 		RUN(a_login_node_need_not_have_what_ib_conf_asks),
+		RUN(open_mpi_prefers_ucx_only_on_some_drivers),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -49,7 +49,8 @@ names() {
 		cc -x c -shared -fPIC -o "$LAB/home/spank_ib.so" -
 	echo 'optional /run/lab/home/spank_ib.so' >"$LAB/etc/plugstack.conf"
 	run -2 as_user 'slurm-ib doctor'
-	says 'openmpi  ok '
+	names openmpi warning openmpi-skips-ucx
+	never_says openmpi-bans-ucx
 	says 'setup    critical  plugin-release '
 
 	cp "$LAB/pristine/etc/plugstack.conf" "$LAB/etc"
