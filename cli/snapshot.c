@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "cli/commands.h"
+#include "cli/doctor/doctor.h"
 #include "cli/document.h"
 #include "cli/mirror.h"
 #include "lib/config_keys.h"
@@ -50,6 +51,8 @@ static void copy_sysfs(struct mirror *mirror, const struct config *config)
 		FOR_EACH (key, &keys)
 			sysroot_text(&root, "%s/%s", table, *key);
 	}
+	if (node.gpus.count)
+		gpu_read_direct(&root);
 	if (root.doubt && !mirror->problem)
 		mirror->problem = root.doubt;
 }

@@ -106,6 +106,8 @@ void openmpi_judge(const struct stack_facts *facts, struct layer *layer);
 void setup_judge(const struct stack_facts *facts, struct layer *layer);
 void gpu_judge(const struct stack_facts *facts, struct layer *layer);
 
+/* A snapshot records what this reads. */
+struct gpudirect gpu_read_direct(struct sysroot *root);
 /* The prolog's verdict on this host, less what a login node need not meet. It has no history. */
 struct findings fabric_health(struct arena *arena, const struct stack_facts *facts);
 /* Whether srun loads spank_ib.so. */

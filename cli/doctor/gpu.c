@@ -1,7 +1,5 @@
 /* SPDX-License-Identifier: MIT */
 /* Layer 7: whether GPUDirect RDMA can work, and whether NCCL would take the right partition. */
-#include <stdlib.h>
-
 #include "cli/doctor/ask.h"
 
 enum {
@@ -12,6 +10,7 @@ enum {
 
 /* The first kernel that lets an HCA register a dma-buf. */
 #define DMA_BUF_KERNEL "5.12"
+#define PEERS "sys/kernel/mm/memory_peers"
 
 struct pkey_query {
 	struct sysroot *root;
@@ -33,23 +32,26 @@ static void read_pkeys(void *data)
 	}
 }
 
-void gpu_read(struct sysroot *root, struct stack_facts *facts)
+struct gpudirect gpu_read_direct(struct sysroot *root)
 {
-	const struct ports *pool = &facts->pool.ports;
-	struct contents file;
+	struct strings peers = sysroot_list(root, PEERS);
 
-	if (!facts->probe.node.gpus.count)
-		return;
-	facts->gpudirect = (struct gpudirect){
+	return (struct gpudirect){
 		.peermem = sysroot_exists(root, "sys/module/nvidia_peermem") ||
-			   sysroot_list(root, "sys/kernel/mm/memory_peers").count,
+			   (peers.count && sysroot_exists(root, PEERS "/%s", peers.at[0])),
 		.kernel = sysroot_text(root, "proc/sys/kernel/osrelease"),
 		.nvidia_driver = sysroot_text(root, "proc/driver/nvidia/version"),
 	};
-	facts->nccl_pkey = facts->live ? getenv("NCCL_IB_PKEY") : NULL;
-	if (!facts->nccl_pkey && sysroot_private(root, &file, "etc/nccl.conf") == 0)
-		facts->nccl_pkey = site_file_value(root->arena, file.bytes, "NCCL_IB_PKEY");
+}
 
+void gpu_read(struct sysroot *root, struct stack_facts *facts)
+{
+	const struct ports *pool = &facts->pool.ports;
+
+	if (!facts->probe.node.gpus.count)
+		return;
+	facts->gpudirect = gpu_read_direct(root);
+	facts->nccl_pkey = ask_variable(facts, "NCCL_IB_PKEY");
 	facts->pkeys = arena_alloc(root->arena, pool->count, sizeof(*facts->pkeys));
 	for (size_t i = 0; i < pool->count && facts->config.link_layer == LINK_INFINIBAND; i++) {
 		struct pkey_query table = { .root = root, .port = pool->at[i] };
@@ -114,7 +116,10 @@ void gpu_judge(const struct stack_facts *facts, struct layer *layer)
 		return;
 	}
 	SUM_UP(layer, "%zu GPU%s", gpus, gpus == 1 ? "" : "s");
-	judge_gpudirect(facts, layer);
+	if (facts->pool.ports.count)
+		judge_gpudirect(facts, layer);
+	else
+		SKIP(layer, "GPUDirect RDMA, for want of a usable port");
 	for (size_t i = 0; i < facts->pool.ports.count; i++) {
 		static const struct pkeys unread;
 

@@ -10,7 +10,7 @@ static const struct {
 	const char *names[4];
 } site_files[] = {
 	{ "etc/ucx/ucx.conf", "", { "UCX_NET_DEVICES", "UCX_TLS" } },
-	{ "etc/nccl.conf", "", { "NCCL_IB_HCA", "NCCL_SOCKET_IFNAME" } },
+	{ "etc/nccl.conf", "", { "NCCL_IB_HCA", "NCCL_SOCKET_IFNAME", "NCCL_IB_PKEY" } },
 	{ "etc/openmpi/openmpi-mca-params.conf",
 	  "OMPI_MCA_",
 	  { "pml", "btl_tcp_if_exclude", "btl_openib_if_exclude" } },

@@ -41,6 +41,30 @@ replays() {
 	diff <(ib check) <(NODE=copy ib check)
 }
 
+doctor_replays() {
+	rm -rf copy
+	ib snapshot copy
+	run ib doctor
+	says "$1"
+	NODE=copy run ib doctor
+	says "$1"
+}
+
+@test "doctor finds the same GPUDirect and partition in a snapshot" {
+	machine dgx-a100
+	port mlx5_0 pkeys/0 0x7fff
+	echo 0x8012 | tee "$NODE"/sys/class/infiniband/*/ports/1/pkeys/2
+	put etc/nccl.conf NCCL_IB_PKEY=2
+	put proc/sys/kernel/osrelease 6.8.0
+	put proc/driver/nvidia/version 'NVRM version: NVIDIA UNIX Open Kernel Module'
+	doctor_replays 'ok        8 GPUs; GPUDirect RDMA through dma-buf'
+	put sys/kernel/mm/memory_peers/nv_mem/version 1.0
+	doctor_replays 'through peermem'
+	rm -r "$NODE/sys/kernel/mm"
+	put sys/module/nvidia_peermem/refcnt 0
+	doctor_replays 'through peermem'
+}
+
 @test "no secret or serial number is copied" {
 	machine hgx-b200
 	put run/one-context/one_env 'export TOKENTXT="secret"

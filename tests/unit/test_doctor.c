@@ -188,6 +188,9 @@ TEST(gpudirect_takes_peermem_or_dma_buf)
 	assert_string_equal(judged(gpu_judge, &facts), "");
 	facts.gpudirect.kernel = "5.4.0-150";
 	assert_string_equal(judged(gpu_judge, &facts), "gpudirect-off");
+	facts.pool.ports.count = 0;
+	assert_string_equal(judged(gpu_judge, &facts), "?");
+	facts.pool.ports.count = 1;
 	facts.gpudirect.peermem = true;
 	assert_string_equal(judged(gpu_judge, &facts), "");
 
