@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <stdlib.h>
+#include <sys/wait.h>
 
 #include "lib/child.h"
 #include "lib/clock.h"
@@ -13,7 +14,8 @@ struct reply ask_program(struct arena *arena, const struct config *config, const
 	struct reply reply = { 0 };
 	int status = child_run(arena, argv, clock_now() + config->timeout, &reply.output);
 
-	if (status < 0 && errno == ETIMEDOUT)
+	reply.timed_out = status < 0 && errno == ETIMEDOUT;
+	if (reply.timed_out)
 		reply.failure =
 			text_format(arena, "%s gave no answer in %g s", name, config->timeout);
 	else if (status < 0)
@@ -38,21 +40,26 @@ static int run_errand(int fd, void *context)
 	return file_write_all(fd, errand->data, errand->size) ? 1 : 0;
 }
 
-int ask_child(struct arena *arena, const struct config *config, void (*work)(void *data),
-	      void *data, size_t size)
+const char *ask_child(struct arena *arena, const struct config *config, void (*work)(void *data),
+		      void *data, size_t size)
 {
 	double deadline = clock_now() + config->timeout;
 	void *result = arena_alloc(arena, size, 1);
 	struct child child;
 
 	if (child_start(arena, &child, run_errand, &(struct errand){ work, data, size }))
-		return -1;
+		return text_format(arena, "did not start: %s", strerror(errno));
 
 	bool whole = child_read(&child, result, size, deadline) == (ssize_t)size;
-	child_finish(&child, deadline);
-	if (whole)
+	int status = child_finish(&child, deadline);
+	if (whole) {
 		memcpy(data, result, size);
-	return whole ? 0 : -1;
+		return NULL;
+	}
+	if (status < 0)
+		return text_format(arena, "gave no answer in %g s", config->timeout);
+	return WIFSIGNALED(status) ? text_format(arena, "crashed: %s", strsignal(WTERMSIG(status)))
+				   : "ended early";
 }
 
 struct strings reply_lines(struct arena *arena, const char *output, const char *prefix)

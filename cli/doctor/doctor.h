@@ -13,6 +13,7 @@
 /* What another program said. */
 struct reply {
 	const char *failure; /* why it did not run or did not succeed; NULL if it did */
+	bool timed_out;
 	const char *output;
 };
 
@@ -26,6 +27,7 @@ struct registration {
 	uint64_t limit;
 	bool as_root;
 	int error;
+	const char *failure; /* of the child that tried, so that the error is not known */
 };
 
 struct pmix_facts {

@@ -80,6 +80,11 @@ void ucx_judge(const struct stack_facts *facts, struct layer *layer)
 
 	if (!facts->ucx.output)
 		SKIP(layer, "%s", facts->live ? HELPER_MISSING : SNAPSHOT_LACKS_IT);
+	else if (facts->ucx.timed_out)
+		WARN(layer, "ucx-failed", "ucx",
+		     "%s; raise Timeout in ib.conf if the node is busy, or look in dmesg for hung "
+		     "firmware",
+		     facts->ucx.failure);
 	else if (facts->ucx.failure || !version)
 		FAIL(layer, "ucx-failed", "ucx",
 		     "%s; install the UCX and PMIx that slurm-ib was built with, and try ucx_info "

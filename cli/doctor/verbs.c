@@ -21,27 +21,40 @@ struct trial {
 
 #define VERB(library, name) ((__typeof__(&(name)))dlvsym(library, #name, "IBVERBS_1.1"))
 
-/* Runs in a child, whose exit frees it all. The probe has shown that the library loads. */
+/* Returns 0, or the cause. */
+static int register_memory(void *library, const struct trial *trial)
+{
+	__auto_type get_list = VERB(library, ibv_get_device_list);
+	__auto_type get_name = VERB(library, ibv_get_device_name);
+	__auto_type open_device = VERB(library, ibv_open_device);
+	__auto_type alloc_pd = VERB(library, ibv_alloc_pd);
+	__auto_type reg_mr = VERB(library, ibv_reg_mr);
+
+	if (!get_list || !get_name || !open_device || !alloc_pd || !reg_mr)
+		return ELIBBAD;
+
+	struct ibv_device **device = get_list(NULL);
+	while (device && *device && !text_is(get_name(*device), trial->device))
+		device++;
+	if (!device || !*device)
+		return ENODEV;
+
+	void *memory = mmap(NULL, trial->bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS,
+			    -1, 0);
+	struct ibv_context *context = memory == MAP_FAILED ? NULL : open_device(*device);
+	struct ibv_pd *domain = context ? alloc_pd(context) : NULL;
+	if (domain && reg_mr(domain, memory, trial->bytes, IBV_ACCESS_LOCAL_WRITE))
+		return 0;
+	return errno ? errno : EIO;
+}
+
+/* Runs in a child, whose exit frees it all. */
 static void try_to_register(void *data)
 {
 	struct trial *trial = data;
 	void *library = dlopen("libibverbs.so.1", RTLD_NOW);
-	struct ibv_device **device = library ? VERB(library, ibv_get_device_list)(NULL) : NULL;
-	void *memory = mmap(NULL, trial->bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS,
-			    -1, 0);
 
-	while (device && *device &&
-	       !text_is(VERB(library, ibv_get_device_name)(*device), trial->device))
-		device++;
-	errno = memory == MAP_FAILED ? ENOMEM : ENODEV;
-
-	struct ibv_context *context = device && *device && memory != MAP_FAILED
-					      ? VERB(library, ibv_open_device)(*device)
-					      : NULL;
-	struct ibv_pd *domain = context ? VERB(library, ibv_alloc_pd)(context) : NULL;
-	bool registered = domain && VERB(library, ibv_reg_mr)(domain, memory, trial->bytes,
-							      IBV_ACCESS_LOCAL_WRITE);
-	trial->error = registered ? 0 : errno;
+	trial->error = library ? register_memory(library, trial) : ELIBACC;
 }
 
 void verbs_read(struct sysroot *root, struct stack_facts *facts)
@@ -52,15 +65,17 @@ void verbs_read(struct sysroot *root, struct stack_facts *facts)
 		return;
 
 	/* Half, since the device's own queues count against the limit too. */
-	struct trial trial = { facts->pool.ports.at[0]->device,
-			       MAX(MIN(facts->config.memlock_min / 2, trial_bytes), 4096),
-			       ETIMEDOUT };
-	ask_child(root->arena, &facts->config, try_to_register, &trial, sizeof(trial));
+	struct trial trial = { .device = facts->pool.ports.at[0]->device,
+			       .bytes =
+				       MAX(MIN(facts->config.memlock_min / 2, trial_bytes), 4096) };
+	const char *failure =
+		ask_child(root->arena, &facts->config, try_to_register, &trial, sizeof(trial));
 	facts->registration = (struct registration){
 		.bytes = trial.bytes,
 		.limit = limit.rlim_cur == RLIM_INFINITY ? UINT64_MAX : limit.rlim_cur,
 		.as_root = geteuid() == 0,
 		.error = trial.error,
+		.failure = failure,
 	};
 }
 
@@ -85,7 +100,11 @@ static void judge_registration(const struct stack_facts *facts, struct layer *la
 		FAIL(layer, "register-failed", port,
 		     "cannot register %s (%s); see dmesg, and the node's free memory", bytes,
 		     strerror(trial->error));
-	if (!trial->error)
+	if (trial->failure)
+		FAIL(layer, "register-failed", port,
+		     "the process that was to register %s %s; run ibv_devinfo, and see dmesg",
+		     bytes, trial->failure);
+	else if (!trial->error)
 		SUM_UP(layer, "registered %s%s%s", bytes, trial->as_root ? "" : " with memlock ",
 		       trial->as_root ? "" : limit);
 	if (trial->as_root)

@@ -2,6 +2,7 @@
 #include "cli/ucx/transports.h"
 
 #include <stdlib.h>
+#include <string.h>
 #include <ucp/api/ucp.h>
 #include <uct/api/uct.h>
 
@@ -26,14 +27,17 @@ static void print_domain(uct_component_h component, const char *name)
 	uct_config_release(config);
 }
 
+/* Only verbs' domains are opened, or even counted: CUDA's would wake every GPU. */
 static void print_component(uct_component_h component)
 {
-	uct_component_attr_t about = { .field_mask = UCT_COMPONENT_ATTR_FIELD_NAME |
-						     UCT_COMPONENT_ATTR_FIELD_MD_RESOURCE_COUNT };
+	uct_component_attr_t about = { .field_mask = UCT_COMPONENT_ATTR_FIELD_NAME };
 
 	if (uct_component_query(component, &about) != UCS_OK)
 		return;
 	printf("component %s\n", about.name);
+	about.field_mask = UCT_COMPONENT_ATTR_FIELD_MD_RESOURCE_COUNT;
+	if (strcmp(about.name, "ib") != 0 || uct_component_query(component, &about) != UCS_OK)
+		return;
 	about.field_mask = UCT_COMPONENT_ATTR_FIELD_MD_RESOURCES;
 	about.md_resources = calloc(about.md_resource_count + 1, sizeof(*about.md_resources));
 	if (about.md_resources && uct_component_query(component, &about) == UCS_OK)

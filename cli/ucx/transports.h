@@ -2,5 +2,5 @@
 /* For doctor: what UCX has on this host, whatever UCX_TLS and UCX_NET_DEVICES say. */
 #pragma once
 
-/* Prints "version V", then "component NAME" and "lane TRANSPORT/DEVICE" lines. Returns 0 or -1. */
+/* Prints "version V", "component NAME" and, for verbs, "lane TRANSPORT/DEVICE". Returns 0 or -1. */
 int transports_print(void);

@@ -218,3 +218,10 @@ as_check() {
 	run -3 sh -c 'slurm-ib doctor --help >/dev/full'
 	says 'cannot write the output'
 }
+
+@test "doctor's helper opens no domain but those of verbs" {
+	[[ -x $BUILD/cli/ucx/slurm-ib-ucx ]] || skip 'built without UCX'
+	run -0 "$BUILD/cli/ucx/slurm-ib-ucx" transports
+	says 'component self'
+	never_says 'lane self/'
+}

@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* doctor's judgement of facts that no lab can show: other releases, other sites, other GPUs. */
+#include <signal.h>
+
 #include "cli/doctor/ask.h"
 #include "cli/doctor/slurm.h"
 #include "lib/config_keys.h"
@@ -91,8 +93,44 @@ TEST(roots_registration_says_nothing_of_the_limit)
 	assert_string_equal(judged(verbs_judge, &facts), "memlock-low");
 	facts.registration.as_root = true;
 	assert_string_equal(judged(verbs_judge, &facts), "?");
-	facts.registration = (struct registration){ 64 << 20, UINT64_MAX, false, 14 };
+	facts.registration =
+		(struct registration){ .bytes = 64 << 20, .limit = UINT64_MAX, .error = 14 };
 	assert_string_equal(judged(verbs_judge, &facts), "register-failed");
+}
+
+static void raise_signal(void *number)
+{
+	raise(*(int *)number);
+}
+
+TEST(a_crash_is_no_timeout)
+{
+	struct stack_facts facts = node_under("");
+	struct layer layer = { .arena = ARENA };
+
+	facts.registration = (struct registration){ .bytes = 4096, .limit = UINT64_MAX };
+	facts.registration.failure =
+		ask_child(ARENA, &facts.config, raise_signal, &(int){ SIGKILL }, sizeof(int));
+	verbs_judge(&facts, &layer);
+	assert_string_equal(summary(&layer.findings), "critical register-failed mlx5_0:1");
+	assert_contains(layer.findings.at->message, "crashed: Killed");
+	facts.config.timeout = 0.05;
+	assert_contains(
+		ask_child(ARENA, &facts.config, raise_signal, &(int){ SIGSTOP }, sizeof(int)),
+		"gave no answer");
+}
+
+TEST(a_slow_ucx_need_not_be_installed_again)
+{
+	struct stack_facts facts = node_under("");
+	struct layer layer = { .arena = ARENA };
+
+	facts.config.timeout = 0.05;
+	facts.ucx =
+		ask_program(ARENA, &facts.config, (const char *[]){ "/bin/sleep", "100", NULL });
+	ucx_judge(&facts, &layer);
+	assert_string_equal(summary(&layer.findings), "warning ucx-failed ucx");
+	assert_contains(layer.findings.at->message, "raise Timeout");
 }
 
 TEST(ucx_must_serve_each_port_of_the_pool)
@@ -247,6 +285,8 @@ int main(void)
 		RUN(values_come_from_the_whole_key),
 		RUN(uverbs_nodes_must_open_for_everyone),
 		RUN(roots_registration_says_nothing_of_the_limit),
+		RUN(a_crash_is_no_timeout),
+		RUN(a_slow_ucx_need_not_be_installed_again),
 		RUN(ucx_must_serve_each_port_of_the_pool),
 		RUN(memlock_may_be_cured_in_slurm_or_by_the_plugin),
 		RUN(a_ban_on_ucx_matters_unless_the_plugin_lifts_it),
