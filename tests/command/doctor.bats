@@ -80,11 +80,13 @@ print(layer["summary"], *[f["message"] for f in layer["findings"]], *layer["unch
 # as_check STATUS SETTING: doctor and check both give that status, and the same findings.
 as_check() {
 	conf "$2"
-	run "-$1" ib check --json
-	local expected
-	expected=$(json 'd["findings"]' <<<"$output")
-	run "-$1" ib doctor --json
-	[[ $(json 'd["findings"]' <<<"$output") == "$expected" ]]
+	local command got
+	for command in check doctor; do
+		got=0
+		ib $command --json >"$command.json" || got=$?
+		((got == $1))
+	done
+	diff <(json 'd["findings"]' <check.json) <(json 'd["findings"]' <doctor.json)
 }
 
 @test "doctor gives the prolog's verdict on the hardware" {

@@ -268,8 +268,7 @@ TEST(each_port_that_fails_is_named_once)
 	assert_contains(findings.at[1].message, "on mlx5_1:1: No such device");
 }
 
-/* A letter is a port, named by its place, on the plane of that letter; a dot is one that is down.
- */
+/* A letter is a port on that plane, named by its place; a dot is one that is down. */
 static struct pool_ports pool_like(const char *planes)
 {
 	struct node node = { 0 };

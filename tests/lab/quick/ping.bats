@@ -79,6 +79,9 @@ fault_on() {
 	run -2 ping_with -N3 --timeout=3 "$(only_on n2 'exec sleep 1000')"
 	says_once 'rank-lost'
 	says 'critical: rank-lost n2: '
+	run -2 ping_with -N3 '--timeout=3 --each-port' "$(only_on n2 'exec sleep 1000')"
+	says_once 'rank-lost'
+	says 'critical: rank-lost n2: '
 }
 
 @test "ping names a frozen rank, even the first, and ends the step" {

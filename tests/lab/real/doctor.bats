@@ -49,7 +49,7 @@ names() {
 		cc -x c -shared -fPIC -o "$LAB/home/spank_ib.so" -
 	echo 'optional /run/lab/home/spank_ib.so' >"$LAB/etc/plugstack.conf"
 	run -2 as_user 'slurm-ib doctor'
-	names openmpi warning openmpi-skips-ucx
+	says 'openmpi  warning   openmpi-skips-ucx '
 	never_says openmpi-bans-ucx
 	says 'setup    critical  plugin-release '
 
@@ -104,7 +104,6 @@ names() {
 		'hcas.mlx5_0 = { pci = "0000:05:00.0" }' >"$LAB/home/gpu.toml"
 	"$BATS_TEST_DIRNAME/../../cases/mknode.py" "$LAB/home/gpu.toml" "$LAB/home/node"
 	echo 5.4.0 >"$LAB/home/node/proc/sys/kernel/osrelease"
-	ib_conf LinkLayer=InfiniBand
-	run -1 as_user 'slurm-ib doctor --sysroot node'
+	run -1 as_user 'slurm-ib doctor --sysroot node --config /dev/null'
 	names gpu warning gpudirect-off
 }
