@@ -31,6 +31,9 @@ static enum status forget(struct cli *cli, const struct config *config)
 		return cli_fail(cli, STATUS_USAGE,
 				"nothing is forgotten: %s; the prolog's state takes root",
 				store.problem);
+	if (!cli->json)
+		cli_note(cli, "note: a node that is drained for a port that stays down or slow "
+			      "still needs scontrol update state=resume");
 	return STATUS_OK;
 }
 
@@ -49,7 +52,7 @@ static void print_verdict(struct cli *cli, const struct config *config,
 		return;
 	}
 	FOR_EACH (port, &checkup->node->ports)
-		if (port_is_candidate(port) && port_is_active(port))
+		if (port_is_active_candidate(port))
 			PUSH(cli->arena, &active, port);
 	printf("%s is %s", text_printable(cli->arena, config->node_name),
 	       output_paint(cli->arena, output_colour_of(worst),

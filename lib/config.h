@@ -62,8 +62,7 @@ struct config {
 	enum link_layer link_layer;
 
 	enum device_mode default_devices;
-	int tcp_fallback;     /* UNSET: see config_is_strict */
-	bool has_strict_line; /* TCPFallback=no, for this node or any other */
+	int tcp_fallback; /* UNSET: see config_is_strict */
 	unsigned stacks;
 	const char *ucx_transports;
 	enum memlock_mode memlock;
@@ -86,6 +85,7 @@ struct config {
 	bool oneslurm_infiniband;
 	struct ipv4 oneslurm_subnet;
 	bool oneslurm_denied; /* its file exists, and this user may not read it */
+	bool has_strict_line; /* TCPFallback=no, for this node or any other */
 	const char *node_name;
 	struct findings warnings;
 	/* The value that won for each key, as it was written: see config_key_name. */

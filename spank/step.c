@@ -164,10 +164,8 @@ void step_end_if_stranded(struct plugin *plugin)
 		return;
 
 	const char *argv[] = {
-		text_format(&plugin->arena, "%.*sscancel",
-			    (int)(text_basename(scontrol) - scontrol), scontrol),
-		"--quiet", text_format(&plugin->arena, "%u.%u", plugin->job_id, plugin->step_id),
-		NULL
+		text_beside(&plugin->arena, scontrol, "scancel"), "--quiet",
+		text_format(&plugin->arena, "%u.%u", plugin->job_id, plugin->step_id), NULL
 	};
 	if (child_run(&plugin->arena, argv, clock_now() + plugin->config.timeout, &output))
 		slurm_info("slurm-ib: %s could not end the refused step", argv[0]);

@@ -79,8 +79,7 @@ void setup_read(struct sysroot *root, struct stack_facts *facts)
 {
 	struct arena *arena = root->arena;
 	const char *scontrol = facts->config.scontrol;
-	const char *srun =
-		text_format(arena, "%.*ssrun", (int)(text_basename(scontrol) - scontrol), scontrol);
+	const char *srun = text_beside(arena, scontrol, "srun");
 
 	if (!facts->live)
 		return;

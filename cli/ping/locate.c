@@ -23,11 +23,11 @@ static const char *way_to_libexec(struct arena *arena)
 const char *locate_helper(struct arena *arena)
 {
 	char self[PATH_MAX] = "";
-	ssize_t length = readlink("/proc/self/exe", self, sizeof(self) - 1);
-	int folder = length > 0 ? (int)(text_basename(self) - self) : 0;
+	const char *program = readlink("/proc/self/exe", self, sizeof(self) - 1) > 0 ? self : "";
 	const char *places[] = {
-		text_format(arena, "%.*sucx/slurm-ib-ucx", folder, self), /* the build tree */
-		text_format(arena, "%.*s%sslurm-ib-ucx", folder, self, way_to_libexec(arena)),
+		text_beside(arena, program, "ucx/slurm-ib-ucx"), /* the build tree */
+		text_beside(arena, program,
+			    text_format(arena, "%sslurm-ib-ucx", way_to_libexec(arena))),
 		PKGLIBEXEC_DIR "/slurm-ib-ucx",
 	};
 

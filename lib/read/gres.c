@@ -128,9 +128,7 @@ void read_gres(struct sysroot *root, const char *node_name, struct node *node)
 		return;
 	if (!slurm_conf)
 		slurm_conf = SLURM_CONF_DIR "/slurm.conf";
-	file_read(root->arena,
-		  text_format(root->arena, "%.*sgres.conf",
-			      (int)(text_basename(slurm_conf) - slurm_conf), slurm_conf),
-		  CONFIG_SIZE_MAX, &file);
+	file_read(root->arena, text_beside(root->arena, slurm_conf, "gres.conf"), CONFIG_SIZE_MAX,
+		  &file);
 	gres_number_gpus(root->arena, file.bytes, node_name, node);
 }

@@ -27,9 +27,7 @@ static const char *with_origin(struct arena *arena, const char *search_path, con
 		const char *rest = text_after(*folder, "$ORIGIN");
 
 		if (rest)
-			*folder =
-				text_format(arena, "%.*s.%s",
-					    (int)(text_basename(program) - program), program, rest);
+			*folder = text_beside(arena, program, text_format(arena, ".%s", rest));
 	}
 	return text_join(arena, &folders, ":");
 }

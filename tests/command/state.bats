@@ -30,6 +30,7 @@ not_drained() {
 	exits 2
 	says 'n1 is unhealthy' 'check --forget'
 	run ib check --forget
+	says 'still needs scontrol update state=resume'
 	exits 0
 	run ib check
 	prints 'n1 is healthy: 3 active InfiniBand ports'
