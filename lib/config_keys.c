@@ -137,27 +137,32 @@ static const char *set_keyword(const struct setting *s)
 	return find_word(s->arena, s->value, s->words, s->field);
 }
 
+/* "all," is the keyword too, and no device. */
+static bool is_only(const struct setting *s, const char *keyword)
+{
+	return is_word(text_tidy_list(s->arena, s->value), keyword);
+}
+
 static bool is_none(const struct setting *s)
 {
-	return is_word(s->value, "none");
+	return is_only(s, "none");
 }
 
 /* An empty list stands for the default, which is "all". */
 static const char *set_wanted(const struct setting *s)
 {
 	*(struct strings *)s->field = (struct strings){ 0 };
-	if (is_none(s) || is_word(s->value, "auto") || is_word(s->value, "cpu"))
+	if (is_none(s) || is_only(s, "auto") || is_only(s, "cpu"))
 		return "give all, or a list; auto, cpu and none are for DefaultDevices";
-	return is_word(s->value, "all") ? NULL
-					: config_parse_patterns(s->arena, s->value, s->field);
+	return is_only(s, "all") ? NULL : config_parse_patterns(s->arena, s->value, s->field);
 }
 
 static const char *set_patterns(const struct setting *s)
 {
 	*(struct strings *)s->field = (struct strings){ 0 };
 	return is_none(s) ? NULL
-			  : config_parse_patterns(
-				    s->arena, is_word(s->value, "all") ? "*" : s->value, s->field);
+			  : config_parse_patterns(s->arena, is_only(s, "all") ? "*" : s->value,
+						  s->field);
 }
 
 static const char *set_stacks(const struct setting *s)

@@ -32,6 +32,9 @@ const struct option_spec option_specs[OPTION_COUNT] = {
 
 static const char *set_devices(struct arena *arena, struct options *options, const char **value)
 {
+	/* Or else "auto," would be a device here, and the keyword to a step that inherits it. */
+	*value = text_tidy_list(arena, *value);
+
 	bool is_map = strncasecmp(*value, map_prefix, strlen(map_prefix)) == 0;
 
 	options->patterns = (struct strings){ 0 };

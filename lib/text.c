@@ -165,6 +165,13 @@ struct strings text_list(struct arena *arena, const char *list)
 	return items;
 }
 
+const char *text_tidy_list(struct arena *arena, const char *list)
+{
+	struct strings items = text_list(arena, list);
+
+	return text_join(arena, &items, ",");
+}
+
 bool strings_have(const struct strings *items, const char *wanted)
 {
 	FOR_EACH (item, items)

@@ -42,6 +42,8 @@ const char *text_quoted(struct arena *arena, const char *raw);
 struct strings text_split(struct arena *arena, const char *whole, char separator);
 /* The items of a list as people write it: commas or blanks separate, except within brackets. */
 struct strings text_list(struct arena *arena, const char *list);
+/* Such a list with single commas, and none at its ends. */
+const char *text_tidy_list(struct arena *arena, const char *list);
 bool strings_have(const struct strings *items, const char *wanted);
 
 /* getenv, for a job's "NAME=value" entries. */

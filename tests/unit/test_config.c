@@ -62,6 +62,7 @@ TEST(every_key_is_read)
 					 "StateDir=\"/a b#c\" MetricsFile=/m Scontrol=/s");
 
 	assert_int_equal(config.devices.count, 0);
+	assert_int_equal(config_of("Devices=all,").devices.count, 0);
 	assert_string_equal(text_join(ARENA, &config.exclude_devices, "|"), "mlx5_[0,1]|ib2");
 	assert_true(config.link_layer == LINK_ETHERNET && config.default_devices == DEVICES_CPU &&
 		    config_is_strict(&config));

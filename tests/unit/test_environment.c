@@ -369,6 +369,12 @@ TEST(a_bad_option_is_named_with_its_cure_and_changes_nothing)
 	assert_null(options->given[OPTION_TLS]);
 }
 
+TEST(a_stray_comma_does_not_turn_a_keyword_into_a_device)
+{
+	assert_int_equal(options_of("devices=Cpu,")->mode, DEVICES_CPU);
+	assert_int_equal(options_of("devices=,map_hca:ib0,ib1")->mode, DEVICES_MAP);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -392,6 +398,7 @@ int main(void)
 		RUN(device_lists_of_every_ucx_release_are_understood),
 		RUN(ucx_and_nccl_get_no_more_entries_than_they_take),
 		RUN(a_bad_option_is_named_with_its_cure_and_changes_nothing),
+		RUN(a_stray_comma_does_not_turn_a_keyword_into_a_device),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
