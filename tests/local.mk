@@ -38,6 +38,7 @@ EXTRA_DIST += $(case_files) $(command_tests) \
 	tests/command/common.bash \
 	tests/command/count-opens \
 	tests/command/fake-scontrol \
+	tests/command/run \
 	tests/command/state-1 \
 	tests/unit/planning.h \
 	tests/unit/unit.h
@@ -47,6 +48,6 @@ TEST_EXTENSIONS = .bats .toml
 tap_driver = env AM_TAP_AWK='$(AWK)' $(SHELL) $(top_srcdir)/build-aux/tap-driver.sh
 LOG_DRIVER = $(tap_driver)
 BATS_LOG_DRIVER = $(tap_driver)
-BATS_LOG_COMPILER = bats --tap
+BATS_LOG_COMPILER = $(srcdir)/tests/command/run
 TOML_LOG_DRIVER = $(tap_driver)
 TOML_LOG_COMPILER = $(srcdir)/tests/cases/run cli/slurm-ib

@@ -4,6 +4,7 @@
 
 TOP=$(realpath "$BATS_TEST_DIRNAME/../..")
 BUILD=${BUILD:-$TOP/build}
+PYTHON=${PYTHON:-python3}
 
 setup() {
 	common_setup
@@ -22,7 +23,8 @@ common_setup() {
 # machine NAME: makes $NODE a machine of tests/cases/machines.
 machine() {
 	local built=$BATS_FILE_TMPDIR/$1
-	[[ -d $built ]] || "$TOP/tests/cases/mknode.py" "$TOP/tests/cases/machines/$1.toml" "$built"
+	[[ -d $built ]] ||
+		"$PYTHON" "$TOP/tests/cases/mknode.py" "$TOP/tests/cases/machines/$1.toml" "$built"
 	rm -rf "$NODE"
 	cp -a "$built" "$NODE"
 }
@@ -84,7 +86,7 @@ prints() {
 
 # json EXPRESSION: evaluates Python over the document "d" on standard input.
 json() {
-	python3 -c 'import json, sys; d = json.load(sys.stdin); print(eval(sys.argv[1]))' "$1"
+	"$PYTHON" -c 'import json, sys; d = json.load(sys.stdin); print(eval(sys.argv[1]))' "$1"
 }
 
 # needs PROGRAM: skips the test without it; in CI, fails it.

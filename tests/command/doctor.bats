@@ -31,7 +31,7 @@ slurm_has() {
 # layer NAME [OPTION...]: sets $output to that layer's status, finding ids and texts, from --json.
 layer() {
 	PATH=$PWD/bin "$BUILD/cli/slurm-ib" doctor --json --config ib.conf "${@:2}" >report || :
-	output=$(python3 -c 'import json, sys
+	output=$("$PYTHON" -c 'import json, sys
 layer, = [layer for layer in json.load(open("report"))["layers"] if layer["name"] == sys.argv[1]]
 print(layer["status"], *[f["id"] for f in layer["findings"]], end=": ")
 print(layer["summary"], *[f["message"] for f in layer["findings"]], *layer["unchecked"])' "$1")

@@ -6,7 +6,7 @@ load common
 
 # count_opens PROGRAM [ARGUMENT...]
 count_opens() {
-	SLURM_JOB_ID=7 "$BATS_TEST_DIRNAME/count-opens" "$NODE" "$BUILD/$1" \
+	SLURM_JOB_ID=7 "$PYTHON" "$BATS_TEST_DIRNAME/count-opens" "$NODE" "$BUILD/$1" \
 		--sysroot "$NODE" --config "$CONF" "${@:2}" >opens
 }
 

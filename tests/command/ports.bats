@@ -38,7 +38,7 @@ NUMA 1  CPUs 6-11,54-59
 	machine oneslurm-worker
 	# shellcheck disable=SC2317 # run calls it
 	on_terminal() {
-		TERM=xterm python3 -c 'import pty, sys; pty.spawn(sys.argv[1:])' \
+		TERM=xterm "$PYTHON" -c 'import pty, sys; pty.spawn(sys.argv[1:])' \
 			"$BUILD/cli/slurm-ib" --sysroot "$NODE" --config "$CONF" ports </dev/null
 	}
 	run on_terminal
