@@ -112,9 +112,9 @@ counters() {
 # shellcheck disable=SC2034
 measure() {
 	local before after result=0
-	read -ra before < <(counters n1)
+	read -ra before <<<"$(counters n1)"
 	"$@" || result=$?
-	read -ra after < <(counters n1)
+	read -ra after <<<"$(counters n1)"
 	ethernet_bytes=$((after[0] - before[0]))
 	ipoib_bytes=$((after[1] - before[1]))
 	rxe0_bytes=$((after[2] - before[2]))
