@@ -4,7 +4,7 @@ AM_CPPFLAGS = -D_GNU_SOURCE -I$(top_srcdir) \
 	-DSLURM_CONF_DIR='"$(slurmconfdir)"' -DSLURM_PLUGIN_DIR='"$(slurmplugindir)"' \
 	-DSLURM_RELEASE='"$(SLURM_RELEASE)"' -DSCONTROL_PATH='"$(SCONTROL)"' \
 	-DPKGLIBEXEC_DIR='"$(pkglibexecdir)"' -DSBIN_DIR='"$(sbindir)"' $(JSON_CFLAGS)
-AM_CFLAGS = -std=gnu11 -fPIE -ffunction-sections $(WARNING_CFLAGS) $(HARDENING_CFLAGS)
+AM_CFLAGS = -std=gnu11 -fPIC -fno-semantic-interposition -ffunction-sections $(WARNING_CFLAGS) $(HARDENING_CFLAGS)
 AM_LDFLAGS = -pie -Wl,-z,relro,-z,now -Wl,--gc-sections
 
 bin_PROGRAMS =

@@ -1,6 +1,6 @@
 AC_PREREQ([2.69])
 AC_INIT([slurm-ib], [0.1.0])
-AC_CONFIG_SRCDIR([lib/node.h])
+AC_CONFIG_SRCDIR([lib/model/node.h])
 AC_CONFIG_AUX_DIR([build-aux])
 AC_CONFIG_MACRO_DIR([m4])
 AM_INIT_AUTOMAKE([1.13 foreign subdir-objects tar-ustar -Wall -Wno-portability])
@@ -9,7 +9,7 @@ AM_SILENT_RULES([yes])
 AC_REQUIRE_AUX_FILE([tap-driver.sh])
 AC_PROG_CC
 AM_PROG_AR
-LT_INIT([disable-static])
+AC_PROG_RANLIB
 m4_ifndef([PKG_PROG_PKG_CONFIG], [m4_fatal([pkg.m4 is missing: install pkg-config])])
 PKG_PROG_PKG_CONFIG
 

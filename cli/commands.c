@@ -6,8 +6,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "lib/clock.h"
-#include "lib/oneslurm.h"
+#include "lib/base/clock.h"
+#include "lib/model/oneslurm.h"
 
 static void say(const struct cli *cli, const char *message)
 {
@@ -109,7 +109,8 @@ enum status cli_read_node(struct cli *cli, const struct config *config, unsigned
 			  struct node *node)
 {
 	struct probe probe =
-		probe_node(&cli->root, config, scope, clock_now() + config_probe_seconds(config));
+		probe_node(&cli->root, &(struct read_request){ .config = config, .scope = scope },
+			   clock_now() + config_probe_seconds(config));
 
 	if (probe.outcome != PROBE_OK)
 		return cli_fail(cli, STATUS_CRITICAL, "cannot read this node: %s; see dmesg",

@@ -4,7 +4,7 @@
 
 #include <getopt.h>
 
-#include "lib/probe.h"
+#include "lib/read/probe.h"
 
 /* As monitoring plugins have them. The first three equal enum severity. */
 enum status {

@@ -5,9 +5,9 @@
 #include "cli/commands.h"
 #include "cli/document.h"
 #include "cli/output.h"
-#include "lib/config_keys.h"
+#include "cli/pin.h"
 #include "lib/health/judge.h"
-#include "lib/pin.h"
+#include "lib/model/config_keys.h"
 
 static const char help[] =
 	"Usage: slurm-ib config [--json]\n"
@@ -22,7 +22,6 @@ static const struct finding *fault_of(struct arena *arena, const struct config *
 				      const struct node *node)
 {
 	struct config lenient = config_defaults();
-	struct history history = history_advance(arena, &(struct history){ 0 }, config, node);
 
 	lenient.link_layer = config->link_layer;
 	lenient.devices = config->devices;
@@ -32,9 +31,10 @@ static const struct finding *fault_of(struct arena *arena, const struct config *
 	lenient.ipoib_interface = config->ipoib_interface;
 	lenient.ethernet_interface = config->ethernet_interface;
 
-	struct findings findings = judge_node(arena, &lenient, node, &history);
-	const struct finding *fault = findings_find(&findings, SEVERITY_CRITICAL, NULL, NULL);
-	return fault ? fault : findings_find(&findings, SEVERITY_INFO, "port-missing", "Devices");
+	struct findings findings = judge_first_sight(arena, &lenient, node);
+	const struct finding *fault = findings_fault(&findings);
+	return fault ? fault
+		     : findings_find(&findings, SEVERITY_INFO, FINDING_PORT_MISSING, "Devices");
 }
 
 static void print_json(struct arena *arena, const struct config *pinned)
@@ -76,7 +76,6 @@ static void print_file(struct arena *arena, const struct config *earlier,
 
 enum status command_config(struct cli *cli)
 {
-
 	struct config config;
 	struct node node;
 
@@ -89,7 +88,7 @@ enum status command_config(struct cli *cli)
 	const struct finding *fault = fault_of(cli->arena, &config, &node);
 	if (fault)
 		return cli_fail(cli, STATUS_CRITICAL,
-				"this node is not fit to be pinned; mend it first: %s",
+				"this node is not fit to be pinned; fix it first: %s",
 				finding_line(cli->arena, fault));
 
 	struct pinned pinned = pin_node(cli->arena, &config, &node);

@@ -71,7 +71,7 @@ void json_add_findings(struct json parent, const struct findings *findings)
 	FOR_EACH (finding, findings) {
 		struct json entry = json_add_object(list, NULL);
 
-		json_add_text(entry, "id", finding->id);
+		json_add_text(entry, "id", finding_name(finding->id));
 		json_add_text(entry, "severity", severity_name(finding->severity));
 		json_add_text(entry, "subject", finding->subject);
 		json_add_text(entry, "message", finding->message);

@@ -2,7 +2,7 @@
 /* The output of --json, through json-c. If that runs out of memory, these unwind: see arena.h. */
 #pragma once
 
-#include "lib/finding.h"
+#include "lib/model/finding.h"
 
 #define JSON_NO_NUMBER (-1.0)
 

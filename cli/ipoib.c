@@ -9,7 +9,7 @@
 
 #include "cli/document.h"
 #include "cli/output.h"
-#include "lib/ipoib.h"
+#include "lib/model/ipoib.h"
 
 #define NETPLAN_FILE "etc/netplan/90-oneslurm-ipoib.yaml"
 
@@ -78,7 +78,7 @@ static enum status write_netplan(struct cli *cli, const char *path, const char *
 		return cli_fail(
 			cli, STATUS_USAGE, "cannot write %s: %s; %s", path, strerror(errno),
 			errno == ENOENT
-				? "install netplan.io, or name a file in a folder that exists"
+				? "install netplan.io, or name a file in a directory that exists"
 				: "use sudo, or name another file");
 	return STATUS_OK;
 }

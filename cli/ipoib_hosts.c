@@ -7,7 +7,7 @@
 #include "cli/document.h"
 #include "cli/ipoib.h"
 #include "cli/output.h"
-#include "lib/hosts.h"
+#include "lib/base/hosts.h"
 
 enum {
 	HOSTS_MAX = 65536
@@ -55,11 +55,11 @@ static struct host derive(struct arena *arena, const char *name, size_t place, s
 	struct host host = { .name = name, .place = place, .ethernet = resolve(name) };
 
 	if (!host.ethernet)
-		finding_add(arena, findings, SEVERITY_CRITICAL, "ipoib-address", name,
+		finding_add(arena, findings, SEVERITY_CRITICAL, FINDING_IPOIB_ADDRESS, name,
 			    "gets no address, as it has no IPv4 address but loopback; check the "
 			    "name, or give its address");
 	else if (ipv4_derive(subnet, host.ethernet, &host.derived))
-		finding_add(arena, findings, SEVERITY_CRITICAL, "ipoib-address", name,
+		finding_add(arena, findings, SEVERITY_CRITICAL, FINDING_IPOIB_ADDRESS, name,
 			    "gets no address, as the octets copied from %s are all 0 or all 255; "
 			    "change that address, or widen the subnet",
 			    ipv4_format_address(arena, host.ethernet));
@@ -99,7 +99,7 @@ static void find_collisions(struct arena *arena, struct hosts *hosts, struct fin
 		}
 		if (distinct && head->derived.prefix)
 			finding_add(
-				arena, findings, SEVERITY_CRITICAL, "ipoib-collision",
+				arena, findings, SEVERITY_CRITICAL, FINDING_IPOIB_COLLISION,
 				ipv4_format_address(arena, head->derived.address),
 				"%s would all get this address; widen the subnet, or renumber them",
 				names.at);

@@ -9,8 +9,9 @@ cli_slurm_ib_SOURCES = \
 	cli/main.c \
 	cli/mirror.c cli/mirror.h \
 	cli/output.c cli/output.h \
+	cli/pin.c cli/pin.h \
 	cli/plan.c \
 	cli/ports.c cli/ports.h \
 	cli/ports_tree.c \
 	cli/snapshot.c
-cli_slurm_ib_LDADD = lib/libib.la $(JSON_LIBS)
+cli_slurm_ib_LDADD = $(LAYERS) $(JSON_LIBS)

@@ -100,9 +100,10 @@ static enum status run(struct arena *arena, char **argv)
 		return cli_fail(&cli, STATUS_USAGE,
 				"--sysroot, --config and --node each need a value");
 	if (sysroot && (stat(sysroot, &status) || !S_ISDIR(status.st_mode)))
-		return cli_fail(&cli, STATUS_USAGE,
-				"--sysroot %s is no folder; give one that slurm-ib snapshot made",
-				sysroot);
+		return cli_fail(
+			&cli, STATUS_USAGE,
+			"--sysroot %s is no directory; give one that slurm-ib snapshot made",
+			sysroot);
 	cli.root = sysroot_at(arena, sysroot);
 	return run_command(&cli);
 }

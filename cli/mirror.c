@@ -27,9 +27,9 @@ static const char *parent_of(struct arena *arena, const char *path)
 void mirror_write(struct mirror *mirror, const char *path, const char *text)
 {
 	struct arena *arena = mirror->from.arena;
-	const char *copy = text_format(arena, "%s/%s", mirror->folder, path);
+	const char *copy = text_format(arena, "%s/%s", mirror->directory, path);
 
-	if (file_make_folders(text ? parent_of(arena, copy) : copy) ||
+	if (file_make_directories(text ? parent_of(arena, copy) : copy) ||
 	    (text && file_replace_at(AT_FDCWD, copy, text)))
 		note_failure(mirror, copy);
 }
@@ -55,7 +55,7 @@ void mirror_copy(void *context, const char *path)
 		}
 
 		const char *next = *done ? text_format(arena, "%s/%s", done, name) : name;
-		const char *copy = text_format(arena, "%s/%s", mirror->folder, next);
+		const char *copy = text_format(arena, "%s/%s", mirror->directory, next);
 		if (lstat(sysroot_path(&mirror->from, "%s", next), &status))
 			return;
 		if (S_ISDIR(status.st_mode)) {

@@ -1,16 +1,17 @@
 /* SPDX-License-Identifier: MIT */
-/* Copies single paths of a sysroot into a folder, with the links and folders on their way. */
+/* Copies single paths of a sysroot into a directory, with the links and directories on their way.
+ */
 #pragma once
 
-#include "lib/sysroot.h"
+#include "lib/base/sysroot.h"
 
 struct mirror {
 	struct sysroot from;
-	const char *folder;
+	const char *directory;
 	const char *problem; /* the first failure to write */
 };
 
-/* Fits struct sysroot's witness; the context is the mirror. */
+/* Fits struct sysroot's on_read; the context is the mirror. */
 void mirror_copy(void *context, const char *path);
-/* Writes a file of our own making. NULL text makes a folder. */
+/* Writes a file of our own making. NULL text makes a directory. */
 void mirror_write(struct mirror *mirror, const char *path, const char *text);

@@ -2,7 +2,7 @@
 /* Colour, tables and findings on stdout. */
 #pragma once
 
-#include "lib/finding.h"
+#include "lib/model/finding.h"
 
 enum colour {
 	PLAIN,

@@ -6,8 +6,8 @@
 
 #include "cli/commands.h"
 #include "cli/document.h"
+#include "lib/model/pool.h"
 #include "lib/plan/choose.h"
-#include "lib/plan/pool.h"
 
 static const char help[] =
 	"Usage: slurm-ib ports [--tree] [--json]\n"

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "cli/output.h"
-#include "lib/node.h"
+#include "lib/model/node.h"
 
 struct port_view {
 	const struct port *port;

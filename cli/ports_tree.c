@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "cli/ports.h"
-#include "lib/plan/nearness.h"
+#include "lib/model/nearness.h"
 
 struct leaf {
 	int numa;		 /* an index, or NO_NUMA */
@@ -21,8 +21,8 @@ static struct leaf leaf_at(struct arena *arena, const struct node *node, const s
 {
 	return (struct leaf){
 		.numa = node_numa_index(node, pci->numa),
-		.pcie_switch =
-			text_basename(text_slice(arena, pci->folder, nearness_switch_length(pci))),
+		.pcie_switch = text_basename(
+			text_slice(arena, pci->directory, nearness_switch_length(pci))),
 		.address = pci->address,
 		.line = line,
 	};

@@ -11,9 +11,9 @@
 #include "cli/doctor/doctor.h"
 #include "cli/document.h"
 #include "cli/mirror.h"
-#include "lib/config_keys.h"
-#include "lib/oneslurm.h"
-#include "lib/pin.h"
+#include "cli/pin.h"
+#include "lib/model/config_keys.h"
+#include "lib/model/oneslurm.h"
 
 enum {
 	EVERYTHING =
@@ -22,7 +22,7 @@ enum {
 
 static const char help[] =
 	"Usage: slurm-ib snapshot DIR\n"
-	"Record this node in a new folder, so that its answers can be replayed anywhere.\n"
+	"Record this node in a new directory, so that its answers can be replayed anywhere.\n"
 	"It holds addresses, GUIDs and this node's settings, and no secret or serial number.\n\n"
 	"Example:\n"
 	"  sudo slurm-ib snapshot gpu07 && tar czf gpu07.tar.gz gpu07\n"
@@ -35,12 +35,13 @@ static void copy_sysfs(struct mirror *mirror, const struct config *config)
 	struct config open = config_defaults();
 	struct node node;
 
-	root.witness = mirror_copy;
-	root.witness_context = mirror;
+	root.on_read = mirror_copy;
+	root.on_read_context = mirror;
 	open.state_dir = config->state_dir;
 	open.node_name = config->node_name;
 	for (open.link_layer = LINK_INFINIBAND; open.link_layer <= LINK_ETHERNET; open.link_layer++)
-		read_node(&root, &open, EVERYTHING, &node);
+		read_node(&root, &(struct read_request){ .config = &open, .scope = EVERYTHING },
+			  &node);
 	FOR_EACH (port, &node.ports) {
 		const char *table =
 			text_format(root.arena, "sys/class/infiniband/%s/ports/%d/pkeys",
@@ -53,8 +54,8 @@ static void copy_sysfs(struct mirror *mirror, const struct config *config)
 	}
 	if (node.gpus.count)
 		gpu_read_direct(&root);
-	if (root.doubt && !mirror->problem)
-		mirror->problem = root.doubt;
+	if (root.read_error && !mirror->problem)
+		mirror->problem = root.read_error;
 }
 
 static void write_ports(struct mirror *mirror, const struct node *node)
@@ -66,20 +67,20 @@ static void write_ports(struct mirror *mirror, const struct node *node)
 	if (has_verbs)
 		mirror_write(mirror, "dev/infiniband", NULL);
 	FOR_EACH (port, &node->ports) {
-		const char *stand_in = text_format(arena, "dev/infiniband/%s", port->uverbs);
+		const char *stub = text_format(arena, "dev/infiniband/%s", port->uverbs);
 
 		if (port->manages_switches)
-			mirror_write(mirror, text_format(arena, "%s/vpd", port->pci.folder),
+			mirror_write(mirror, text_format(arena, "%s/vpd", port->pci.directory),
 				     "SW_MNG\n");
 		if (!has_verbs || !*port->uverbs)
 			continue;
 		if (*port->open_problem)
-			mirror_write(mirror, stand_in,
+			mirror_write(mirror, stub,
 				     text_format(arena, "%s: %s\n",
 						 port->opens == NO ? "failed" : "unknown",
 						 port->open_problem));
 		else if (port == node->ports.at || !text_is(port[-1].uverbs, port->uverbs))
-			mirror_write(mirror, stand_in, "");
+			mirror_write(mirror, stub, "");
 	}
 }
 
@@ -135,14 +136,14 @@ static void write_oneslurm(struct mirror *mirror, const struct config *config)
 						 : ""));
 }
 
-static void print_result(struct cli *cli, const char *folder)
+static void print_result(struct cli *cli, const char *directory)
 {
-	const char *name = text_printable(cli->arena, folder);
+	const char *name = text_printable(cli->arena, directory);
 
 	if (cli->json) {
 		struct json document = json_document(cli->arena);
 
-		json_add_text(document, "snapshot", folder);
+		json_add_text(document, "snapshot", directory);
 		json_print(document);
 	} else {
 		printf("Recorded this node. Replay it with:\n  slurm-ib --sysroot %s --config "
@@ -160,14 +161,14 @@ enum status command_snapshot(struct cli *cli)
 	if (cli_next_option(cli, (const struct option[]){ { 0 } }, 1, help) == CLI_BAD ||
 	    cli_load_config(cli, &config))
 		return STATUS_USAGE;
-	mirror.folder = cli->argv[optind];
-	if (!mirror.folder || !*mirror.folder)
-		return cli_fail(cli, STATUS_USAGE, "name a new folder: slurm-ib snapshot DIR");
+	mirror.directory = cli->argv[optind];
+	if (!mirror.directory || !*mirror.directory)
+		return cli_fail(cli, STATUS_USAGE, "name a new directory: slurm-ib snapshot DIR");
 
-	struct sysroot target = { .arena = cli->arena, .folder = mirror.folder };
+	struct sysroot target = { .arena = cli->arena, .directory = mirror.directory };
 	if (sysroot_list(&target, ".").count)
-		return cli_fail(cli, STATUS_USAGE, "%s is not empty; name a new folder",
-				mirror.folder);
+		return cli_fail(cli, STATUS_USAGE, "%s is not empty; name a new directory",
+				mirror.directory);
 	/* This has a deadline, and shows that the copying will not hang. */
 	if (cli_read_node(cli, &config, EVERYTHING, &node))
 		return STATUS_CRITICAL;
@@ -183,6 +184,6 @@ enum status command_snapshot(struct cli *cli)
 	}
 	if (mirror.problem)
 		return cli_fail(cli, STATUS_USAGE, "the snapshot is not whole: %s", mirror.problem);
-	print_result(cli, mirror.folder);
+	print_result(cli, mirror.directory);
 	return STATUS_OK;
 }

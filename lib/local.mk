@@ -1,67 +1,94 @@
-noinst_LTLIBRARIES = lib/libib.la
-lib_libib_la_SOURCES = \
-	lib/arena.c lib/arena.h \
-	lib/candidates.c lib/candidates.h \
-	lib/child.c lib/child.h \
-	lib/clock.h \
-	lib/config.c lib/config.h \
-	lib/config_keys.c lib/config_keys.h \
-	lib/file.c lib/file.h \
-	lib/finding.c lib/finding.h \
-	lib/health/cause.c lib/health/cause.h \
-	lib/health/checkup.c lib/health/checkup.h \
-	lib/health/drains.c lib/health/drains.h \
-	lib/health/drains_file.c \
-	lib/health/fields.c lib/health/fields.h \
-	lib/health/history.c lib/health/history.h \
-	lib/health/history_file.c \
-	lib/health/judge.c lib/health/judge.h \
-	lib/health/judge_ipoib.c \
-	lib/health/judge_link.c \
-	lib/health/judge_presence.c \
-	lib/health/metrics.c lib/health/metrics.h \
-	lib/health/scontrol.c lib/health/scontrol.h \
-	lib/health_ids.h \
-	lib/hosts.c lib/hosts.h \
-	lib/ipoib.c lib/ipoib.h \
-	lib/ipv4.c lib/ipv4.h \
-	lib/node.c lib/node.h \
-	lib/number.c lib/number.h \
-	lib/oneslurm.c lib/oneslurm.h \
-	lib/options.c lib/options.h \
-	lib/pin.c lib/pin.h \
-	lib/plan/choose.c lib/plan/choose.h \
-	lib/plan/fence.c \
-	lib/plan/memlock.c lib/plan/memlock.h \
-	lib/plan/nearness.c lib/plan/nearness.h \
-	lib/plan/plan.h \
-	lib/plan/pool.c lib/plan/pool.h \
-	lib/plan/stacks.c lib/plan/stacks.h \
-	lib/plan/step.c \
-	lib/plan/task.c \
-	lib/plan/task_gpus.c lib/plan/task_gpus.h \
-	lib/plan/ucx.c \
-	lib/plan/ucx_devices.c lib/plan/ucx_devices.h \
-	lib/plan/variables.c lib/plan/variables.h \
-	lib/probe.c lib/probe.h \
+# The layers, each an archive. A layer uses only those after it in $(LAYERS), and read, plan and
+# health do not use each other. A program links only the members that it calls.
+LAYERS = lib/libgate.a lib/libread.a lib/libplan.a lib/libhealth.a lib/libmodel.a lib/libbase.a
+noinst_LIBRARIES = $(LAYERS)
+
+lib_libbase_a_SOURCES = \
+	lib/base/arena.c lib/base/arena.h \
+	lib/base/child.c lib/base/child.h \
+	lib/base/clock.h \
+	lib/base/file.c lib/base/file.h \
+	lib/base/hosts.c lib/base/hosts.h \
+	lib/base/ipv4.c lib/base/ipv4.h \
+	lib/base/number.c lib/base/number.h \
+	lib/base/record.c lib/base/record.h \
+	lib/base/store.c lib/base/store.h \
+	lib/base/store_format1.c \
+	lib/base/sysroot.c lib/base/sysroot.h \
+	lib/base/text.c lib/base/text.h \
+	lib/base/words.c lib/base/words.h
+
+lib_libmodel_a_SOURCES = \
+	lib/model/candidates.c lib/model/candidates.h \
+	lib/model/config.c lib/model/config.h \
+	lib/model/config_keys.c lib/model/config_keys.h \
+	lib/model/finding.c lib/model/finding.h \
+	lib/model/finding_table.h \
+	lib/model/ipoib.c lib/model/ipoib.h \
+	lib/model/key_table.h \
+	lib/model/meter.h \
+	lib/model/nearness.c lib/model/nearness.h \
+	lib/model/node.c lib/model/node.h \
+	lib/model/oneslurm.c lib/model/oneslurm.h \
+	lib/model/options.c lib/model/options.h \
+	lib/model/pool.c lib/model/pool.h \
+	lib/model/stack_table.h \
+	lib/model/ucx_tls.c lib/model/ucx_tls.h
+
+lib_libread_a_SOURCES = \
 	lib/read/addresses.c \
+	lib/read/config_file.c lib/read/config_file.h \
 	lib/read/cpus.c \
 	lib/read/gpus.c \
 	lib/read/gres.c \
 	lib/read/interfaces.c \
 	lib/read/linkage.c \
 	lib/read/links.c \
-	lib/read/meters.c \
+	lib/read/meters.c lib/read/meters.h \
 	lib/read/openmpi.c lib/read/openmpi.h \
 	lib/read/pci.c \
 	lib/read/ports.c \
+	lib/read/probe.c lib/read/probe.h \
 	lib/read/read.c lib/read/read.h \
 	lib/read/site.c \
 	lib/read/verbs.c \
-	lib/read/vpd.c \
-	lib/store.c lib/store.h \
-	lib/sysroot.c lib/sysroot.h \
-	lib/text.c lib/text.h \
-	lib/traffic.c lib/traffic.h \
-	lib/ucx_tls.c lib/ucx_tls.h \
-	lib/words.c lib/words.h
+	lib/read/vpd.c
+
+lib_libplan_a_SOURCES = \
+	lib/plan/choose.c lib/plan/choose.h \
+	lib/plan/fence.c \
+	lib/plan/memlock.c lib/plan/memlock.h \
+	lib/plan/plan.h \
+	lib/plan/stack_ipoib.c \
+	lib/plan/stack_nccl.c \
+	lib/plan/stack_openmpi.c \
+	lib/plan/stack_ucx.c \
+	lib/plan/stacks.c lib/plan/stacks.h \
+	lib/plan/step.c \
+	lib/plan/task.c \
+	lib/plan/task_gpus.c lib/plan/task_gpus.h \
+	lib/plan/traffic.c lib/plan/traffic.h \
+	lib/plan/ucx_devices.c lib/plan/ucx_devices.h \
+	lib/plan/variables.c lib/plan/variables.h
+
+lib_libhealth_a_SOURCES = \
+	lib/health/drain.c lib/health/drain.h \
+	lib/health/history.c lib/health/history.h \
+	lib/health/judge.c lib/health/judge.h \
+	lib/health/judge_ipoib.c \
+	lib/health/judge_link.c \
+	lib/health/judge_presence.c \
+	lib/health/metrics.c lib/health/metrics.h \
+	lib/health/reason.c lib/health/reason.h \
+	lib/health/recovery.c \
+	lib/health/verdict.h
+
+lib_libgate_a_SOURCES = \
+	lib/gate/checkup.c lib/gate/checkup.h \
+	lib/gate/drains_file.c \
+	lib/gate/gate.c \
+	lib/gate/history_file.c \
+	lib/gate/log.c \
+	lib/gate/run.c lib/gate/run.h \
+	lib/gate/scontrol.c lib/gate/scontrol.h \
+	lib/gate/state_files.h

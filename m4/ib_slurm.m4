@@ -1,4 +1,4 @@
-# IB_WITH_SLURM: finds scontrol, Slurm's headers, its plugin folder and its configuration folder.
+# IB_WITH_SLURM: finds scontrol, Slurm's headers, its plugin directory and its configuration directory.
 # Each is first sought beside scontrol, so that a Slurm under /opt needs only to be on the PATH.
 AC_DEFUN([IB_WITH_SLURM], [
 AC_ARG_WITH([scontrol], [AS_HELP_STRING([--with-scontrol=FILE], [Slurm's scontrol command])],
@@ -10,7 +10,7 @@ slurm_prefix=$(dirname "$(dirname "$SCONTROL")")
 AS_IF([test "$slurm_prefix" = /], [slurm_prefix=/usr])
 
 AC_ARG_WITH([slurm-includedir],
-	[AS_HELP_STRING([--with-slurm-includedir=DIR], [the folder that holds slurm/spank.h])],
+	[AS_HELP_STRING([--with-slurm-includedir=DIR], [the directory that holds slurm/spank.h])],
 	[slurmincludedir=$withval
 	 AS_IF([test ! -f "$withval/slurm/spank.h"],
 		[AC_MSG_ERROR([$withval has no slurm/spank.h: correct --with-slurm-includedir, or install libslurm-dev (Debian) or slurm-devel (RHEL)])])],
@@ -28,25 +28,25 @@ SLURM_RELEASE=$(printf '%d.%02d' $((slurm_version >> 16)) $((slurm_version >> 8 
 AC_MSG_RESULT([$SLURM_RELEASE])
 CPPFLAGS=$ib_saved_cppflags
 
-AC_MSG_CHECKING([for Slurm's plugin folder])
+AC_MSG_CHECKING([for Slurm's plugin directory])
 AC_ARG_WITH([slurm-plugindir],
 	[AS_HELP_STRING([--with-slurm-plugindir=DIR],
-		[where spank_ib.so goes @<:@Slurm's own plugin folder; LIBDIR/slurm under a --prefix apart from Slurm's@:>@])],
+		[where spank_ib.so goes @<:@Slurm's own plugin directory; LIBDIR/slurm under a --prefix apart from Slurm's@:>@])],
 	[slurmplugindir=$withval
 	 IB_ABSOLUTE([$withval], [slurm-plugindir])],
 	[AS_IF([test "$prefix" != NONE && test "$prefix" != "$slurm_prefix"],
 		[slurmplugindir='${libdir}/slurm'],
 		[triplet=$($CC -print-multiarch 2>/dev/null)
-		 for folder in "lib/$triplet/slurm-wlm" "lib/$triplet/slurm" lib64/slurm lib/slurm; do
-			AS_IF([test -d "$slurm_prefix/$folder"], [slurmplugindir=$slurm_prefix/$folder; break])
+		 for directory in "lib/$triplet/slurm-wlm" "lib/$triplet/slurm" lib64/slurm lib/slurm; do
+			AS_IF([test -d "$slurm_prefix/$directory"], [slurmplugindir=$slurm_prefix/$directory; break])
 		 done])])
 AS_IF([test -z "$slurmplugindir"],
 	[AC_MSG_ERROR([none under $slurm_prefix: install slurm-wlm-basic-plugins (Debian) or slurm (RHEL), or give --with-slurm-plugindir=DIR])])
 AC_MSG_RESULT([$slurmplugindir])
 
-AC_MSG_CHECKING([for Slurm's configuration folder])
+AC_MSG_CHECKING([for Slurm's configuration directory])
 AC_ARG_WITH([slurm-confdir],
-	[AS_HELP_STRING([--with-slurm-confdir=DIR], [the folder of slurm.conf, where ib.conf is read])],
+	[AS_HELP_STRING([--with-slurm-confdir=DIR], [the directory of slurm.conf, where ib.conf is read])],
 	[slurmconfdir=$withval
 	 IB_ABSOLUTE([$withval], [slurm-confdir])],
 	[AS_IF([test -f "$slurm_prefix/etc/slurm.conf"], [slurmconfdir=$slurm_prefix/etc],

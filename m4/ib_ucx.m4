@@ -12,7 +12,7 @@ AS_CASE([$with_ucx],
 			[ib_ucx_missing="libucx-dev (Debian) or ucx-devel (RHEL)"])
 		 PKG_CHECK_MODULES([PMIX], [pmix], [],
 			[ib_ucx_missing="${ib_ucx_missing:+$ib_ucx_missing, and }libpmix-dev (Debian) or pmix-devel (RHEL)"])],
-	[AC_MSG_ERROR([--with-ucx takes no folder: add $with_ucx/lib/pkgconfig to PKG_CONFIG_PATH instead])])
+	[AC_MSG_ERROR([--with-ucx takes no directory: add $with_ucx/lib/pkgconfig to PKG_CONFIG_PATH instead])])
 AS_IF([test -n "$ib_ucx_missing" && test "$with_ucx" = yes],
 		[AC_MSG_ERROR([--with-ucx needs $ib_ucx_missing])],
 	[test -n "$ib_ucx_missing"],

@@ -8,9 +8,10 @@
 #include <sys/time.h>
 #include <unistd.h>
 
-#include "lib/clock.h"
-#include "lib/config_keys.h"
-#include "prolog/prolog.h"
+#include "lib/base/clock.h"
+#include "lib/gate/run.h"
+#include "lib/model/config_keys.h"
+#include "lib/read/config_file.h"
 
 enum {
 	STATUS_USAGE = 3,
@@ -19,8 +20,8 @@ enum {
 
 static const char help[] =
 	"Usage: slurm-ib-prolog [--health] [--config FILE] [--sysroot DIR] [--node NAME]\n"
-	"Check this node's InfiniBand, drain it if it is unhealthy, and give it back when it "
-	"heals.\n"
+	"Check this node's InfiniBand, drain it if it is unhealthy, and undrain it when it "
+	"recovers.\n"
 	"Slurm runs it as root. To see the verdict with no drain, run slurm-ib check.\n\n"
 	"  --health        act as a health check, which may undrain, even for a job\n"
 	"  --config FILE   instead of " CONFIG_PATH "\n"
@@ -138,11 +139,11 @@ static int check_and_act(struct arena *arena, void *context)
 	}
 	end_at(run.started + run.config.timeout);
 	check_and_log(&run, false);
-	if (!checkup_fault(&run.checkup) && run.role != HEALTH_CHECK)
+	if (!findings_fault(&run.checkup.verdict.findings) && run.role != HEALTH_CHECK)
 		return 0;
 
 	bool failed = gate_act(&run);
-	if (!checkup_fault(&run.checkup) || run.role == EPILOG ||
+	if (!findings_fault(&run.checkup.verdict.findings) || run.role == EPILOG ||
 	    run.config.action == ACTION_REPORT)
 		return 0;
 	return failed || fails_job(&run);

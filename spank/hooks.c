@@ -45,7 +45,7 @@ static int store_option(struct arena *arena, void *context)
 		return 0;
 	/* An option's variable can be set by hand, so the node checks again, and refuses later. */
 	if (given->remote)
-		finding_add(arena, &plugin.setback, SEVERITY_CRITICAL, "bad-option",
+		finding_add(arena, &plugin.setup_error, SEVERITY_CRITICAL, FINDING_BAD_OPTION,
 			    option_specs[given->id].name, "%s", problem)
 			->whole_step = true;
 	else
@@ -147,8 +147,8 @@ int slurm_spank_task_init(spank_t spank, int argc, char **argv)
 	(void)argc, (void)argv;
 	if (run(spank, task_apply_plan) == 0)
 		return 0;
-	tell("warning: probe-failed: this node is out of memory, so no ports are chosen");
-	if (options_require(&plugin.options))
+	log_user("warning: probe-failed: this node is out of memory, so no ports are chosen");
+	if (options_step_kind(&plugin.options, &plugin.config) == STEP_REQUIRED)
 		refuse_task();
 	return 0;
 }

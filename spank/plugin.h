@@ -6,8 +6,8 @@
 #include <stdatomic.h>
 
 #include "lib/plan/plan.h"
-#include "lib/probe.h"
-#include "lib/traffic.h"
+#include "lib/plan/traffic.h"
+#include "lib/read/probe.h"
 
 /* Memory that a step's tasks on this node share until they exec. */
 struct shared {
@@ -18,7 +18,7 @@ struct shared {
 };
 
 enum step_phase {
-	STEP_SET_BACK, /* setback says why, unless memory ran out */
+	STEP_SETUP_FAILED, /* setup_error says why, unless memory ran out */
 	STEP_READING,
 	STEP_READ,
 	STEP_PLANNED,
@@ -32,7 +32,7 @@ struct plugin {
 
 	/* In slurmstepd only. */
 	enum step_phase phase;
-	struct findings setback;
+	struct findings setup_error;
 	uint32_t job_id, step_id, nodes, node_id, local_tasks;
 	bool spans_nodes;
 	const char *command;
@@ -58,7 +58,8 @@ void report_after_task(struct plugin *plugin);
 
 bool step_is_batch(uint32_t step_id);
 /* Notes why no ports are chosen. That stops only a step that would rather fail than miss RDMA. */
-void step_set_back(struct plugin *plugin, const char *id, const char *what, const char *problem);
+void step_note_setup_error(struct plugin *plugin, enum finding_id id, const char *what,
+			   const char *problem);
 /* Slurm tells a plugin nothing of --network, so it is picked up where it was typed. */
 void network_pass_on(struct plugin *plugin);
 const char *network_of_task(struct plugin *plugin);
@@ -68,8 +69,8 @@ char *const *step_environment(const struct plugin *plugin);
 void step_change_environment(const struct plugin *plugin, const struct changes *changes);
 
 /* A line to the user. */
-void tell(const char *line);
+void log_user(const char *line);
 /* Tells each finding once in the step, or once on the node, however many tasks have it. */
-void tell_findings(struct plugin *plugin, const struct findings *findings);
+void log_user_findings(struct plugin *plugin, const struct findings *findings);
 /* Ends the task: the one refusal that works when the plugin is optional, and never drains. */
 void refuse_task(void) __attribute__((noreturn));

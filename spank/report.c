@@ -1,14 +1,15 @@
 /* SPDX-License-Identifier: MIT */
 /* --ib-report: the node's counters before the first task and after the last. */
-#include "lib/clock.h"
+#include "lib/base/clock.h"
+#include "lib/read/meters.h"
 #include "spank/plugin.h"
 
 static int read_meters(struct plugin *plugin, struct meters *meters)
 {
 	struct sysroot root = sysroot_at(&plugin->arena, plugin->sysroot);
 
-	return traffic_read(&root, &plugin->node,
-			    clock_now() + config_probe_seconds(&plugin->config), meters);
+	return meters_read(&root, &plugin->node,
+			   clock_now() + config_probe_seconds(&plugin->config), meters);
 }
 
 void report_start(struct plugin *plugin)
@@ -28,7 +29,7 @@ void report_after_task(struct plugin *plugin)
 	if (plugin->metering && read_meters(plugin, &after) == 0)
 		line = traffic_report(&plugin->arena, &plugin->meters, &after, plugin->spans_nodes,
 				      &findings);
-	tell(text_format(&plugin->arena, "%s%s: %s", plugin->config.node_name,
-			 step_is_batch(plugin->step_id) ? ", whole script" : "", line));
-	tell_findings(plugin, &findings);
+	log_user(text_format(&plugin->arena, "%s%s: %s", plugin->config.node_name,
+			     step_is_batch(plugin->step_id) ? ", whole script" : "", line));
+	log_user_findings(plugin, &findings);
 }

@@ -4,8 +4,8 @@
 #include <slurm/slurm.h>
 #include <sys/mman.h>
 
-#include "lib/child.h"
-#include "lib/clock.h"
+#include "lib/base/child.h"
+#include "lib/base/clock.h"
 #include "lib/plan/task_gpus.h"
 #include "spank/plugin.h"
 
@@ -67,13 +67,14 @@ static void describe_step(struct plugin *plugin)
 		plugin->node_id = 0;
 }
 
-void step_set_back(struct plugin *plugin, const char *id, const char *what, const char *problem)
+void step_note_setup_error(struct plugin *plugin, enum finding_id id, const char *what,
+			   const char *problem)
 {
-	bool required = options_require(&plugin->options);
+	bool required = options_step_kind(&plugin->options, &plugin->config) == STEP_REQUIRED;
 
 	finding_add(
-		&plugin->arena, &plugin->setback, required ? SEVERITY_CRITICAL : SEVERITY_WARNING,
-		id, "node",
+		&plugin->arena, &plugin->setup_error,
+		required ? SEVERITY_CRITICAL : SEVERITY_WARNING, id, "node",
 		"no ports are chosen, as %s; an administrator can see more with slurm-ib check: %s",
 		what, problem);
 }
@@ -83,7 +84,7 @@ static unsigned scope_of(const struct plugin *plugin)
 	char *const *environment = step_environment(plugin);
 	bool wants_gpus = !plugin->step.batch && task_has_gpus(environment);
 
-	return READ_CHOICE | READ_KEEP_VPD | (wants_gpus ? READ_GPUS : 0) |
+	return READ_CHOICE | (wants_gpus ? READ_GPUS : 0) |
 	       (plugin->local_tasks > 1 ? READ_CORES : 0) |
 	       (environment_get(environment, "UCX_NET_DEVICES") ? READ_ANY_STATE : 0);
 }
@@ -111,8 +112,9 @@ void step_prepare(struct plugin *plugin)
 	step_change_environment(plugin, &environment.changes);
 
 	if (!configured && !text_is(plugin->options.given[OPTION_DEVICES], "none"))
-		step_set_back(plugin, "config-invalid", "ib.conf cannot be used", error);
-	if (plugin->setback.count)
+		step_note_setup_error(plugin, FINDING_CONFIG_INVALID, "ib.conf cannot be used",
+				      error);
+	if (plugin->setup_error.count)
 		return;
 
 	if (options_mode(&plugin->options, &plugin->config) == DEVICES_NONE &&
@@ -120,13 +122,15 @@ void step_prepare(struct plugin *plugin)
 		plugin->phase = STEP_READ;
 		return;
 	}
-	plugin->probing = probe_start(&root, &plugin->config, scope_of(plugin));
+	plugin->probing =
+		probe_start(&root, &(struct read_request){ &plugin->config, scope_of(plugin),
+							   .saves_vpd = true });
 	plugin->phase = STEP_READING;
 }
 
 static void await_node(struct plugin *plugin)
 {
-	plugin->phase = STEP_SET_BACK;
+	plugin->phase = STEP_SETUP_FAILED;
 
 	struct probe probe =
 		probe_finish(&plugin->probing, clock_now() + config_probe_seconds(&plugin->config));
@@ -134,9 +138,10 @@ static void await_node(struct plugin *plugin)
 	if (probe.outcome == PROBE_OK)
 		plugin->phase = STEP_READ;
 	else
-		step_set_back(plugin,
-			      probe.outcome == PROBE_TIMED_OUT ? "probe-timeout" : "probe-failed",
-			      "this node could not be read", probe.problem);
+		step_note_setup_error(plugin,
+				      probe.outcome == PROBE_TIMED_OUT ? FINDING_PROBE_TIMEOUT
+								       : FINDING_PROBE_FAILED,
+				      "this node could not be read", probe.problem);
 }
 
 void step_plan(struct plugin *plugin)

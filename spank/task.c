@@ -79,8 +79,8 @@ static struct task describe_task(struct plugin *plugin, struct memlock *memlock)
 		task.memlock = memlock;
 	}
 	/* One task is enough to look at the program, unless what it finds may refuse them all. */
-	bool may_refuse =
-		plugin->step.required && environment_get(task.environment, "OMPI_MCA_pml");
+	bool may_refuse = plugin->step.kind == STEP_REQUIRED &&
+			  environment_get(task.environment, "OMPI_MCA_pml");
 	if (plugin->spans_nodes &&
 	    (may_refuse || (plugin->node_id == 0 && task.placement.rank == 0)))
 		task.openmpi_pml = openmpi_pml_of(&root, plugin->command, task.environment);
@@ -101,12 +101,12 @@ static void explain(struct plugin *plugin, const struct plan *plan)
 	FOR_EACH (change, &plan->changes)
 		if (change->value && !text_after(change->name, "SLURM_IB_"))
 			text_add(arena, &line, " %s=%s", change->name, change->value);
-	tell(text_printable(arena, line.at));
+	log_user(text_printable(arena, line.at));
 }
 
-static void heed(struct plugin *plugin, const struct findings *findings)
+static void enforce(struct plugin *plugin, const struct findings *findings)
 {
-	tell_findings(plugin, findings);
+	log_user_findings(plugin, findings);
 	FOR_EACH (finding, findings)
 		if (finding->severity == SEVERITY_CRITICAL && !finding->whole_step &&
 		    plugin->shared)
@@ -120,17 +120,17 @@ void task_apply_plan(struct plugin *plugin)
 	struct memlock memlock = { 0 };
 
 	if (plugin->phase != STEP_PLANNED) {
-		if (!plugin->setback.count)
-			step_set_back(plugin, "probe-failed", "this node could not be read",
-				      strerror(ENOMEM));
-		heed(plugin, &plugin->setback);
+		if (!plugin->setup_error.count)
+			step_note_setup_error(plugin, FINDING_PROBE_FAILED,
+					      "this node could not be read", strerror(ENOMEM));
+		enforce(plugin, &plugin->setup_error);
 		return;
 	}
 
 	struct task task = describe_task(plugin, &memlock);
 	struct plan plan = plan_task(&plugin->arena, &plugin->step, &task);
 
-	heed(plugin, &plan.findings);
+	enforce(plugin, &plan.findings);
 	if (plugin->options.given[OPTION_VERBOSE])
 		explain(plugin, &plan);
 	step_change_environment(plugin, &plan.changes);

@@ -14,13 +14,15 @@ unit_tests += \
 	tests/unit/test_system \
 	tests/unit/test_text \
 	tests/unit/test_traffic
-LDADD = lib/libib.la $(CMOCKA_LIBS)
+tests_unit_test_config_SOURCES = tests/unit/test_config.c cli/pin.c
+LDADD = $(LAYERS) $(CMOCKA_LIBS)
 
 case_files = tests/cases/environment.toml tests/cases/health.toml tests/cases/ports.toml
 command_tests += \
 	tests/command/config.bats \
 	tests/command/firmware.bats \
 	tests/command/ipoib.bats \
+	tests/command/layers.bats \
 	tests/command/ports.bats \
 	tests/command/prolog.bats \
 	tests/command/snapshot.bats \
@@ -30,7 +32,7 @@ TESTS = $(case_files) $(command_tests)
 if HAVE_CMOCKA
 TESTS += $(unit_tests)
 endif
-# Never a folder that the build has too: its logs would be packed, and pass for tests already run.
+# Never a directory that the build has too: its logs would be packed, and pass for tests already run.
 EXTRA_DIST += $(case_files) $(command_tests) \
 	tests/cases/machines \
 	tests/cases/mknode.py \
@@ -40,6 +42,7 @@ EXTRA_DIST += $(case_files) $(command_tests) \
 	tests/command/fake-scontrol \
 	tests/command/run \
 	tests/command/state-1 \
+	tests/command/state-766ad79 \
 	tests/unit/planning.h \
 	tests/unit/unit.h
 

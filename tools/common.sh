@@ -9,7 +9,7 @@ PATH=$PATH:/usr/sbin:/sbin
 cd "$TOP" || exit
 
 # Debian packages, by what needs them.
-BUILD_PACKAGES=(gcc libc6-dev make autoconf automake libtool pkg-config libslurm-dev slurm-client
+BUILD_PACKAGES=(gcc libc6-dev make autoconf automake pkg-config libslurm-dev slurm-client
 	libibverbs-dev libjson-c-dev libucx-dev libpmix-dev libcmocka-dev bats mandoc python3)
 UNIT_PACKAGES=(prometheus netplan.io strace util-linux) # prometheus for its promtool
 LINT_PACKAGES=(git clang-format clang-tidy shellcheck flake8 mypy libopenmpi-dev)

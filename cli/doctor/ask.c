@@ -5,8 +5,8 @@
 #include <stdlib.h>
 #include <sys/wait.h>
 
-#include "lib/child.h"
-#include "lib/clock.h"
+#include "lib/base/child.h"
+#include "lib/base/clock.h"
 
 struct reply ask_program(struct arena *arena, const struct config *config, const char *const *argv)
 {

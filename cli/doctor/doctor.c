@@ -10,7 +10,7 @@
 static const char help[] =
 	"Usage: slurm-ib doctor [--json]\n"
 	"Check each layer that a job needs to use InfiniBand, from the bottom up: fabric, verbs,\n"
-	"ucx, pmix, openmpi, setup and gpu. Mend the first that is wrong, and run it again.\n"
+	"ucx, pmix, openmpi, setup and gpu. Fix the first that is wrong, and run it again.\n"
 	"Any user may run it, and it changes nothing.\n\n"
 	"Examples:\n"
 	"  slurm-ib doctor\n"
@@ -97,6 +97,7 @@ enum status command_doctor(struct cli *cli)
 
 	for (size_t i = 0; i < LENGTH(stack); i++)
 		stack[i].read(&cli->root, &facts);
+	facts.health = fabric_health(cli->arena, &facts);
 	for (size_t i = 0; i < LENGTH(stack); i++) {
 		layers[i] = (struct layer){ .arena = cli->arena };
 		stack[i].judge(&facts, &layers[i]);

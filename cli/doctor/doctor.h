@@ -5,8 +5,8 @@
  */
 #pragma once
 
-#include "lib/plan/pool.h"
-#include "lib/probe.h"
+#include "lib/model/pool.h"
+#include "lib/read/probe.h"
 
 #define SNAPSHOT_LACKS_IT "a snapshot does not hold the software; run doctor on the node itself"
 
@@ -59,6 +59,7 @@ struct stack_facts {
 	struct config config;
 	const char *config_error; /* then the defaults stand in */
 	struct probe probe;
+	struct findings health; /* see fabric_health */
 	struct pool pool;
 	struct uverbs_node *uverbs; /* for each port */
 	struct registration registration;

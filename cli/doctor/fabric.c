@@ -4,9 +4,9 @@
 #include <sys/stat.h>
 
 #include "cli/doctor/doctor.h"
-#include "lib/clock.h"
-#include "lib/config_keys.h"
+#include "lib/base/clock.h"
 #include "lib/health/judge.h"
+#include "lib/model/config_keys.h"
 
 enum {
 	OPEN_TO_ALL = S_IROTH | S_IWOTH
@@ -29,51 +29,14 @@ static struct uverbs_node read_uverbs(struct sysroot *root, const struct port *p
 	return node;
 }
 
-void fabric_read(struct sysroot *root, struct stack_facts *facts)
-{
-	const struct node *node = &facts->probe.node;
-
-	facts->probe = probe_node(root, &facts->config,
-				  READ_HEALTH | READ_CHOICE | READ_GPUS | READ_DETAILS,
-				  clock_now() + config_probe_seconds(&facts->config));
-	facts->pool = pool_of(root->arena, &facts->config, node);
-	facts->uverbs = arena_alloc(root->arena, node->ports.count, sizeof(*facts->uverbs));
-	for (size_t i = 0; i < node->ports.count; i++)
-		facts->uverbs[i] = read_uverbs(root, &node->ports.at[i]);
-}
-
-static void judge_uverbs(const struct port *port, const struct uverbs_node *node,
-			 struct layer *layer)
-{
-	if (node->missing)
-		FAIL(layer, "uverbs-missing", port->name,
-		     "it has no node in /dev/infiniband; run modprobe ib_uverbs, or pass that "
-		     "folder into the container");
-	else if (node->denied && (node->mode & OPEN_TO_ALL) == OPEN_TO_ALL)
-		FAIL(layer, "uverbs-denied", port->name,
-		     "a device cgroup denies /dev/infiniband/%s; allow it, or ask for its GRES",
-		     port->uverbs);
-	else if (node->denied || (node->mode && (node->mode & OPEN_TO_ALL) != OPEN_TO_ALL))
-		finding_add(layer->arena, &layer->findings,
-			    node->denied ? SEVERITY_CRITICAL : SEVERITY_WARNING, "uverbs-denied",
-			    port->name,
-			    "/dev/infiniband/%s has mode %04o, not 0666, so %s may not open it; "
-			    "install rdma-core's udev rules",
-			    port->uverbs, node->mode & ALLPERMS,
-			    node->denied ? "this user" : "other users");
-}
-
 static struct findings health_under(struct arena *arena, const struct probe *probe,
 				    struct config config)
 {
-	struct history history = { 0 };
-
-	config.warnings = (struct findings){ 0 }; /* the setup layer tells of them */
-	if (probe->outcome != PROBE_OK)
-		return judge_silence(arena, &config, &history, probe->outcome == PROBE_TIMED_OUT,
-				     probe->problem);
-	history = history_advance(arena, &history, &config, &probe->node);
-	return judge_node(arena, &config, &probe->node, &history);
+	config.warnings = (struct findings){ 0 }; /* the setup layer reports them */
+	if (probe->outcome == PROBE_OK)
+		return judge_first_sight(arena, &config, &probe->node);
+	return judge_probe_failure(arena, &config, &(struct history){ 0 },
+				   probe->outcome == PROBE_TIMED_OUT, probe->problem);
 }
 
 struct findings fabric_health(struct arena *arena, const struct stack_facts *facts)
@@ -88,14 +51,50 @@ struct findings fabric_health(struct arena *arena, const struct stack_facts *fac
 	return health_under(arena, &facts->probe, facts->compute_node ? facts->config : lenient);
 }
 
+void fabric_read(struct sysroot *root, struct stack_facts *facts)
+{
+	const struct node *node = &facts->probe.node;
+
+	facts->probe = probe_node(root,
+				  &(struct read_request){ .config = &facts->config,
+							  .scope = READ_HEALTH | READ_CHOICE |
+								   READ_GPUS | READ_DETAILS },
+				  clock_now() + config_probe_seconds(&facts->config));
+	facts->pool = pool_of(root->arena, &facts->config, node);
+	facts->uverbs = arena_alloc(root->arena, node->ports.count, sizeof(*facts->uverbs));
+	for (size_t i = 0; i < node->ports.count; i++)
+		facts->uverbs[i] = read_uverbs(root, &node->ports.at[i]);
+}
+
+static void judge_uverbs(const struct port *port, const struct uverbs_node *node,
+			 struct layer *layer)
+{
+	if (node->missing)
+		FAIL(layer, FINDING_UVERBS_MISSING, port->name,
+		     "it has no node in /dev/infiniband; run modprobe ib_uverbs, or pass that "
+		     "directory into the container");
+	else if (node->denied && (node->mode & OPEN_TO_ALL) == OPEN_TO_ALL)
+		FAIL(layer, FINDING_UVERBS_DENIED, port->name,
+		     "a device cgroup denies /dev/infiniband/%s; allow it, or ask for its GRES",
+		     port->uverbs);
+	else if (node->denied || (node->mode && (node->mode & OPEN_TO_ALL) != OPEN_TO_ALL))
+		finding_add(layer->arena, &layer->findings,
+			    node->denied ? SEVERITY_CRITICAL : SEVERITY_WARNING,
+			    FINDING_UVERBS_DENIED, port->name,
+			    "/dev/infiniband/%s has mode %04o, not 0666, so %s may not open it; "
+			    "install rdma-core's udev rules",
+			    port->uverbs, node->mode & ALLPERMS,
+			    node->denied ? "this user" : "other users");
+}
+
 /* A login node shares ib.conf with the compute nodes, but not their hardware. */
 static void skip_for_a_login_node(const struct stack_facts *facts, struct layer *layer)
 {
-	struct findings strict = health_under(layer->arena, &facts->probe, facts->config);
-	const struct finding *fault = findings_find(&strict, SEVERITY_CRITICAL, NULL, NULL);
+	struct findings as_compute_node = health_under(layer->arena, &facts->probe, facts->config);
+	const struct finding *fault = findings_fault(&as_compute_node);
 
 	if (fault && !findings_find(&layer->findings, SEVERITY_INFO, fault->id, fault->subject) &&
-	    !text_is(fault->id, "verbs-unusable"))
+	    fault->id != FINDING_VERBS_UNUSABLE)
 		SKIP(layer,
 		     "what ib.conf asks of a compute node, as no slurmd is visible here; "
 		     "one would fail with %s",
@@ -115,12 +114,11 @@ static void skip_for_want_of_ports(const struct node *node, struct layer *layer)
 void fabric_judge(const struct stack_facts *facts, struct layer *layer)
 {
 	const struct node *node = &facts->probe.node;
-	struct findings health = fabric_health(layer->arena, facts);
 	struct ports active = { 0 };
 	int candidates = 0;
 
-	FOR_EACH (finding, &health)
-		if (!text_is(finding->id, "verbs-unusable")) /* the next layer's */
+	FOR_EACH (finding, &facts->health)
+		if (finding->id != FINDING_VERBS_UNUSABLE) /* the next layer's */
 			PUSH(layer->arena, &layer->findings, *finding);
 	if (facts->probe.outcome != PROBE_OK)
 		return;

@@ -75,7 +75,7 @@ static void judge_gpudirect(const struct stack_facts *facts, struct layer *layer
 	else if (exports && text_compare_naturally(found->kernel, DMA_BUF_KERNEL) >= 0)
 		SUM_UP(layer, "GPUDirect RDMA through dma-buf");
 	else
-		WARN(layer, "gpudirect-off", "node",
+		WARN(layer, FINDING_GPUDIRECT_OFF, "node",
 		     "there is neither peermem nor dma-buf, so GPU data is copied through the "
 		     "host; %s with Linux " DMA_BUF_KERNEL " or later",
 		     amd ? "load AMD's own amdgpu module, or use the kernel's"
@@ -101,7 +101,7 @@ static void judge_pkeys(const struct stack_facts *facts, size_t place, struct la
 	for (int i = last; i >= 0; i--)
 		right = serves(&facts->config, table->at[i]) ? i : right;
 	if (right != NO_ENTRY && (taken == NO_ENTRY || !serves(&facts->config, table->at[taken])))
-		WARN(layer, "nccl-pkey", facts->pool.ports.at[place]->name,
+		WARN(layer, FINDING_NCCL_PKEY, facts->pool.ports.at[place]->name,
 		     "NCCL takes entry %s of the partition table, and would miss 0x%04x; put "
 		     "NCCL_IB_PKEY=%d in /etc/nccl.conf",
 		     facts->nccl_pkey ? facts->nccl_pkey : "0", table->at[right], right);

@@ -9,7 +9,7 @@
 
 #define PML "mca:pml:base:param:pml:"
 #define DRIVERS "mca:pml:ucx:param:pml_ucx_devices:"
-#define STRICT_CURE ", set TCPFallback=no in ib.conf, or give srun --ib-devices=auto"
+#define RDMA_ONLY_REMEDY ", set TCPFallback=no in ib.conf, or give srun --ib-devices=auto"
 
 enum {
 	ALWAYS_HAS_PMIX = 5 /* from this major version on */
@@ -18,12 +18,12 @@ enum {
 void openmpi_read(struct sysroot *root, struct stack_facts *facts)
 {
 	const char *path = facts->live ? getenv("PATH") : NULL;
-	struct strings folders = text_split(root->arena, path ? path : "", ':');
+	struct strings directories = text_split(root->arena, path ? path : "", ':');
 
-	FOR_EACH (folder, &folders) {
-		const char *program = text_format(root->arena, "%s/ompi_info", *folder);
+	FOR_EACH (directory, &directories) {
+		const char *program = text_format(root->arena, "%s/ompi_info", *directory);
 
-		if (**folder != '/' || access(program, X_OK))
+		if (**directory != '/' || access(program, X_OK))
 			continue;
 		facts->openmpi =
 			ask_program(root->arena, &facts->config,
@@ -47,7 +47,7 @@ static bool has_pmix(struct arena *arena, const struct reply *info, const char *
 	       reply_line(arena, info->output, "mca:pmix:ext");
 }
 
-/* In a strict step it lifts the ban on UCX, and the test of the driver. */
+/* In an RDMA-only step it lifts the ban on UCX, and the test of the driver. */
 static bool plugin_serves_openmpi(const struct stack_facts *facts)
 {
 	return setup_has_plugin(facts) && (facts->config.stacks & STACK_OPENMPI);
@@ -60,25 +60,23 @@ static void judge_drivers(const struct stack_facts *facts, const char *pml, stru
 	const char *favoured = reply_line(arena, facts->openmpi_ucx.output, DRIVERS "value:");
 	const char *source = reply_line(arena, facts->openmpi_ucx.output, DRIVERS "source:");
 	struct strings patterns = text_list(arena, favoured ? favoured : "");
-	struct strings named = text_list(arena, pml + (*pml == '^'));
-	bool has_ob1 = !named.count || strings_have(&named, "ob1") != (*pml == '^');
 
 	if (facts->openmpi_ucx.failure)
 		SKIP(layer, "whether it prefers UCX on these ports: %s",
 		     facts->openmpi_ucx.failure);
-	if (!text_is(source, "default") || !has_ob1 ||
-	    (plugin_serves_openmpi(facts) && config_is_strict(&facts->config)))
+	if (!text_is(source, "default") || openmpi_bans(arena, pml, "ob1") ||
+	    (plugin_serves_openmpi(facts) && config_is_rdma_only(&facts->config)))
 		return;
 	FOR_EACH (port, &facts->pool.ports)
 		FOR_EACH (pattern, &patterns)
 			if (fnmatch(*pattern, (*port)->driver, 0) == 0)
 				return;
-	WARN(layer, "openmpi-skips-ucx", "opal_common_ucx_devices",
+	WARN(layer, FINDING_OPENMPI_SKIPS_UCX, "opal_common_ucx_devices",
 	     "it is %s, which matches no driver of %s, so MPI uses TCP between nodes; set it to "
 	     "any in openmpi-mca-params.conf%s",
 	     text_quoted(arena, text_join(arena, &patterns, ",")),
 	     ports_format(arena, &facts->pool.ports),
-	     plugin_serves_openmpi(facts) ? STRICT_CURE : "");
+	     plugin_serves_openmpi(facts) ? RDMA_ONLY_REMEDY : "");
 }
 
 static void judge_ban(const struct stack_facts *facts, struct layer *layer)
@@ -90,18 +88,18 @@ static void judge_ban(const struct stack_facts *facts, struct layer *layer)
 		SKIP(layer, "whether UCX is banned: ompi_info did not show pml");
 		return;
 	}
-	if (!openmpi_bans_ucx(layer->arena, pml)) {
+	if (!openmpi_bans(layer->arena, pml, "ucx")) {
 		judge_drivers(facts, pml, layer);
 		return;
 	}
 
 	bool liftable = text_after(source, "file") && plugin_serves_openmpi(facts);
-	if (liftable && config_is_strict(&facts->config))
+	if (liftable && config_is_rdma_only(&facts->config))
 		SUM_UP(layer, "spank_ib.so lifts its ban on UCX");
 	else
-		WARN(layer, "openmpi-bans-ucx", "pml",
+		WARN(layer, FINDING_OPENMPI_BANS_UCX, "pml",
 		     "it is %s, so MPI uses TCP between nodes; remove it from the %s%s",
-		     text_quoted(layer->arena, pml), source, liftable ? STRICT_CURE : "");
+		     text_quoted(layer->arena, pml), source, liftable ? RDMA_ONLY_REMEDY : "");
 }
 
 void openmpi_judge(const struct stack_facts *facts, struct layer *layer)
@@ -123,12 +121,12 @@ void openmpi_judge(const struct stack_facts *facts, struct layer *layer)
 
 	const char *version = text_slice(arena, component, strcspn(component, "\""));
 	if (!has_pmix(arena, info, version))
-		WARN(layer, "openmpi-no-pmix", "openmpi",
+		WARN(layer, FINDING_OPENMPI_NO_PMIX, "openmpi",
 		     "Open MPI %s has no PMIx, so srun --mpi=pmix cannot start it; build it "
 		     "--with-pmix",
 		     version);
 	if (!reply_line(arena, info->output, "mca:pml:ucx:version:")) {
-		WARN(layer, "openmpi-no-ucx", "openmpi",
+		WARN(layer, FINDING_OPENMPI_NO_UCX, "openmpi",
 		     "Open MPI %s has no UCX, or cannot load it; install UCX, then build it "
 		     "--with-ucx",
 		     version);

@@ -14,7 +14,7 @@ enum {
 };
 
 struct search {
-	struct strings folders;
+	struct strings directories;
 	bool found;
 };
 
@@ -27,14 +27,15 @@ static void load_library(void *data)
 
 	for (size_t i = 0; i < LENGTH(names); i++) {
 		search->found = search->found || dlopen(names[i], RTLD_LAZY);
-		FOR_EACH (folder, &search->folders) {
-			snprintf(path, sizeof(path), "%s/%s", *folder, names[i]);
+		FOR_EACH (directory, &search->directories) {
+			snprintf(path, sizeof(path), "%s/%s", *directory, names[i]);
 			search->found = search->found || dlopen(path, RTLD_LAZY);
 		}
 	}
 }
 
-/* The plugin loads PMIx from a folder that was compiled in: one of the paths among its strings. */
+/* The plugin loads PMIx from a directory that was compiled in: one of the paths among its strings.
+ */
 static enum answer read_library(struct arena *arena, const struct config *config,
 				const char *plugin)
 {
@@ -46,7 +47,7 @@ static enum answer read_library(struct arena *arena, const struct config *config
 		return UNKNOWN;
 	for (const char *at = file.bytes; at < file.bytes + file.length; at += strlen(at) + 1)
 		if (*at == '/')
-			PUSH(arena, &search.folders, at);
+			PUSH(arena, &search.directories, at);
 	if (ask_child(arena, config, load_library, &search, sizeof(search)))
 		return UNKNOWN;
 	return search.found ? YES : NO;
@@ -54,12 +55,12 @@ static enum answer read_library(struct arena *arena, const struct config *config
 
 static void read_plugin(struct arena *arena, struct stack_facts *facts)
 {
-	struct strings folders = text_split(arena, slurm_value(arena, facts, "PluginDir"), ':');
+	struct strings directories = text_split(arena, slurm_value(arena, facts, "PluginDir"), ':');
 
-	FOR_EACH (folder, &folders) {
-		const char *plugin = text_format(arena, "%s/mpi_pmix.so", *folder);
+	FOR_EACH (directory, &directories) {
+		const char *plugin = text_format(arena, "%s/mpi_pmix.so", *directory);
 
-		if (access(*folder, X_OK))
+		if (access(*directory, X_OK))
 			continue;
 		facts->pmix.plugin = access(plugin, F_OK) ? NO : YES;
 		if (facts->pmix.plugin == YES) {
@@ -109,18 +110,18 @@ static void judge_plugin(const struct stack_facts *facts, struct layer *layer)
 	const char *mpi = slurm_value(arena, facts, "MpiDefault");
 
 	if (facts->pmix.plugin == NO)
-		FAIL(layer, "pmix-plugin-missing", "mpi_pmix.so",
+		FAIL(layer, FINDING_PMIX_PLUGIN_MISSING, "mpi_pmix.so",
 		     "it is not in %s, so srun cannot start Open MPI; install PMIx, then build "
 		     "Slurm --with-pmix",
 		     slurm_value(arena, facts, "PluginDir"));
 	else if (facts->pmix.library == NO)
-		FAIL(layer, "pmix-missing", "libpmix",
+		FAIL(layer, FINDING_PMIX_MISSING, "libpmix",
 		     "Slurm's PMIx plugin cannot load it; install libpmix2 (Debian) or pmix "
 		     "(RHEL)");
 	else if (facts->pmix.library == UNKNOWN)
 		SKIP(layer, "Slurm's PMIx plugin: its PluginDir cannot be read here");
 	if (!text_after(mpi, "pmix"))
-		WARN(layer, "mpi-default", "MpiDefault",
+		WARN(layer, FINDING_MPI_DEFAULT, "MpiDefault",
 		     "it is %s, so Open MPI needs srun --mpi=pmix; set MpiDefault=pmix in "
 		     "slurm.conf",
 		     *mpi ? mpi : "not set");
@@ -157,14 +158,14 @@ void pmix_judge(const struct stack_facts *facts, struct layer *layer)
 	} else {
 		judge_plugin(facts, layer);
 		if (!raised && propagates_memlock(layer->arena, facts))
-			WARN(layer, "memlock-propagated", "PropagateResourceLimitsExcept",
+			WARN(layer, FINDING_MEMLOCK_PROPAGATED, "PropagateResourceLimitsExcept",
 			     "jobs get the submit host's memlock limit; set it to MEMLOCK in "
 			     "slurm.conf, or load spank_ib.so with Memlock=raise");
 	}
 	if (!facts->pmix.slurmd_seen)
 		SKIP(layer, "slurmd's memlock limit: no slurmd is visible on this host");
 	else if (facts->pmix.slurmd_memlock < config->memlock_min && !forced)
-		FAIL(layer, "slurmd-memlock", "slurmd",
+		FAIL(layer, FINDING_SLURMD_MEMLOCK, "slurmd",
 		     "it lets jobs lock %s, not %s; give its unit LimitMEMLOCK=infinity and "
 		     "restart it",
 		     limit, number_format_size(layer->arena, config->memlock_min));

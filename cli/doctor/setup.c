@@ -101,22 +101,22 @@ static void judge_plugin(const struct stack_facts *facts, struct layer *layer)
 	const char *ours = strstr(help->output, "--ib-devices");
 
 	if (ours && strstr(ours, "--container-image"))
-		WARN(layer, "plugin-order", "spank_ib.so",
+		WARN(layer, FINDING_PLUGIN_ORDER, "spank_ib.so",
 		     "it is listed before pyxis, whose images then overwrite its variables; list "
 		     "it after");
 	if (ours)
 		SUM_UP(layer, "srun loads the plugin");
 	else if (complaint && strstr(complaint, "ncompatible"))
-		FAIL(layer, "plugin-release", "spank_ib.so",
+		FAIL(layer, FINDING_PLUGIN_RELEASE, "spank_ib.so",
 		     "it was built for another release of Slurm (%s); build it again for this one",
 		     complaint);
 	else if (complaint)
-		FAIL(layer, "plugin-broken", "spank_ib.so",
+		FAIL(layer, FINDING_PLUGIN_BROKEN, "spank_ib.so",
 		     "srun cannot load it (%s); correct its line in plugstack.conf", complaint);
 	else if (help->failure)
 		SKIP(layer, "the plugin: %s", help->failure);
 	else
-		WARN(layer, "plugin-unlisted", "spank_ib.so",
+		WARN(layer, FINDING_PLUGIN_UNLISTED, "spank_ib.so",
 		     "srun does not load it; add \"optional " SLURM_PLUGIN_DIR
 		     "/spank_ib.so\" to plugstack.conf");
 }
@@ -126,7 +126,7 @@ static bool judge_hook(const struct stack_facts *facts, const char *key, const s
 		       struct layer *layer)
 {
 	if (hook->missing && facts->compute_node)
-		FAIL(layer, "program-missing", key,
+		FAIL(layer, FINDING_PROGRAM_MISSING, key,
 		     "%s does not exist here; install it, or correct slurm.conf", hook->missing);
 	else if (hook->missing)
 		SKIP(layer, "%s: %s does not exist here, but this may be a login node", key,
@@ -146,19 +146,19 @@ static void judge_prolog(const struct stack_facts *facts, struct layer *layer)
 	struct arena *arena = layer->arena;
 
 	if (facts->prolog.runs_ours == NO)
-		WARN(layer, "prolog-unset", "Prolog",
+		WARN(layer, FINDING_PROLOG_UNSET, "Prolog",
 		     "it does not run " PROLOG
-		     ", so jobs start on sick nodes; set it in slurm.conf");
+		     ", so jobs start on unhealthy nodes; set it in slurm.conf");
 	if (!judge_hook(facts, "Prolog", &facts->prolog, layer))
 		return;
 	if (!slurm_value_has(arena, facts, "PrologFlags", "Alloc"))
-		WARN(layer, "prolog-late", "PrologFlags",
+		WARN(layer, FINDING_PROLOG_LATE, "PrologFlags",
 		     "it lacks Alloc, so a node is checked only at the job's first step there; add "
 		     "it in slurm.conf");
 	if (facts->config.fail_jobs != FAIL_NONE && facts->config.action == ACTION_DRAIN &&
 	    !slurm_value_has(arena, facts, "SchedulerParameters", "nohold_on_prolog_fail"))
-		WARN(layer, "requeue-held", "SchedulerParameters",
-		     "a job that meets a sick node is held until someone releases it; add "
+		WARN(layer, FINDING_REQUEUE_HELD, "SchedulerParameters",
+		     "a job that meets an unhealthy node is held until someone releases it; add "
 		     "nohold_on_prolog_fail in slurm.conf");
 }
 
@@ -172,17 +172,17 @@ static void judge_health_check(const struct stack_facts *facts, struct layer *la
 	if (facts->config.undrain_after == NEVER || facts->config.action != ACTION_DRAIN)
 		return;
 	if (facts->health_check.runs_ours == NO)
-		WARN(layer, "no-undrain", "HealthCheckProgram",
-		     "it does not run " PROLOG ", so drained nodes never come back; set it and "
+		WARN(layer, FINDING_NO_UNDRAIN, "HealthCheckProgram",
+		     "it does not run " PROLOG ", so drained nodes are never undrained; set it and "
 		     "HealthCheckInterval in slurm.conf");
 	else if (text_after(slurm_value(arena, facts, "HealthCheckInterval"), "0"))
-		WARN(layer, "no-undrain", "HealthCheckInterval",
-		     "it is 0, so drained nodes never come back; set it to 300 or less in "
+		WARN(layer, FINDING_NO_UNDRAIN, "HealthCheckInterval",
+		     "it is 0, so drained nodes are never undrained; set it to 300 or less in "
 		     "slurm.conf");
 	else if (!slurm_value_has(arena, facts, states, "ANY") &&
 		 !slurm_value_has(arena, facts, states, "IDLE"))
-		WARN(layer, "no-undrain", states,
-		     "%s leaves out drained nodes, so they never come back; set it to ANY in "
+		WARN(layer, FINDING_NO_UNDRAIN, states,
+		     "%s leaves out drained nodes, so they are never undrained; set it to ANY in "
 		     "slurm.conf",
 		     slurm_value(arena, facts, states));
 }
@@ -190,7 +190,7 @@ static void judge_health_check(const struct stack_facts *facts, struct layer *la
 void setup_judge(const struct stack_facts *facts, struct layer *layer)
 {
 	if (facts->config_error)
-		FAIL(layer, "config-invalid", "ib.conf", "%s", facts->config_error);
+		FAIL(layer, FINDING_CONFIG_INVALID, "ib.conf", "%s", facts->config_error);
 	FOR_EACH (warning, &facts->config.warnings)
 		PUSH(layer->arena, &layer->findings, *warning);
 	SUM_UP(layer,

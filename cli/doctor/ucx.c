@@ -3,12 +3,12 @@
 #include "cli/doctor/ask.h"
 #include "cli/ping/lanes.h"
 #include "cli/ping/locate.h"
+#include "lib/model/ucx_tls.h"
 #include "lib/plan/ucx_devices.h"
-#include "lib/ucx_tls.h"
 
-#define VERBS_CURE                                                                                 \
+#define VERBS_REMEDY                                                                               \
 	"install UCX's verbs module (libuct_ib; ucx-ib on RHEL), or build it --with-verbs"
-#define VARIABLE_CURE "remove it from the environment and from /etc/ucx/ucx.conf"
+#define VARIABLE_REMEDY "remove it from the environment and from /etc/ucx/ucx.conf"
 
 void ucx_read(struct sysroot *root, struct stack_facts *facts)
 {
@@ -44,15 +44,15 @@ static void judge_ports(const struct stack_facts *facts, const char *version, st
 			PUSH(arena, &unserved, *port);
 
 	if (unserved.count)
-		FAIL(layer, "ucx-no-rdma", ports_format(arena, &unserved),
+		FAIL(layer, FINDING_UCX_NO_RDMA, ports_format(arena, &unserved),
 		     "UCX %s has no verbs transport there, so it would use TCP; %s", version,
-		     has_verbs ? "see why with UCX_LOG_LEVEL=debug ucx_info -d" : VERBS_CURE);
+		     has_verbs ? "see why with UCX_LOG_LEVEL=debug ucx_info -d" : VERBS_REMEDY);
 	else if (facts->pool.ports.count)
 		SUM_UP(layer, "UCX %s has %s on %s", version, text_join(arena, &transports, ", "),
 		       ports_format(arena, &facts->pool.ports));
 	else if (!has_verbs)
-		WARN(layer, "ucx-no-rdma", "ucx", "UCX %s has no verbs transports; " VERBS_CURE,
-		     version);
+		WARN(layer, FINDING_UCX_NO_RDMA, "ucx",
+		     "UCX %s has no verbs transports; " VERBS_REMEDY, version);
 	else
 		SUM_UP(layer, "UCX %s was built with verbs", version);
 	if (!facts->pool.ports.count)
@@ -66,12 +66,13 @@ static void judge_devices(const struct stack_facts *facts, struct layer *layer)
 	const char *value = text_quoted(layer->arena, facts->ucx_devices);
 
 	if (left.unknown)
-		WARN(layer, "devices-unusable", "UCX_NET_DEVICES",
-		     "%s names %s, which is no interface and no active port here; " VARIABLE_CURE,
+		WARN(layer, FINDING_DEVICES_UNUSABLE, "UCX_NET_DEVICES",
+		     "%s names %s, which is no interface and no working port "
+		     "here; " VARIABLE_REMEDY,
 		     value, text_quoted(layer->arena, left.unknown));
 	else if (!left.rdma)
-		WARN(layer, "devices-no-rdma", "UCX_NET_DEVICES",
-		     "%s leaves no RDMA port, and an interface means TCP; " VARIABLE_CURE, value);
+		WARN(layer, FINDING_DEVICES_NO_RDMA, "UCX_NET_DEVICES",
+		     "%s leaves no RDMA port, and an interface means TCP; " VARIABLE_REMEDY, value);
 }
 
 void ucx_judge(const struct stack_facts *facts, struct layer *layer)
@@ -81,19 +82,19 @@ void ucx_judge(const struct stack_facts *facts, struct layer *layer)
 	if (!facts->ucx.output)
 		SKIP(layer, "%s", facts->live ? HELPER_MISSING : SNAPSHOT_LACKS_IT);
 	else if (facts->ucx.timed_out)
-		WARN(layer, "ucx-failed", "ucx",
+		WARN(layer, FINDING_UCX_FAILED, "ucx",
 		     "%s; raise Timeout in ib.conf if the node is busy, or look in dmesg for hung "
 		     "firmware",
 		     facts->ucx.failure);
 	else if (facts->ucx.failure || !version)
-		FAIL(layer, "ucx-failed", "ucx",
+		FAIL(layer, FINDING_UCX_FAILED, "ucx",
 		     "%s; install the UCX and PMIx that slurm-ib was built with, and try ucx_info "
 		     "-d",
 		     facts->ucx.failure ? facts->ucx.failure : "the helper named no version");
 	else
 		judge_ports(facts, version, layer);
 	if (facts->ucx_tls && !ucx_tls_parse(layer->arena, facts->ucx_tls).rdma)
-		WARN(layer, "tls-no-rdma", "UCX_TLS", "%s allows no RDMA; " VARIABLE_CURE,
+		WARN(layer, FINDING_TLS_NO_RDMA, "UCX_TLS", "%s allows no RDMA; " VARIABLE_REMEDY,
 		     text_quoted(layer->arena, facts->ucx_tls));
 	if (facts->ucx_devices && facts->pool.ports.count)
 		judge_devices(facts, layer);

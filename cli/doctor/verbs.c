@@ -89,7 +89,7 @@ static void judge_registration(const struct stack_facts *facts, struct layer *la
 	if (!trial->as_root && trial->limit < facts->config.memlock_min)
 		finding_add(
 			layer->arena, &layer->findings,
-			trial->error ? SEVERITY_CRITICAL : SEVERITY_WARNING, "memlock-low",
+			trial->error ? SEVERITY_CRITICAL : SEVERITY_WARNING, FINDING_MEMLOCK_LOW,
 			"memlock",
 			"this user may lock %s, not %s%s; raise it in /etc/security/limits.conf, "
 			"or for jobs with slurmd's LimitMEMLOCK=infinity",
@@ -97,11 +97,11 @@ static void judge_registration(const struct stack_facts *facts, struct layer *la
 			trial->error ? text_format(layer->arena, ", and cannot register %s", bytes)
 				     : "");
 	else if (trial->error)
-		FAIL(layer, "register-failed", port,
+		FAIL(layer, FINDING_REGISTER_FAILED, port,
 		     "cannot register %s (%s); see dmesg, and the node's free memory", bytes,
 		     strerror(trial->error));
 	if (trial->failure)
-		FAIL(layer, "register-failed", port,
+		FAIL(layer, FINDING_REGISTER_FAILED, port,
 		     "the process that was to register %s %s; run ibv_devinfo, and see dmesg",
 		     bytes, trial->failure);
 	else if (!trial->error)
@@ -115,10 +115,8 @@ static void judge_registration(const struct stack_facts *facts, struct layer *la
 static void judge_opening(const struct stack_facts *facts, struct layer *layer)
 {
 	const struct node *node = &facts->probe.node;
-	struct findings health = fabric_health(layer->arena, facts);
-
-	FOR_EACH (finding, &health) {
-		if (!text_is(finding->id, "verbs-unusable"))
+	FOR_EACH (finding, &facts->health) {
+		if (finding->id != FINDING_VERBS_UNUSABLE)
 			continue;
 
 		const struct port *port = node_port(node, finding->subject);
@@ -127,7 +125,7 @@ static void judge_opening(const struct stack_facts *facts, struct layer *layer)
 		if (uverbs && (uverbs->missing || uverbs->denied)) /* the layer below has told */
 			continue;
 		if (finding->severity == SEVERITY_INFO)
-			finding->severity = strings_have(&facts->config.ignore, finding->id)
+			finding->severity = facts->config.ignore.has[finding->id]
 						    ? SEVERITY_WARNING
 						    : SEVERITY_CRITICAL;
 		PUSH(layer->arena, &layer->findings, *finding);

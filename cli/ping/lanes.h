@@ -2,7 +2,7 @@
 /* Reads what UCX prints about itself. A lane is "transport/device", as in "rc_mlx5/mlx5_0:1". */
 #pragma once
 
-#include "lib/text.h"
+#include "lib/base/text.h"
 
 /* The lanes that carry an endpoint's data, with commas between, from ucp_ep_print_info. */
 const char *lanes_of_endpoint(struct arena *arena, const char *info);

@@ -2,7 +2,7 @@
 /* Finds slurm-ib-ucx, the only program of ours that is linked to UCX and PMIx. */
 #pragma once
 
-#include "lib/text.h"
+#include "lib/base/text.h"
 
 #define HELPER_MISSING                                                                             \
 	"this slurm-ib has no helper slurm-ib-ucx; install libucx-dev and libpmix-dev (Debian) "   \

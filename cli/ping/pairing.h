@@ -2,7 +2,7 @@
 /* Who meets whom in each round. Every rank works this out alone, and gets the same answer. */
 #pragma once
 
-#include "lib/arena.h"
+#include "lib/base/arena.h"
 
 enum {
 	NOBODY = -1

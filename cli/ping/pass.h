@@ -4,7 +4,7 @@
 
 #include <stdbool.h>
 
-#include "lib/arena.h"
+#include "lib/base/arena.h"
 
 /* From the best to the worst. */
 enum outcome {

@@ -7,8 +7,8 @@
 #include "cli/ping/arguments.h"
 #include "cli/ping/locate.h"
 #include "cli/ping/ports.h"
-#include "lib/clock.h"
-#include "lib/plan/pool.h"
+#include "lib/base/clock.h"
+#include "lib/model/pool.h"
 
 /* A node that cannot be read has an empty pool: the report then names it. */
 static enum status export_pool(struct cli *cli)
@@ -19,8 +19,9 @@ static enum status export_pool(struct cli *cli)
 	if (status)
 		return status;
 
-	struct probe probe = probe_node(&cli->root, &config, READ_CHOICE,
-					clock_now() + config_probe_seconds(&config));
+	struct probe probe = probe_node(
+		&cli->root, &(struct read_request){ .config = &config, .scope = READ_CHOICE },
+		clock_now() + config_probe_seconds(&config));
 	struct pool pool = pool_of(cli->arena, &config, &probe.node);
 	setenv(POOL_VARIABLE, ports_pack(cli->arena, &pool.ports), 1);
 	setenv(NO_POOL_VARIABLE,

@@ -2,7 +2,8 @@
 /* The ports of a rank: which it tries in each pass of --each-port, and which went down. */
 #pragma once
 
-#include "lib/node.h"
+#include "lib/base/sysroot.h"
+#include "lib/model/node.h"
 
 struct pool_port {
 	const char *name; /* NULL: none */

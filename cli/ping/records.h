@@ -3,7 +3,7 @@
 #pragma once
 
 #include "cli/ping/verdict.h"
-#include "lib/file.h"
+#include "lib/base/file.h"
 
 /* Offered before the first round, with the worker's address after it if there is one. */
 struct card {

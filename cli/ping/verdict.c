@@ -24,20 +24,22 @@ enum fault {
 };
 
 static const struct {
-	const char *id;
+	enum finding_id id;
 	enum severity severity;
-	const char *seen, *cure;
+	const char *seen, *remedy;
 } faults[] = {
-	[NO_ANSWER] = { "peer-unreachable", SEVERITY_CRITICAL, "got no answer",
+	[NO_ANSWER] = { FINDING_PEER_UNREACHABLE, SEVERITY_CRITICAL, "got no answer",
 			"run slurm-ib check there, and see that both ends are on one fabric" },
-	[BAD_DATA] = { "data-damaged", SEVERITY_CRITICAL, "received damaged data",
+	[BAD_DATA] = { FINDING_DATA_DAMAGED, SEVERITY_CRITICAL, "received damaged data",
 		       "drain the node, and test its memory and its card" },
-	[TOOK_TCP] = { "tcp-used", SEVERITY_CRITICAL, "took TCP, not RDMA",
+	[TOOK_TCP] = { FINDING_TCP_USED, SEVERITY_CRITICAL, "took TCP, not RDMA",
 		       "add --ib-devices=auto to srun, or run slurm-ib doctor there" },
-	[UNDER_MINIMUM] = { "bandwidth-low", SEVERITY_CRITICAL, "stayed under --min-bandwidth",
+	[UNDER_MINIMUM] = { FINDING_BANDWIDTH_LOW, SEVERITY_CRITICAL,
+			    "stayed under --min-bandwidth",
 			    "see the rate and PCIe link in slurm-ib ports; tasks on a port share "
 			    "it" },
-	[UNDER_THE_REST] = { "node-slow", SEVERITY_WARNING, "had under half the median bandwidth",
+	[UNDER_THE_REST] = { FINDING_NODE_SLOW, SEVERITY_WARNING,
+			     "had under half the median bandwidth",
 			     "see the rate and PCIe link in slurm-ib ports, and what else runs "
 			     "there" },
 };
@@ -175,7 +177,7 @@ static void blame_nodes(const struct court *court, enum fault fault, struct tall
 				    "%d of its %d pairs %s, as %s; %s", tally->faulty, tally->pairs,
 				    faults[fault].seen,
 				    describe(court->arena, tally->blamed_for, fault),
-				    faults[fault].cure);
+				    faults[fault].remedy);
 }
 
 /* Where neither end is worse, it may be a link between them, or every node: one finding for all. */
@@ -203,11 +205,11 @@ static void blame_the_rest(const struct court *court, enum fault fault, const st
 						      : text_join(court->arena, &names, ","),
 			    "%d of %zu pairs %s, as %s; %s", count, court->pass->pairs.count,
 			    faults[fault].seen, describe(court->arena, first, fault),
-			    faults[fault].cure);
+			    faults[fault].remedy);
 }
 
 /* Many ranks of a node, and many passes, would say the same. */
-static void tell_once(const struct court *court, enum severity severity, const char *id,
+static void tell_once(const struct court *court, enum severity severity, enum finding_id id,
 		      const char *node, const char *message)
 {
 	const char *subject = text_printable(court->arena, node);
@@ -227,27 +229,28 @@ static void judge_losses(const struct court *court)
 {
 	const struct pass *pass = court->pass;
 	bool *fell_silent = arena_alloc(court->arena, (size_t)pass->size, sizeof(bool));
-	bool witnessed = false;
+	bool on_readed = false;
 	int others = 0;
 
 	FOR_EACH (pair, &pass->pairs)
 		if (pair->ends[1]->lost && pair->measured.outcome == SILENT)
-			witnessed = fell_silent[pair->ranks[1]] = true;
+			on_readed = fell_silent[pair->ranks[1]] = true;
 	for (int rank = 0; rank < pass->size; rank++) {
 		if (!pass->members[rank].lost)
 			continue;
-		if (witnessed && !fell_silent[rank])
+		if (on_readed && !fell_silent[rank])
 			others++;
-		else if (!findings_find(court->findings, SEVERITY_CRITICAL, "rank-lost",
+		else if (!findings_find(court->findings, SEVERITY_CRITICAL, FINDING_RANK_LOST,
 					text_printable(court->arena, pass->members[rank].node)))
-			finding_add(court->arena, court->findings, SEVERITY_CRITICAL, "rank-lost",
-				    pass->members[rank].node,
+			finding_add(court->arena, court->findings, SEVERITY_CRITICAL,
+				    FINDING_RANK_LOST, pass->members[rank].node,
 				    "rank %d did not report: it died, hangs, or needs a "
 				    "longer --timeout; see slurmd's log there",
 				    rank);
 	}
 	if (others)
-		finding_add(court->arena, court->findings, SEVERITY_WARNING, "rank-lost", "step",
+		finding_add(court->arena, court->findings, SEVERITY_WARNING, FINDING_RANK_LOST,
+			    "step",
 			    "%d more did not report, maybe since Slurm waited for the lost node; "
 			    "run ping again without it",
 			    others);
@@ -259,17 +262,17 @@ static void judge_member(const struct court *court, int rank, int largest_pool)
 	struct arena *arena = court->arena;
 
 	if (*member->start_problem)
-		tell_once(court, SEVERITY_CRITICAL, "ucx-failed", member->node,
+		tell_once(court, SEVERITY_CRITICAL, FINDING_UCX_FAILED, member->node,
 			  text_format(arena, "UCX did not start%s%s: %s; run slurm-ib doctor there",
 				      *member->port ? " on " : "", member->port,
 				      member->start_problem));
 	if (*member->ports_down)
-		tell_once(court, SEVERITY_CRITICAL, "port-down", member->node,
+		tell_once(court, SEVERITY_CRITICAL, FINDING_PORT_DOWN, member->node,
 			  text_format(arena,
 				      "%s went down during the run; check its cable and switch",
 				      member->ports_down));
 	if (member->pool_size && member->pool_size < largest_pool)
-		tell_once(court, SEVERITY_WARNING, "ports-differ", member->node,
+		tell_once(court, SEVERITY_WARNING, FINDING_PORTS_DIFFER, member->node,
 			  text_format(arena,
 				      "its pool has %d ports and another node's %d, so ports may "
 				      "not meet their like; run slurm-ib ports there",
@@ -281,7 +284,7 @@ static void judge_lanes(const struct court *court)
 {
 	FOR_EACH (pair, &court->pass->pairs)
 		if (answered_across(pair) && !*pair->lanes[0] && !*pair->lanes[1]) {
-			tell_once(court, SEVERITY_WARNING, "lanes-unknown", "step",
+			tell_once(court, SEVERITY_WARNING, FINDING_LANES_UNKNOWN, "step",
 				  "UCX did not say which transport a pair took, so it may be TCP; "
 				  "see the bytes with srun --ib-report");
 			return;
@@ -316,7 +319,7 @@ void verdict_judge(struct arena *arena, const struct pass *pass, double min_gbps
 	judge_lanes(&court);
 	if (court.one_node)
 		tell_once(
-			&court, SEVERITY_WARNING, "one-node", pass->members[0].node,
+			&court, SEVERITY_WARNING, FINDING_ONE_NODE, pass->members[0].node,
 			"every rank is on this node, so nothing crossed the fabric; give srun -N2");
 }
 
@@ -372,10 +375,10 @@ void verdict_compare_ports(struct arena *arena, const struct passes *passes,
 
 		double usual = spread_of(&alike).median;
 		if (pair->measured.gbps < usual / PORT_SLOWER_BY)
-			finding_add(arena, findings, SEVERITY_WARNING, "port-slow",
+			finding_add(arena, findings, SEVERITY_WARNING, FINDING_PORT_SLOW,
 				    pair->ends[0]->port,
 				    "its best pair was %s, where ports of its rate have %.3g; %s",
 				    describe(arena, pair, UNDER_THE_REST), usual,
-				    faults[UNDER_THE_REST].cure);
+				    faults[UNDER_THE_REST].remedy);
 	}
 }

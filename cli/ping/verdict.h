@@ -3,7 +3,7 @@
 #pragma once
 
 #include "cli/ping/pass.h"
-#include "lib/finding.h"
+#include "lib/model/finding.h"
 
 void verdict_judge(struct arena *arena, const struct pass *pass, double min_gbps,
 		   struct findings *findings);

@@ -5,8 +5,8 @@
 #include <pmix.h>
 #include <stdatomic.h>
 
-#include "lib/clock.h"
-#include "lib/text.h"
+#include "lib/base/clock.h"
+#include "lib/base/text.h"
 
 static const double nap_seconds = 0.001;
 static const double output_seconds = 1;

@@ -4,7 +4,7 @@
 
 #include <stdbool.h>
 
-#include "lib/file.h"
+#include "lib/base/file.h"
 
 struct job {
 	struct arena *arena;

@@ -16,4 +16,4 @@ cli_ucx_slurm_ib_ucx_SOURCES = \
 	cli/ucx/watchdog.c cli/ucx/watchdog.h \
 	cli/ucx/worker.c cli/ucx/worker.h
 cli_ucx_slurm_ib_ucx_CPPFLAGS = $(AM_CPPFLAGS) $(UCX_CPPFLAGS)
-cli_ucx_slurm_ib_ucx_LDADD = lib/libib.la $(JSON_LIBS) $(UCX_LIBS) $(PMIX_LIBS)
+cli_ucx_slurm_ib_ucx_LDADD = $(LAYERS) $(JSON_LIBS) $(UCX_LIBS) $(PMIX_LIBS)

@@ -7,7 +7,7 @@
 #include "cli/ucx/run.h"
 #include "cli/ucx/transports.h"
 #include "cli/ucx/watchdog.h"
-#include "lib/clock.h"
+#include "lib/base/clock.h"
 
 static enum status print_report(struct cli *cli, const struct report *report, int real_stdout)
 {

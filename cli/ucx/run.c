@@ -13,7 +13,7 @@
 #include "cli/ping/records.h"
 #include "cli/ucx/measure.h"
 #include "cli/ucx/watchdog.h"
-#include "lib/clock.h"
+#include "lib/base/clock.h"
 
 struct run {
 	struct cli *cli;

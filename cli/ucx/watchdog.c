@@ -5,7 +5,7 @@
 #include <sys/param.h>
 #include <unistd.h>
 
-#include "lib/clock.h"
+#include "lib/base/clock.h"
 
 /* Our own deadlines must have the time to act first: they can name the node. */
 static const double margin_seconds = 5;

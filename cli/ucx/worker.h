@@ -4,7 +4,7 @@
 
 #include <ucp/api/ucp.h>
 
-#include "lib/text.h"
+#include "lib/base/text.h"
 
 struct worker {
 	struct arena *arena;

@@ -13,10 +13,8 @@ static uint64_t capped_sum(uint64_t a, uint64_t b)
 
 bool counter_is_saturated(const struct port *port, enum counter counter)
 {
-	static const uint64_t maximum[] = { [COUNTER_LINK_DOWNED] = UINT8_MAX,
-					    [COUNTER_INTEGRITY] = 15,
-					    [COUNTER_OVERRUN] = 15,
-					    [COUNTER_SYMBOL] = UINT16_MAX };
+#define AS_MAXIMUM(name, file, maximum) maximum,
+	static const uint64_t maximum[] = { COUNTER_TABLE(AS_MAXIMUM) };
 
 	return !*port->parent && port->counters[counter] == maximum[counter];
 }

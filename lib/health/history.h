@@ -2,7 +2,7 @@
 /* What this boot has shown of the node so far. Times are seconds since the epoch. */
 #pragma once
 
-#include "lib/node.h"
+#include "lib/model/node.h"
 
 enum {
 	HOUR = 3600,
@@ -52,7 +52,3 @@ uint64_t history_rise(const struct port_history *port, enum counter counter, int
 		      int64_t window);
 /* InfiniBand's counters stick at their maximum. */
 bool counter_is_saturated(const struct port *port, enum counter counter);
-
-/* To and from the lines of the state file. Parsing returns -1 for a damaged one. */
-const char *history_format(struct arena *arena, const struct history *history);
-int history_parse(struct arena *arena, const struct strings *lines, struct history *history);

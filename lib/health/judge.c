@@ -7,8 +7,7 @@ static void add_settings_and_ignore(struct arena *arena, const struct config *co
 	FOR_EACH (warning, &config->warnings)
 		PUSH(arena, findings, *warning);
 	FOR_EACH (finding, findings)
-		if (finding->severity == SEVERITY_CRITICAL &&
-		    strings_have(&config->ignore, finding->id))
+		if (finding->severity == SEVERITY_CRITICAL && config->ignore.has[finding->id])
 			finding->severity = SEVERITY_WARNING;
 }
 
@@ -27,21 +26,30 @@ struct findings judge_node(struct arena *arena, const struct config *config,
 	return findings;
 }
 
-struct findings judge_silence(struct arena *arena, const struct config *config,
-			      const struct history *history, bool timed_out, const char *problem)
+struct findings judge_first_sight(struct arena *arena, const struct config *config,
+				  const struct node *node)
+{
+	struct history history = history_advance(arena, &(struct history){ 0 }, config, node);
+
+	return judge_node(arena, config, node, &history);
+}
+
+struct findings judge_probe_failure(struct arena *arena, const struct config *config,
+				    const struct history *history, bool timed_out,
+				    const char *problem)
 {
 	struct findings findings = { 0 };
 
 	if (timed_out)
 		finding_add(arena, &findings,
 			    history->timeouts > 1 ? SEVERITY_CRITICAL : SEVERITY_WARNING,
-			    "probe-timeout", "node",
+			    FINDING_PROBE_TIMEOUT, "node",
 			    "the hardware did not answer within %.3g s%s; look in dmesg for hung "
 			    "firmware, and reset the card or reboot",
 			    config_probe_seconds(config),
-			    history->timeouts > 1 ? ", twice running" : "");
+			    history->timeouts > 1 ? ", twice in a row" : "");
 	else
-		finding_add(arena, &findings, SEVERITY_WARNING, "probe-failed", "node",
+		finding_add(arena, &findings, SEVERITY_WARNING, FINDING_PROBE_FAILED, "node",
 			    "the node was not checked: %s; if that lasts, look at its load and at "
 			    "dmesg",
 			    problem);

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* IPoIB: the interface that the site requires, and any other that is in use. */
 #include "lib/health/judge.h"
-#include "lib/ipoib.h"
+#include "lib/model/ipoib.h"
 
 /* "10.20.0.11/24, 10.20.1.11/24", or NULL. */
 static const char *addresses_of(const struct judge *judge, const struct interface *interface)
@@ -20,16 +20,17 @@ static void report_down(const struct judge *judge, const struct interface *inter
 {
 	struct finding *finding;
 
-	if (interface->switched_on == NO)
-		finding = finding_add(
-			judge->arena, judge->findings, severity, "ipoib-down", interface->name,
-			"switched off, expected up; run ip link set %s up", interface->name);
+	if (interface->is_up == NO)
+		finding = finding_add(judge->arena, judge->findings, severity, FINDING_IPOIB_DOWN,
+				      interface->name,
+				      "administratively down, expected up; run ip link set %s up",
+				      interface->name);
 	else
-		finding = finding_add(judge->arena, judge->findings, severity, "ipoib-down",
+		finding = finding_add(judge->arena, judge->findings, severity, FINDING_IPOIB_DOWN,
 				      interface->name,
 				      "no carrier, expected up; check its port, and that the "
 				      "subnet manager allows IPoIB in its partition");
-	finding->may_pass = interface->switched_on != NO;
+	finding->may_pass = interface->is_up != NO;
 }
 
 static void report_missing(const struct judge *judge)
@@ -39,7 +40,7 @@ static void report_missing(const struct judge *judge)
 	FOR_EACH (interface, &judge->node->interfaces)
 		if (interface->kind == INTERFACE_IPOIB)
 			text_add_item(judge->arena, &present, ", ", interface->name);
-	finding_add(judge->arena, judge->findings, SEVERITY_CRITICAL, "ipoib-missing",
+	finding_add(judge->arena, judge->findings, SEVERITY_CRITICAL, FINDING_IPOIB_MISSING,
 		    ipoib_expected_name(judge->config), "no such IPoIB interface; %s",
 		    present.length
 			    ? text_format(judge->arena, "this node has %s: correct IPoIBInterface",
@@ -85,8 +86,8 @@ static void judge_address(const struct judge *judge, const struct interface *int
 				      ipv4_format_address(arena, source->ipv4.address),
 				      source->interface);
 	/* A network manager adds the address only once there is a carrier. */
-	finding_add(arena, judge->findings, SEVERITY_CRITICAL, "ipoib-address", interface->name,
-		    "%s", problem)
+	finding_add(arena, judge->findings, SEVERITY_CRITICAL, FINDING_IPOIB_ADDRESS,
+		    interface->name, "%s", problem)
 		->may_pass = !seen;
 }
 
@@ -121,7 +122,7 @@ void judge_ipoib(const struct judge *judge)
 			continue;
 		if (addresses_of(judge, interface))
 			report_down(judge, interface, SEVERITY_CRITICAL);
-		else if (interface->switched_on != NO)
+		else if (interface->is_up != NO)
 			report_down(judge, interface, SEVERITY_WARNING);
 	}
 }

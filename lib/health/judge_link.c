@@ -23,12 +23,12 @@ static void judge_rate(const struct judge *judge, const struct port *port,
 	if (port->rate <= 0)
 		return;
 	if (port->rate < judge->config->min_rate)
-		REPORT(SEVERITY_CRITICAL, "rate-low",
+		REPORT(SEVERITY_CRITICAL, FINDING_RATE_LOW,
 		       "%g Gb/s, expected %g (MinRate); reseat or replace the cable, and check the "
 		       "switch port",
 		       port->rate, judge->config->min_rate);
 	else if (port->rate + rounding < past->best_rate)
-		REPORT(SEVERITY_CRITICAL, "rate-low",
+		REPORT(SEVERITY_CRITICAL, FINDING_RATE_LOW,
 		       "%g Gb/s, but " EARLIER_RATE
 		       "%g in this boot; reseat or replace the cable; " FORGET_HINT,
 		       port->rate, past->best_rate);
@@ -40,28 +40,28 @@ static void judge_card(const struct judge *judge, const struct port *port)
 	bool firmware_fits = !config->firmware.count || !*port->firmware;
 
 	if (port->pcie_width && port->pcie_width < config->min_pcie_width)
-		REPORT(SEVERITY_CRITICAL, "pcie-narrow",
+		REPORT(SEVERITY_CRITICAL, FINDING_PCIE_NARROW,
 		       "%d PCIe lanes, expected %d; reseat the card at %s", port->pcie_width,
 		       config->min_pcie_width, port->pci.address);
 	if (port->pcie_speed > 0 && port->pcie_speed < config->min_pcie_speed)
-		REPORT(SEVERITY_CRITICAL, "pcie-slow",
+		REPORT(SEVERITY_CRITICAL, FINDING_PCIE_SLOW,
 		       "PCIe at %g GT/s, expected %g; reseat the card at %s, and check the slot in "
 		       "the BIOS",
 		       port->pcie_speed, config->min_pcie_speed, port->pci.address);
 	if (port->has_pkey == NO)
-		REPORT(SEVERITY_CRITICAL, "pkey-missing",
+		REPORT(SEVERITY_CRITICAL, FINDING_PKEY_MISSING,
 		       "its table lacks the partition key 0x%04x; add GUID 0x%016" PRIx64
 		       " to that partition in the subnet manager",
 		       (unsigned)config->pkey, port->guid);
 	if (*port->open_problem)
-		REPORT(port->opens == NO ? SEVERITY_CRITICAL : SEVERITY_INFO, "verbs-unusable",
-		       "ACTIVE, but %s%s", port->opens == NO ? "" : "not tried, as ",
-		       port->open_problem);
+		REPORT(port->opens == NO ? SEVERITY_CRITICAL : SEVERITY_INFO,
+		       FINDING_VERBS_UNUSABLE, "ACTIVE, but %s%s",
+		       port->opens == NO ? "" : "not tried, as ", port->open_problem);
 
 	FOR_EACH (version, &config->firmware)
 		firmware_fits |= fnmatch(*version, port->firmware, 0) == 0;
 	if (!firmware_fits)
-		REPORT(SEVERITY_WARNING, "firmware-differs",
+		REPORT(SEVERITY_WARNING, FINDING_FIRMWARE_DIFFERS,
 		       "firmware %s, expected %s; update it, or add it to Firmware", port->firmware,
 		       text_join(judge->arena, &config->firmware, " or "));
 }
@@ -78,19 +78,19 @@ static void judge_counters(const struct judge *judge, const struct port *port,
 	struct text stuck = { 0 };
 
 	if (hourly >= FLAPS_AN_HOUR || daily >= FLAPS_A_DAY)
-		REPORT(SEVERITY_CRITICAL, "link-flapping",
+		REPORT(SEVERITY_CRITICAL, FINDING_LINK_FLAPPING,
 		       "the link went down %" PRIu64 " times within %s, expected none; replace the "
 		       "cable, then run slurm-ib check --forget",
 		       hourly >= FLAPS_AN_HOUR ? hourly : daily,
 		       hourly >= FLAPS_AN_HOUR ? "an hour" : "a day");
 	if (integrity || overruns)
-		REPORT(SEVERITY_CRITICAL, "link-errors",
+		REPORT(SEVERITY_CRITICAL, FINDING_LINK_ERRORS,
 		       "%" PRIu64 " integrity and %" PRIu64
 		       " overrun errors within an hour, expected none; replace the cable, then run "
 		       "slurm-ib check --forget",
 		       integrity, overruns);
 	else if (symbols > SYMBOL_ERRORS_AN_HOUR)
-		REPORT(SEVERITY_WARNING, "link-errors",
+		REPORT(SEVERITY_WARNING, FINDING_LINK_ERRORS,
 		       "%" PRIu64 " symbol errors within an hour, expected at most %d; clean or "
 		       "reseat the cable, then run slurm-ib check --forget",
 		       symbols, SYMBOL_ERRORS_AN_HOUR);
@@ -99,7 +99,7 @@ static void judge_counters(const struct judge *judge, const struct port *port,
 		if (counter_is_saturated(port, counter))
 			text_add_item(judge->arena, &stuck, ", ", counter_name(counter));
 	if (stuck.length)
-		REPORT(SEVERITY_INFO, "counter-saturated",
+		REPORT(SEVERITY_INFO, FINDING_COUNTER_SATURATED,
 		       "%s stuck at the maximum, so a new fault would not show; reset with "
 		       "perfquery -R -C %s -P %d",
 		       stuck.at, port->device, port->number);

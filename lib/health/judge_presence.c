@@ -10,7 +10,7 @@ static bool is_inactive(const struct port *port)
 static bool is_driverless_hca(const struct config *config, const struct pci *function)
 {
 	FOR_EACH (pattern, &config->exclude_devices)
-		if (text_is(*pattern, "*") || pci_matches(function->address, *pattern))
+		if (pci_matches(function->address, *pattern))
 			return false;
 	return config->link_layer == LINK_INFINIBAND;
 }
@@ -36,12 +36,12 @@ int judge_min_ports(const struct config *config, const struct node *node)
 static void report_inactive(const struct judge *judge, const struct port *port,
 			    enum severity severity, const char *expectation, const char *hint)
 {
-	const char *id = port->state == PORT_DOWN ? "port-down" : "port-init";
+	enum finding_id id = port->state == PORT_DOWN ? FINDING_PORT_DOWN : FINDING_PORT_INIT;
 
 	if (findings_find(judge->findings, SEVERITY_INFO, id, port->name))
 		return;
 	finding_add(judge->arena, judge->findings, severity, id, port->name, "%s, %s; %s%s",
-		    port_state_text(judge->arena, port), expectation, port_state_cure(port), hint)
+		    port_state_text(judge->arena, port), expectation, port_state_remedy(port), hint)
 		->may_pass = port->physical_state != PHYSICAL_DISABLED;
 }
 
@@ -57,7 +57,8 @@ static void judge_entry(const struct judge *judge, const char *entry)
 		satisfied |= port_is_candidate(port) && !is_inactive(port);
 	}
 	if (!exists)
-		finding_add(judge->arena, judge->findings, SEVERITY_CRITICAL, "port-missing", entry,
+		finding_add(judge->arena, judge->findings, SEVERITY_CRITICAL, FINDING_PORT_MISSING,
+			    entry,
 			    NAMED_BY_DEVICES
 			    ", but no such port exists; look for the card in lspci and dmesg, or "
 			    "correct Devices (slurm-ib ports lists the names)");
@@ -65,7 +66,7 @@ static void judge_entry(const struct judge *judge, const char *entry)
 		finding_add(
 			judge->arena, judge->findings,
 			has_candidate(judge->node) ? SEVERITY_WARNING : SEVERITY_CRITICAL,
-			"port-missing", entry,
+			FINDING_PORT_MISSING, entry,
 			NAMED_BY_DEVICES
 			", but its link layer is not %s; set the port's mode, or correct LinkLayer",
 			link_layer_name(judge->config->link_layer));
@@ -89,8 +90,9 @@ static void judge_remembered(const struct judge *judge, const struct port_histor
 {
 	const struct port *port = node_port(judge->node, known->name);
 
-	if (!port && !findings_find(judge->findings, SEVERITY_INFO, "port-missing", known->name))
-		finding_add(judge->arena, judge->findings, SEVERITY_CRITICAL, "port-missing",
+	if (!port &&
+	    !findings_find(judge->findings, SEVERITY_INFO, FINDING_PORT_MISSING, known->name))
+		finding_add(judge->arena, judge->findings, SEVERITY_CRITICAL, FINDING_PORT_MISSING,
 			    known->name,
 			    EARLIER_PLACE "%s, but was ACTIVE in this boot; look for the card in "
 					  "lspci and dmesg; " FORGET_HINT,
@@ -106,8 +108,8 @@ static void judge_count(const struct judge *judge)
 {
 	const struct config *config = judge->config;
 	int wanted = judge_min_ports(config, judge->node), candidates = 0, active = 0;
-	enum severity severity = strings_have(&config->ignore, "too-few-ports") ? SEVERITY_WARNING
-										: SEVERITY_CRITICAL;
+	enum severity severity =
+		config->ignore.has[FINDING_TOO_FEW_PORTS] ? SEVERITY_WARNING : SEVERITY_CRITICAL;
 	const char *expectation = "expected ACTIVE";
 
 	FOR_EACH (port, &judge->node->ports) {
@@ -122,16 +124,16 @@ static void judge_count(const struct judge *judge)
 			report_inactive(judge, port, severity, expectation, "");
 	FOR_EACH (function, &judge->node->driverless)
 		if (is_driverless_hca(config, function))
-			finding_add(judge->arena, judge->findings, severity, "hca-no-driver",
+			finding_add(judge->arena, judge->findings, severity, FINDING_HCA_NO_DRIVER,
 				    function->address,
 				    "this InfiniBand card has no RDMA device; load its driver "
 				    "(mlx5_ib or mlx4_ib), and see dmesg if that fails");
-	finding_add(judge->arena, judge->findings, SEVERITY_CRITICAL, "too-few-ports", "node",
+	finding_add(judge->arena, judge->findings, SEVERITY_CRITICAL, FINDING_TOO_FEW_PORTS, "node",
 		    "%d of %d %s ports are ACTIVE, expected %d; %s", active, candidates,
 		    link_layer_name(config->link_layer), wanted,
 		    candidates < wanted
 			    ? "look for the card in lspci and dmesg, or correct MinPorts"
-			    : "slurm-ib check gives the cure for each of the others");
+			    : "slurm-ib check gives the remedy for each of the others");
 	FOR_EACH (port, &judge->node->ports)
 		if (is_inactive(port))
 			report_inactive(judge, port, severity, expectation, "");
@@ -144,8 +146,8 @@ static void note_if_devices_leaves_nothing(const struct judge *judge)
 		return;
 	FOR_EACH (port, &judge->node->ports) {
 		if (port->exclusion == EXCLUDED_BY_DEVICES) {
-			finding_add(judge->arena, judge->findings, SEVERITY_INFO, "port-missing",
-				    "Devices",
+			finding_add(judge->arena, judge->findings, SEVERITY_INFO,
+				    FINDING_PORT_MISSING, "Devices",
 				    "it matches none of this node's ports, such as %s, so none is "
 				    "checked or offered; correct it if that is not meant",
 				    port->name);

@@ -54,7 +54,7 @@ const char *metrics_format(struct arena *arena, const struct node *node,
 		    finding)
 			text_add(arena, &text,
 				 "slurm_ib_finding{id=\"%s\",severity=\"%s\",subject=\"%s\"} 1\n",
-				 finding->id, severity_name(finding->severity),
+				 finding_name(finding->id), severity_name(finding->severity),
 				 escaped(arena, finding->subject));
 
 	add_port_gauge(arena, &text, node, "slurm_ib_port_state",

@@ -2,7 +2,7 @@
 /* A verdict in Prometheus's text format, for node_exporter's textfile collector. */
 #pragma once
 
-#include "lib/node.h"
+#include "lib/model/node.h"
 
 const char *metrics_format(struct arena *arena, const struct node *node,
 			   const struct findings *findings, double run_seconds);

@@ -4,8 +4,8 @@
 #include <limits.h>
 #include <stdlib.h>
 
-#include "lib/plan/nearness.h"
-#include "lib/plan/pool.h"
+#include "lib/model/nearness.h"
+#include "lib/model/pool.h"
 
 struct plane {
 	struct ports ports;
@@ -136,8 +136,9 @@ struct chooser chooser_for(struct arena *arena, const struct node *node,
 		plane->of_numa =
 			arena_alloc(arena, node->numa_nodes.count, sizeof(*plane->of_numa));
 		for (int numa = 0; numa < (int)node->numa_nodes.count; numa++)
-			plane->of_numa[numa] = share_near(arena, node, &plane->ports,
-							  &(struct numbers){ &numa, 1 });
+			plane->of_numa[numa] =
+				share_near(arena, node, &plane->ports,
+					   &(struct numbers){ .at = &numa, .count = 1 });
 	}
 	return chooser;
 }
@@ -289,5 +290,5 @@ struct ports choose_ports(struct arena *arena, const struct chooser *chooser, en
 struct ports choose_for_gpu(struct arena *arena, const struct chooser *chooser, int gpu)
 {
 	return choose_ports(arena, chooser, DEVICES_AUTO, 0,
-			    &(struct placement){ .gpus = { &gpu, 1 } });
+			    &(struct placement){ .gpus = { .at = &gpu, .count = 1 } });
 }

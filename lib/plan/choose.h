@@ -2,7 +2,7 @@
 /* Picks a task's ports from those on offer, in each plane. It needs no state, only the node. */
 #pragma once
 
-#include "lib/node.h"
+#include "lib/model/node.h"
 
 struct placement {
 	int rank;   /* among the step's tasks on this node */

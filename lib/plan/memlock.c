@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "lib/plan/memlock.h"
 
-#include "lib/number.h"
+#include "lib/base/number.h"
 
 struct memlock_verdict memlock_judge(struct arena *arena, const struct config *config,
 				     const struct memlock *limits, bool required,
@@ -31,7 +31,7 @@ struct memlock_verdict memlock_judge(struct arena *arena, const struct config *c
 	finding_add(arena, findings,
 		    required || config->memlock == MEMLOCK_FAIL ? SEVERITY_CRITICAL
 								: SEVERITY_WARNING,
-		    "memlock-low", "node", "the memlock limit is %s, and RDMA needs %s; %s",
+		    FINDING_MEMLOCK_LOW, "node", "the memlock limit is %s, and RDMA needs %s; %s",
 		    number_format_size(arena, limit),
 		    number_format_size(arena, config->memlock_min), cause);
 	return (struct memlock_verdict){ .raise = raise, .low = true };

@@ -2,15 +2,14 @@
 /* The limit on locked memory that a task's program will end up with. */
 #pragma once
 
-#include "lib/config.h"
+#include "lib/model/config.h"
 
 #define MEMLOCK_VARIABLE "SLURM_RLIMIT_MEMLOCK"
 
 /* In bytes; UINT64_MAX is unlimited. */
 struct memlock {
-	uint64_t soft, hard; /* as the task has them from slurmd */
-			     /* MEMLOCK_VARIABLE: Slurm makes it the soft limit after every hook. */
-	const char *propagated;
+	uint64_t soft, hard;	/* as the task has them from slurmd */
+	const char *propagated; /* MEMLOCK_VARIABLE, which Slurm applies after every hook */
 };
 
 struct memlock_verdict {

@@ -20,7 +20,7 @@ struct step {
 
 	/* plan_step fills in the rest. */
 	enum device_mode mode;
-	bool strict, required;
+	enum step_kind kind;
 	unsigned stacks;
 	struct offer offer;
 	struct {
@@ -53,9 +53,9 @@ void plan_step(struct arena *arena, struct step *step);
 struct plan plan_task(struct arena *arena, const struct step *step, const struct task *task);
 
 /*
- * Gives a step that is strict on any node the ring fence of Slurm's PMIx plugin. All nodes must use
- * the same fence, so srun decides. A node keeps that, and adds it only where srun did not know the
- * site to be strict.
+ * Gives a step that is RDMA-only on any node the ring fence of Slurm's PMIx plugin. All nodes must
+ * use the same fence, so srun decides. A node keeps that, and adds it only where srun did not know
+ * the site to be RDMA-only.
  */
 void plan_fence(struct environment *environment, const struct options *options,
 		const struct config *config);

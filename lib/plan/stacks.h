@@ -14,14 +14,20 @@ struct stacks {
 	struct findings *findings;
 
 	const char *ipoib; /* the interface, if that stack is on and works */
+	bool ucx_lacks_rdma;
 };
 
 void stacks_apply(struct stacks *stacks);
 
-/* Open MPI's "pml" names what is allowed, or after '^' what is not. */
-bool openmpi_bans_ucx(struct arena *arena, const char *pml);
+/* Every rule runs, since one whose stack is off may still have the user's variables to judge. */
+#define DECLARE_RULE(NAME, word, variables) void stack_##word(struct stacks *stacks);
+STACK_TABLE(DECLARE_RULE, )
 
-/* Sets UCX_NET_DEVICES and UCX_TLS as a pair. Returns whether UCX is left a way to RDMA. */
-bool stack_ucx(const struct stacks *stacks);
-/* Where Stacks leaves UCX out, its variables can still keep a job from RDMA. */
-void stack_ucx_only_judge(const struct stacks *stacks);
+/* Sets a variable, unless the user or the site has. */
+void stacks_suggest(const struct stacks *stacks, enum variable variable, const char *value);
+bool stacks_is_set(const struct stacks *stacks, const char *name);
+
+/* The IPoIB interface; or NULL, with a warning, if it does not work. */
+const char *stack_ipoib_interface(const struct stacks *stacks);
+/* Open MPI's "pml" names the components that are allowed, or after '^' those that are not. */
+bool openmpi_bans(struct arena *arena, const char *pml, const char *component);

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* The part of a plan that all tasks of a step share: which ports are on offer. */
+#include "lib/model/pool.h"
 #include "lib/plan/plan.h"
-#include "lib/plan/pool.h"
 
 enum {
 	NAMED_PORTS_MAX = 4
@@ -53,13 +53,13 @@ static struct ports match_entry(struct arena *arena, struct step *step, const ch
 			PUSH(arena, kind, port);
 	}
 	if (!usable.count && !unusable.count)
-		finding_add(arena, &step->findings, SEVERITY_CRITICAL, "unknown-device", pattern,
-			    "--ib-devices names %s, which this node does not have; %s", pattern,
-			    usable_names(arena, node));
+		finding_add(arena, &step->findings, SEVERITY_CRITICAL, FINDING_UNKNOWN_DEVICE,
+			    pattern, "--ib-devices names %s, which this node does not have; %s",
+			    pattern, usable_names(arena, node));
 	else if (!usable.count)
-		finding_add(arena, &step->findings, SEVERITY_CRITICAL, "no-usable-port", pattern,
-			    "--ib-devices names %s, which cannot be used (%s); %s", pattern,
-			    problems_of(arena, &unusable), usable_names(arena, node));
+		finding_add(arena, &step->findings, SEVERITY_CRITICAL, FINDING_NO_USABLE_PORT,
+			    pattern, "--ib-devices names %s, which cannot be used (%s); %s",
+			    pattern, problems_of(arena, &unusable), usable_names(arena, node));
 	return usable;
 }
 
@@ -92,18 +92,21 @@ static void explain_no_port(struct arena *arena, struct step *step)
 
 	const char *problems = problems_of(arena, expected.count ? &expected : &all);
 	if (options_insist(step->options))
-		finding_add(arena, &step->findings, SEVERITY_CRITICAL, "no-usable-port", "node",
+		finding_add(arena, &step->findings, SEVERITY_CRITICAL, FINDING_NO_USABLE_PORT,
+			    "node",
 			    "this node has no usable port (%s); use other nodes, or leave out "
 			    "--ib-devices and --ib-require to run over TCP",
 			    problems);
 	else if (expected.count)
-		finding_add(arena, &step->findings, SEVERITY_WARNING, "no-usable-port", "node",
+		finding_add(arena, &step->findings, SEVERITY_WARNING, FINDING_NO_USABLE_PORT,
+			    "node",
 			    "this node has no usable port (%s), so %s; slurm-ib check there gives "
-			    "the cure",
+			    "the remedy",
 			    problems,
-			    step->strict ? "tasks on other nodes, which have no TCP, cannot reach "
-					   "it without --ib-devices=none"
-					 : "the step runs without RDMA");
+			    step->kind != STEP_PLAIN
+				    ? "tasks on other nodes, which have no TCP, cannot reach "
+				      "it without --ib-devices=none"
+				    : "the step runs without RDMA");
 }
 
 static void offer_pool(struct arena *arena, struct step *step)
@@ -113,7 +116,7 @@ static void offer_pool(struct arena *arena, struct step *step)
 	pool_warn(arena, &pool, &step->findings);
 	if (!pool.ports.count)
 		explain_no_port(arena, step);
-	else if (pool.rivals.count && !step->strict)
+	else if (pool.rivals.count && step->kind == STEP_PLAIN)
 		step->why_not = "the fabric is ambiguous";
 	else
 		step->offer = offer_of(arena, step->node, pool.ports);
@@ -122,8 +125,7 @@ static void offer_pool(struct arena *arena, struct step *step)
 void plan_step(struct arena *arena, struct step *step)
 {
 	step->mode = options_mode(step->options, step->config);
-	step->strict = options_are_strict(step->options, step->config);
-	step->required = options_require(step->options);
+	step->kind = options_step_kind(step->options, step->config);
 	step->stacks = step->config->stacks | step->options->stacks;
 	step->why_not = "no usable port";
 

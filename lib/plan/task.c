@@ -59,9 +59,9 @@ static void give_ports(struct arena *arena, const struct step *step, const struc
 	finding_add(
 		arena, &plan->findings,
 		options_insist(step->options) ? SEVERITY_CRITICAL : SEVERITY_WARNING,
-		"no-usable-port", "task",
+		FINDING_NO_USABLE_PORT, "task",
 		"this task may not open %s, so it has no RDMA; check the modes in /dev/infiniband, "
-		"the job's device cgroup, and that a container has that folder",
+		"the job's device cgroup, and that a container has that directory",
 		ports_format(arena, &task->denied));
 }
 
@@ -73,7 +73,7 @@ static void hint_at_network_option(struct arena *arena, const struct task *task,
 	if (!name)
 		return;
 	name += strlen("DEVNAME=");
-	finding_add(arena, findings, SEVERITY_WARNING, "network-devname", "--network",
+	finding_add(arena, findings, SEVERITY_WARNING, FINDING_NETWORK_DEVNAME, "--network",
 		    "--network=DEVNAME selects nothing in Slurm; use --ib-devices=%s or "
 		    "--ib-devices=auto",
 		    text_quoted(arena, text_slice(arena, name, strcspn(name, ", \t\r\n\"'"))))
@@ -92,8 +92,9 @@ static void set_variables(const struct step *step, const struct task *task,
 				 .findings = &plan->findings };
 
 	if (task->memlock) {
-		struct memlock_verdict verdict = memlock_judge(arena, step->config, task->memlock,
-							       step->required, &plan->findings);
+		struct memlock_verdict verdict =
+			memlock_judge(arena, step->config, task->memlock,
+				      step->kind == STEP_REQUIRED, &plan->findings);
 
 		plan->raise_memlock = verdict.raise;
 		stacks.memlock_low = verdict.low;

@@ -2,7 +2,7 @@
 /* Which GPUs Slurm has given a task. */
 #pragma once
 
-#include "lib/node.h"
+#include "lib/model/node.h"
 
 bool task_has_gpus(char *const *environment);
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "lib/plan/ucx_devices.h"
 
-#include "lib/hosts.h"
+#include "lib/base/hosts.h"
 
 /* With more entries UCX aborts. */
 enum {

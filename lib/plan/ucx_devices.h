@@ -2,7 +2,7 @@
 /* Lists of devices for UCX_NET_DEVICES: ours, and what a user's leaves. */
 #pragma once
 
-#include "lib/node.h"
+#include "lib/model/node.h"
 
 struct ucx_devices {
 	bool rdma;	     /* it leaves an active port */

@@ -5,28 +5,11 @@
  */
 #pragma once
 
-#include "lib/node.h"
-#include "lib/options.h"
+#include "lib/model/node.h"
+#include "lib/model/options.h"
 
-/* clang-format off */
-#define FOR_EACH_VARIABLE(X) \
-	X(UCX_NET_DEVICES) \
-	X(UCX_TLS) \
-	X(OMPI_MCA_pml) \
-	X(OMPI_MCA_osc) \
-	X(OMPI_MCA_opal_common_ucx_devices) \
-	X(OMPI_MCA_btl_openib_if_include) \
-	X(OMPI_MCA_btl_tcp_if_include) \
-	X(NCCL_IB_HCA) \
-	X(NCCL_SOCKET_IFNAME) \
-	X(GLOO_SOCKET_IFNAME) \
-	X(MPIR_CVAR_NEMESIS_TCP_NETWORK_IFACE) \
-	X(HYDRA_IFACE) \
-	X(I_MPI_HYDRA_IFACE) \
-	X(FI_TCP_IFACE) \
-	X(FI_SOCKETS_IFACE) \
-	X(SLURM_PMIX_FENCE)
-/* clang-format on */
+#define VARIABLES_OF(NAME, word, variables) variables
+#define FOR_EACH_VARIABLE(X) STACK_TABLE(VARIABLES_OF, X) X(SLURM_PMIX_FENCE)
 
 enum variable {
 #define AS_ENUM(name) name,

@@ -92,5 +92,5 @@ void read_addresses(struct sysroot *root, struct node *node)
 	if ((sysroot_is_live(root) ? read_live(root, node) : read_recorded(root, node)) == 0)
 		node->facts.addresses_known = true;
 	else if (errno != ENOENT)
-		sysroot_doubt(root, "the IP addresses");
+		sysroot_note_error(root, "the IP addresses");
 }

@@ -7,9 +7,9 @@
 #include <stdlib.h>
 #include <strings.h>
 
-#include "lib/hosts.h"
+#include "lib/base/hosts.h"
+#include "lib/base/words.h"
 #include "lib/read/read.h"
-#include "lib/words.h"
 
 struct gres {
 	const char *detection;

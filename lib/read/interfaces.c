@@ -30,11 +30,11 @@ static void read_condition(struct sysroot *root, struct interface *interface)
 
 	if (sysroot_number(root, &carrier, NET "/carrier", interface->name) == 0)
 		interface->carrier = carrier ? YES : NO;
-	/* The kernel tells the carrier only of an interface that is switched on. */
+	/* The kernel tells the carrier only of an interface that is up. */
 	if (interface->carrier == YES)
-		interface->switched_on = YES;
+		interface->is_up = YES;
 	else if (sysroot_number(root, &flags, NET "/flags", interface->name) == 0)
-		interface->switched_on = flags & IFF_UP ? YES : NO;
+		interface->is_up = flags & IFF_UP ? YES : NO;
 }
 
 /* An IPoIB hardware address ends with its port's GUID. */

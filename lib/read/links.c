@@ -66,7 +66,7 @@ static void read_counters(struct sysroot *root, struct port *port)
 static void read_requirements(struct sysroot *root, const struct config *config, bool all,
 			      struct port *port)
 {
-	const char *function = *port->parent ? "" : port->pci.folder;
+	const char *function = *port->parent ? "" : port->pci.directory;
 	const char *firmware = NULL;
 
 	if (*function && (all || config->min_pcie_width))

@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 /* Reads the traffic counters of ports and interfaces. */
-#include "lib/child.h"
-#include "lib/traffic.h"
+#include "lib/read/meters.h"
+
+#include "lib/base/child.h"
 
 #define PORT "sys/class/infiniband/%s/ports/%d"
 #define NET "sys/class/net/%s"
@@ -93,12 +94,12 @@ static int send_meters(int fd, void *context)
 		if (meets_the_wire(&request->root, interface))
 			PUSH(arena, &meters,
 			     read_interface(&request->root, request->node, interface));
-	return request->root.doubt ||
+	return request->root.read_error ||
 	       file_write_all(fd, meters.at, meters.count * sizeof(*meters.at));
 }
 
-int traffic_read(const struct sysroot *root, const struct node *node, double deadline,
-		 struct meters *meters)
+int meters_read(const struct sysroot *root, const struct node *node, double deadline,
+		struct meters *meters)
 {
 	size_t room = node->ports.count + node->interfaces.count + 1;
 	struct meter *received = arena_alloc(root->arena, room, sizeof(*received));
@@ -111,6 +112,6 @@ int traffic_read(const struct sysroot *root, const struct node *node, double dea
 	ssize_t got = child_read(&child, received, room * sizeof(*received), deadline);
 	if (child_finish(&child, deadline) != 0 || got < 0)
 		return -1;
-	*meters = (struct meters){ received, (size_t)got / sizeof(*received) };
+	*meters = (struct meters){ .at = received, .count = (size_t)got / sizeof(*received) };
 	return 0;
 }

@@ -2,7 +2,7 @@
 /* Whether a program is Open MPI's, and what that Open MPI's files say. The program is only read. */
 #pragma once
 
-#include "lib/sysroot.h"
+#include "lib/base/sysroot.h"
 
 struct linkage {
 	struct strings libraries;

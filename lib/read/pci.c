@@ -28,12 +28,12 @@ struct pci pci_from_link(const char *target)
 
 	for (const char *at = devices; at && *at; at += *at == '/') {
 		size_t length = strcspn(at, "/");
-		int folder_length = (int)(at + length - devices);
+		int directory_length = (int)(at + length - devices);
 
 		if (is_address(at, length) && length < sizeof(pci.address) &&
-		    folder_length + (int)sizeof("sys/") <= (int)sizeof(pci.folder)) {
+		    directory_length + (int)sizeof("sys/") <= (int)sizeof(pci.directory)) {
 			snprintf(pci.address, sizeof(pci.address), "%.*s", (int)length, at);
-			snprintf(pci.folder, sizeof(pci.folder), "sys/%.*s", folder_length,
+			snprintf(pci.directory, sizeof(pci.directory), "sys/%.*s", directory_length,
 				 devices);
 		}
 		at += length;
@@ -45,7 +45,7 @@ void pci_read_numa(struct sysroot *root, struct pci *pci)
 {
 	uint64_t numa;
 
-	if (*pci->folder && sysroot_number(root, &numa, "%s/numa_node", pci->folder) == 0 &&
+	if (*pci->directory && sysroot_number(root, &numa, "%s/numa_node", pci->directory) == 0 &&
 	    numa <= INT_MAX)
 		pci->numa = (int)numa;
 }

@@ -24,12 +24,10 @@ static bool is_adapter(struct sysroot *root, const struct port *device)
 
 static void read_function(struct sysroot *root, struct port *device)
 {
-	const char *physical = sysroot_link(root, "%s/physfn", device->pci.folder);
+	const char *physical = sysroot_link(root, "%s/physfn", device->pci.directory);
 
 	device->is_virtual_function = physical;
 	STORE(device->physical, physical ? text_basename(physical) : device->pci.address);
-	STORE(device->card, device->physical);
-	device->card[strcspn(device->card, ".")] = '\0';
 }
 
 /* Fills in what all ports of a device share. */

@@ -3,7 +3,7 @@
 
 #include <time.h>
 
-#include "lib/candidates.h"
+#include "lib/model/candidates.h"
 
 struct node_facts read_facts(struct sysroot *root)
 {
@@ -28,13 +28,16 @@ static int active_candidates(const struct node *node)
 	return count;
 }
 
-int read_node(struct sysroot *root, const struct config *config, unsigned scope, struct node *node)
+int read_node(struct sysroot *root, const struct read_request *request, struct node *node)
 {
+	const struct config *config = request->config;
+	unsigned scope = request->scope;
+
 	*node = (struct node){ .facts = read_facts(root) };
 	read_ports(root, node);
 	read_interfaces(root, scope, node);
 	read_addresses(root, node);
-	read_vpd(root, config, scope, node);
+	read_vpd(root, request, node);
 	candidates_mark(config, node);
 	if (scope & READ_CHOICE)
 		read_site_variables(root, node);
@@ -56,5 +59,5 @@ int read_node(struct sysroot *root, const struct config *config, unsigned scope,
 		read_gpus(root, node);
 		read_gres(root, config->node_name, node);
 	}
-	return root->doubt ? -1 : 0;
+	return root->read_error ? -1 : 0;
 }

@@ -2,7 +2,8 @@
 /* Reads a node from sysfs and libibverbs. It may hang or crash: see probe.h. */
 #pragma once
 
-#include "lib/node.h"
+#include "lib/base/sysroot.h"
+#include "lib/model/node.h"
 
 /* Each read of a port's state, rate, counter or key calls the firmware, so callers choose. */
 enum read_scope {
@@ -13,12 +14,17 @@ enum read_scope {
 	READ_PCI_BUS = 1 << 4,	 /* HCAs with no RDMA device, even if no port is lacking */
 	READ_CORES = 1 << 5,	 /* which CPUs are one core, for tasks that share out ports */
 	READ_ANY_STATE = 1 << 6, /* of the other ports too, which a job's own list may name */
-	READ_KEEP_VPD = 1 << 7,	 /* note in StateDir what the slow VPD said */
 };
 
-/* Everything that sysfs tells. Returns -1 if the root's doubt is set. */
-int read_node(struct sysroot *root, const struct config *config, unsigned scope, struct node *node);
-/* Then asks libibverbs, or its stand-ins in a sysroot, whether each active candidate opens. */
+struct read_request {
+	const struct config *config;
+	unsigned scope;
+	bool saves_vpd; /* note in StateDir what the slow VPD said */
+};
+
+/* Everything that sysfs tells. Returns -1 if the root's read_error is set. */
+int read_node(struct sysroot *root, const struct read_request *request, struct node *node);
+/* Then asks libibverbs, or its stubs in a sysroot, whether each active candidate opens. */
 void read_verbs(struct sysroot *root, unsigned scope, struct node *node);
 /* Whether this very process may open the port's uverbs node. Returns -1 with errno if not. */
 int read_may_open(const struct sysroot *root, const struct port *port);
@@ -30,7 +36,7 @@ struct node_facts read_facts(struct sysroot *root);
 void read_ports(struct sysroot *root, struct node *node);
 void read_interfaces(struct sysroot *root, unsigned scope, struct node *node);
 void read_addresses(struct sysroot *root, struct node *node);
-void read_vpd(struct sysroot *root, const struct config *config, unsigned scope, struct node *node);
+void read_vpd(struct sysroot *root, const struct read_request *request, struct node *node);
 void read_links(struct sysroot *root, const struct config *config, unsigned scope,
 		struct node *node);
 void read_driverless(struct sysroot *root, struct node *node);

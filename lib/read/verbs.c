@@ -34,8 +34,7 @@ PRINTF(3) static void set_problem(struct port *port, enum answer opens, const ch
 /* These say something about the caller or a busy node, and nothing about the card. */
 static enum answer verdict_on(int error)
 {
-	bool busy = error == ENOMEM || error == EMFILE || error == ENFILE || error == EAGAIN ||
-		    error == EINTR;
+	bool busy = file_error_is_shortage(error) || error == EAGAIN || error == EINTR;
 
 	return busy || error == EPERM || error == EACCES ? UNKNOWN : NO;
 }
@@ -66,7 +65,7 @@ static void load(struct arena *arena, struct verbs *verbs)
 	errno = 0;
 	verbs->devices = verbs->get_device_list(NULL);
 	/* It passes over a device or a provider that it has no memory or descriptor for. */
-	verbs->shortage = errno == ENOMEM || errno == EMFILE || errno == ENFILE ? errno : 0;
+	verbs->shortage = file_error_is_shortage(errno) ? errno : 0;
 	verbs->problem = verbs->devices
 				 ? NULL
 				 : text_format(arena, "libibverbs cannot list the devices: %s",
@@ -115,8 +114,8 @@ static void ask_library(struct arena *arena, struct verbs *verbs, struct port *p
 			    "libibverbs has no provider for it: install ibverbs-providers");
 }
 
-/* A stand-in is empty if the device opened; else "unknown: " or "failed: ", and why. */
-static void ask_stand_in(struct sysroot *root, struct port *port)
+/* A stub is empty if the device opened; else "unknown: " or "failed: ", and why. */
+static void ask_stub(struct sysroot *root, struct port *port)
 {
 	struct contents file = { .bytes = "" };
 	const char *why;
@@ -129,7 +128,7 @@ static void ask_stand_in(struct sysroot *root, struct port *port)
 		set_problem(port, NO, "%.*s", (int)strcspn(why, "\n"), why);
 }
 
-static bool has_no_stand_ins(const struct sysroot *root)
+static bool has_no_stubs(const struct sysroot *root)
 {
 	return !sysroot_is_live(root) && access(sysroot_path(root, "dev/infiniband"), F_OK) &&
 	       errno == ENOENT;
@@ -143,7 +142,7 @@ int read_may_open(const struct sysroot *root, const struct port *port)
 
 	if (fd >= 0)
 		return close(fd);
-	if (has_no_stand_ins(root))
+	if (has_no_stubs(root))
 		return 0;
 	errno = cause;
 	return -1;
@@ -151,7 +150,7 @@ int read_may_open(const struct sysroot *root, const struct port *port)
 
 void read_verbs(struct sysroot *root, unsigned scope, struct node *node)
 {
-	bool all_open = has_no_stand_ins(root);
+	bool all_open = has_no_stubs(root);
 	struct verbs verbs = { 0 };
 
 	FOR_EACH (port, &node->ports) {
@@ -173,6 +172,6 @@ void read_verbs(struct sysroot *root, unsigned scope, struct node *node)
 		else if (sysroot_is_live(root))
 			ask_library(root->arena, &verbs, port);
 		else
-			ask_stand_in(root, port);
+			ask_stub(root, port);
 	}
 }

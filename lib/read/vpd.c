@@ -5,82 +5,112 @@
  */
 #include <errno.h>
 
+#include "lib/base/record.h"
+#include "lib/base/store.h"
 #include "lib/read/read.h"
-#include "lib/store.h"
+
+struct function {
+	const char *address;
+	enum {
+		ORDINARY,
+		MANAGEMENT
+	} role;
+};
 
 struct answers {
 	struct store store;
-	bool keep;
-	struct strings lines; /* "boot ID", then "ADDRESS management" or "ADDRESS ordinary" */
+	const char *boot_id;
+	struct {
+		ARRAY_OF(struct function);
+	} functions;
 };
+
+static const struct field run_fields[] = { FIELD(struct answers, boot_id), { 0 } };
+static const char *const roles[] = { "ordinary", "management", NULL };
+static const struct field function_fields[] = { FIELD(struct function, address),
+						WORD_FIELD(struct function, role, roles),
+						{ 0 } };
 
 bool vpd_marks_management(const struct contents *vpd)
 {
 	return memmem(vpd->bytes, vpd->length, "SW_MNG", strlen("SW_MNG"));
 }
 
-static bool is_management(struct sysroot *root, struct answers *answers, const struct pci *pci,
-			  struct node *node)
+static void load(struct answers *answers)
 {
-	const char *management = text_format(root->arena, "%s management", pci->address);
-	const char *ordinary = text_format(root->arena, "%s ordinary", pci->address);
+	struct arena *arena = answers->store.arena;
+	struct answers saved = { 0 };
+	struct strings lines;
+
+	store_read(&answers->store, "vpd", &lines);
+	FOR_EACH (line, &lines) {
+		struct function function = { 0 };
+
+		if (record_is(*line, "run"))
+			record_read(arena, *line, run_fields, &saved);
+		else if (record_is(*line, "function") && text_is(saved.boot_id, answers->boot_id) &&
+			 record_read(arena, *line, function_fields, &function) == 0)
+			PUSH(arena, &answers->functions, function);
+	}
+}
+
+static void save(struct answers *answers)
+{
+	struct text text = { 0 };
+
+	record_add(answers->store.arena, &text, "run", run_fields, answers);
+	FOR_EACH (function, &answers->functions)
+		record_add(answers->store.arena, &text, "function", function_fields, function);
+	store_write(&answers->store, "vpd", text.at);
+}
+
+static bool is_management(struct sysroot *root, const struct read_request *request,
+			  struct answers *answers, const struct pci *pci, struct node *node)
+{
 	struct contents vpd = { .bytes = "" };
 
-	if (strings_have(&answers->lines, management))
-		return true;
-	if (strings_have(&answers->lines, ordinary))
-		return false;
-	if (sysroot_private(root, &vpd, "%s/vpd", pci->folder) && errno != EINVAL) {
+	FOR_EACH (function, &answers->functions)
+		if (text_is(function->address, pci->address))
+			return function->role == MANAGEMENT;
+	if (sysroot_private(root, &vpd, "%s/vpd", pci->directory) && errno != EINVAL) {
 		node->facts.vpd_denied |= errno == EACCES || errno == EPERM;
 		return false;
 	}
-	PUSH(root->arena, &answers->lines, vpd_marks_management(&vpd) ? management : ordinary);
+	PUSH(root->arena, &answers->functions,
+	     ((struct function){ pci->address,
+				 vpd_marks_management(&vpd) ? MANAGEMENT : ORDINARY }));
 	/* After each card, so that a probe that runs out of time has still got further. */
-	if (answers->keep)
-		store_write(&answers->store, "vpd",
-			    text_format(root->arena, "%s\n",
-					text_join(root->arena, &answers->lines, "\n")));
+	if (request->saves_vpd)
+		save(answers);
 	return vpd_marks_management(&vpd);
 }
 
-static void load_answers(struct answers *answers, const struct node *node)
-{
-	struct arena *arena = answers->store.arena;
-	const char *boot = text_format(arena, "boot %s", node->facts.boot_id);
-	struct strings kept;
-
-	PUSH(arena, &answers->lines, boot);
-	if (store_read(&answers->store, "vpd", &kept) == 0 && kept.count &&
-	    text_is(kept.at[0], boot))
-		for (size_t i = 1; i < kept.count; i++)
-			PUSH(arena, &answers->lines, kept.at[i]);
-}
-
-static bool card_matters(const struct config *config, unsigned scope, const struct node *node,
-			 const char *card)
+static bool card_matters(const struct read_request *request, const struct node *node,
+			 const struct port *member)
 {
 	FOR_EACH (port, &node->ports)
-		if (text_is(port->card, card) &&
-		    ((scope & READ_DETAILS) ||
-		     (port->link_layer == config->link_layer &&
-		      !port_matches_any(node, port, &config->exclude_devices))))
+		if (port_shares_card(member, port) &&
+		    ((request->scope & READ_DETAILS) ||
+		     (port->link_layer == request->config->link_layer &&
+		      !port_matches_any(node, port, &request->config->exclude_devices))))
 			return true;
 	return false;
 }
 
-void read_vpd(struct sysroot *root, const struct config *config, unsigned scope, struct node *node)
+void read_vpd(struct sysroot *root, const struct read_request *request, struct node *node)
 {
-	struct answers answers = { .store = { .arena = root->arena, .folder = config->state_dir },
-				   .keep = scope & READ_KEEP_VPD };
+	struct answers answers = { .store = { .arena = root->arena,
+					      .directory = request->config->state_dir },
+				   .boot_id = node->facts.boot_id };
 
 	if (node->ports.count)
-		load_answers(&answers, node);
+		load(&answers);
 	FOR_EACH (port, &node->ports) {
-		if (!*port->card || port->is_virtual_function || port->manages_switches ||
-		    !card_matters(config, scope, node, port->card) ||
-		    !is_management(root, &answers, &port->pci, node))
+		if (port->is_virtual_function || port->manages_switches ||
+		    !card_matters(request, node, port) ||
+		    !is_management(root, request, &answers, &port->pci, node))
 			continue;
 		FOR_EACH (sibling, &node->ports)
-			sibling->manages_switches |= text_is(sibling->card, port->card);
+			sibling->manages_switches |= port_shares_card(port, sibling);
 	}
 }

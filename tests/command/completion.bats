@@ -50,7 +50,7 @@ offers() {
 	prints 'my node'
 }
 
-@test "a folder that is named like a command is not taken for one" {
+@test "a directory that is named like a command is not taken for one" {
 	run offers --sysroot ports ch
 	prints check
 	run offers --sysroot = ports check --f

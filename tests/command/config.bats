@@ -36,7 +36,7 @@ pin() {
 	done
 }
 
-@test "pinning keeps the site's other settings, finds the subnet, and refuses a sick node" {
+@test "pinning keeps the site's other settings, finds the subnet, and refuses an unhealthy node" {
 	machine oneslurm-worker
 	conf TCPFallback=no MinRate=400
 	[ "$(ib config --json | json '[d["settings"][k] for k in ("TCPFallback", "MinRate", "IPoIBSubnet")]')" = \
@@ -44,7 +44,7 @@ pin() {
 	port mlx5_0 state '2: INIT'
 	run ib config
 	exits 2
-	says 'mend it first' port-init
+	says 'fix it first' port-init
 }
 
 @test "pinning says what it lowers, and which ports the minimums do not hold" {
@@ -62,7 +62,7 @@ pin() {
 		conf "Devices=$devices"
 		run ib config
 		exits 2
-		says 'mend it first' Devices
+		says 'fix it first' Devices
 	done
 }
 
@@ -74,7 +74,7 @@ pin() {
 	exits 0
 }
 
-@test "a file that cannot be used is refused with the cure" {
+@test "a file that cannot be used is refused with the remedy" {
 	machine oneslurm-worker
 	head -c 1048577 /dev/zero | tr '\0' '#' >"$CONF"
 	run ib check

@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # SPDX-License-Identifier: MIT
-# slurm-ib doctor on generated machines, and on this host with stand-ins for Slurm and Open MPI.
+# slurm-ib doctor on generated machines, and on this host with stubs for Slurm and Open MPI.
 
 bats_require_minimum_version 1.5.0
 load common

@@ -24,11 +24,9 @@ long_options() {
 	matches '\{ "\K[a-z-]+(?=", \w+_argument)' "$1" | sed 's/^/--/'
 }
 
-# Every hyphenated word in quotes, but for those that are known to be something else.
+# finding_ids PATH...: the findings that the sources there name.
 finding_ids() {
-	matches '"\K[a-z]+(-[a-z]+)+(?=")' "$@" |
-		grep -vxF -f <(long_options cli | cut -c3-) |
-		grep -vxE 'ib-.*|slurm-ib.*|no-answer|nvidia-cap|pci-stub'
+	matches '\bFINDING_\K[A-Z_]+' "$@" | grep -vxE 'NONE|COUNT|TABLE' | tr A-Z_ a-z-
 }
 
 MAN=$BUILD/docs/man
@@ -41,20 +39,20 @@ MAN=$BUILD/docs/man
 }
 
 @test "ib.conf(5) and the sample name every key" {
-	matches '\{ "\K\w+(?=", set_)' lib/config_keys.c >keys
+	matches '\tROW\(\K\w+' lib/model/key_table.h >keys
 	names 27 "$MAN/ib.conf.5" <keys
 	names 27 "$TOP/conf/ib.conf" <keys
 }
 
 @test "spank_ib(8) names every option, variable and finding of the plugin" {
-	matches '"\Kib-[a-z]+(?=")' lib/options.c | sed 's/^/--/' | names 7 "$MAN/spank_ib.8"
-	matches '\bX\(\K\w+' lib/plan/variables.h | names 16 "$MAN/spank_ib.8"
-	finding_ids spank lib/plan lib/traffic.c | names 17 "$MAN/spank_ib.8"
+	matches '"\Kib-[a-z]+(?=")' lib/model/options.c | sed 's/^/--/' | names 7 "$MAN/spank_ib.8"
+	matches '\b[VX]\(\K\w+' lib/model/stack_table.h lib/plan/variables.h | names 16 "$MAN/spank_ib.8"
+	finding_ids spank lib/plan lib/model/pool.c | names 17 "$MAN/spank_ib.8"
 }
 
 @test "slurm-ib-prolog(8) names every option, finding and metric of the prolog" {
 	long_options prolog | names 6 "$MAN/slurm-ib-prolog.8"
-	finding_ids prolog lib/health lib/health_ids.h | names 20 "$MAN/slurm-ib-prolog.8"
+	finding_ids prolog lib/health lib/gate lib/model/config.c | names 20 "$MAN/slurm-ib-prolog.8"
 	matches '"\Kslurm_ib_\w+' lib/health | names 6 "$MAN/slurm-ib-prolog.8"
 }
 
@@ -65,9 +63,17 @@ MAN=$BUILD/docs/man
 	matches 'json_add_?\w*\(\w+, "\K\w+' cli | names 25 "$MAN/slurm-ib.1"
 }
 
-@test "findings.md gives the cause and cure of every finding" {
+@test "findings.md gives the cause and remedy of every finding" {
 	grep '^| `' "$TOP/docs/findings.md" | cut -d'|' -f2 >rows
-	finding_ids lib spank prolog cli | names 65 rows
+	matches '\tROW\(\w+, "\K[a-z-]+' lib/model/finding_table.h >table
+	names 65 rows <table
+	finding_ids lib spank prolog cli | sort | diff table -
+}
+
+@test "slurm-ib-prolog(8) has the drain step's table, in its order" {
+	grep -oP '\tWHEN\(\K\w+' "$TOP/lib/health/drain.c" | tr _ - >rules
+	(($(wc -l <rules) >= 14))
+	sed -n '/^\.SH DRAINING/,/^\.SH [^D]/s/^\.BR \([a-z\\-]*\) " .*/\1/p' "$MAN/slurm-ib-prolog.8" | tr -d '\\' | diff rules -
 }
 
 @test "every link between the pages leads to a file, and to a heading in it" {

@@ -41,8 +41,8 @@ setup() {
 stage() {
 	local bindir libexec
 	# shellcheck disable=SC2016
-	read -r bindir libexec < <(MAKEFLAGS='' make -s -C "$BUILD" -o Makefile --no-print-directory folders \
-		--eval 'folders: ; @echo $(bindir) $(pkglibexecdir)')
+	read -r bindir libexec < <(MAKEFLAGS='' make -s -C "$BUILD" -o Makefile --no-print-directory directories \
+		--eval 'directories: ; @echo $(bindir) $(pkglibexecdir)')
 	staged=$BATS_TEST_TMPDIR/stage$bindir/slurm-ib
 	helper=$BATS_TEST_TMPDIR/stage$libexec/slurm-ib-ucx
 	installed=$libexec/slurm-ib-ucx

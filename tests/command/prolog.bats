@@ -42,7 +42,7 @@ resume() {
 	[ ! -e "$FAKE_SLURM/calls" ]
 }
 
-@test "a sick prolog drains with the cure, and stops the jobs that FailJobs covers" {
+@test "an unhealthy prolog drains with the remedy, and stops the jobs that FailJobs covers" {
 	unplug
 	run prolog 2
 	exits 1
@@ -101,7 +101,7 @@ resume() {
 	in_service
 }
 
-@test "when a person resumes the node, its history starts anew" {
+@test "when an administrator resumes the node, its history starts anew" {
 	prolog
 	port mlx5_0 counters/link_downed 3
 	run prolog
@@ -126,7 +126,7 @@ resume() {
 	reason_is 'slurm-ib: rate-low'
 }
 
-@test "a resume that cannot be recorded at once is heeded by the next run" {
+@test "a resume that cannot be recorded at once is applied by the next run" {
 	conf Timeout=3
 	prolog
 	port mlx5_0 counters/link_downed 3
@@ -191,7 +191,7 @@ resume() {
 	[ ! -e "$FAKE_SLURM/calls" ]
 }
 
-@test "hardware that hangs is a warning once, and drains twice running" {
+@test "hardware that hangs is a warning once, and drains twice in a row" {
 	conf Timeout=2
 	local rate=$NODE/sys/class/infiniband/mlx5_0/ports/1/rate
 	rm "$rate" && mkfifo "$rate"
@@ -252,7 +252,7 @@ resume() {
 	put proc/sys/kernel/random/boot_id second
 	plug
 	run health_check
-	says 'stays drained, as mlx5_2:1 is not back'
+	says 'stays drained, as mlx5_2:1 has not recovered'
 	port mlx5_2 state '4: ACTIVE'
 	run health_check
 	says undrained

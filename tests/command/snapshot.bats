@@ -28,7 +28,7 @@ replays() {
 	[ "$(cat copy/snapshot)" = 'slurm-ib snapshot 1' ]
 }
 
-@test "so does a sick node with settings of its own, and under other settings too" {
+@test "so does an unhealthy node with settings of its own, and under other settings too" {
 	machine juwels-booster
 	conf 'NodeName=n1 MinPorts=4 IPoIBSubnet=10.20.0.0/24'
 	port mlx5_1 state '1: DOWN'
@@ -79,7 +79,7 @@ export ONEAPP_SLURM_IPOIB_SUBNET="10.30.0.0/24"'
 	exits 1
 }
 
-@test "a folder that holds something is left alone" {
+@test "a directory that holds something is left alone" {
 	machine oneslurm-worker
 	mkdir copy && echo mine >copy/ib.conf
 	run ib snapshot copy

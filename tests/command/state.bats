@@ -50,12 +50,42 @@ not_drained() {
 	grep -q '^slurm-ib: .*third drain' "$FAKE_SLURM/reason"
 }
 
+# These files are what release 766ad79 wrote in the middle of a boot: see their README.
+@test "flaps, errors and the count of drains survive an upgrade" {
+	mkdir "$STATE"
+	cp "$BATS_TEST_DIRNAME"/state-766ad79/{history,drains,vpd} "$STATE"
+	chmod u+w "$STATE"/*
+	conf UndrainAfter=0
+	port mlx5_0 counters/link_downed 2
+	port mlx5_1 counters/symbol_error 100
+	put clock 1800000600
+	run health_check
+	prints ''
+	[ "$(head -qn 1 "$STATE"/{history,drains})" = $'slurm-ib history 2\nslurm-ib drains 2' ]
+
+	port mlx5_0 counters/link_downed 3
+	port mlx5_1 counters/symbol_error 121
+	put clock 1800000660
+	run health_check
+	says 'link-flapping mlx5_0:1: the link went down 3 times' 'link-errors mlx5_1:1: 121 symbol errors'
+	grep 'third drain' "$FAKE_SLURM/reason"
+}
+
+@test "keys and kinds of a later release are skipped" {
+	prolog
+	sed -i -e '2,$s/ / later=1 /' -e '2a gadget name=x best_rate=fast' "$STATE/history"
+	lose_a_port
+	run ib check
+	says 'port-down mlx5_3:1'
+	never_says 'starts anew'
+}
+
 @test "a state file that is cut short, garbled or from a later release starts anew" {
 	prolog
 	cp "$STATE/history" whole
-	[ "$(head -n 1 whole)" = 'slurm-ib history 1' ]
+	[ "$(head -n 1 whole)" = 'slurm-ib history 2' ]
 	lose_a_port
-	for damage in 'head -c -5' 'head -c 0' 'tr 0 x' 'sed 1s/1/2/' 'sed 2d' gzip; do
+	for damage in 'head -c -5' 'head -c 0' 'tr 0 x' 'sed 1s/2/3/' 'sed 2d' gzip; do
 		$damage <whole >"$STATE/history"
 		not_drained
 		says 'starts anew'
@@ -127,7 +157,7 @@ not_drained() {
 	prints 0
 }
 
-@test "many sick prologs at once drain once" {
+@test "many unhealthy prologs at once drain once" {
 	conf MinPorts=4 Timeout=60
 	lose_a_port
 	local pids=() pid

@@ -2,11 +2,11 @@
 /* What the fuzz targets share. A target aborts when a parser breaks one of its promises. */
 #pragma once
 
-#include "lib/config.h"
-#include "lib/file.h"
-#include "lib/node.h"
-#include "lib/options.h"
-#include "lib/sysroot.h"
+#include "lib/base/file.h"
+#include "lib/base/sysroot.h"
+#include "lib/model/config.h"
+#include "lib/model/node.h"
+#include "lib/model/options.h"
 
 #define EXPECT(promise) ((promise) ? (void)0 : broken(__FILE__, __LINE__, #promise))
 

@@ -2,11 +2,11 @@
 /* Targets for what a job brings: options, variables and its program. */
 #include "tests/fuzz/fuzz.h"
 
+#include "lib/model/ucx_tls.h"
 #include "lib/plan/plan.h"
 #include "lib/plan/task_gpus.h"
 #include "lib/plan/ucx_devices.h"
 #include "lib/read/openmpi.h"
-#include "lib/ucx_tls.h"
 
 static void check_plan(struct arena *arena, const struct step *step, const struct plan *plan)
 {

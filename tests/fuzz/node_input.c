@@ -2,13 +2,13 @@
 /* Targets for what the kernel, the cards, the controller and earlier runs hand us. */
 #include "tests/fuzz/fuzz.h"
 
-#include "lib/health/drains.h"
+#include "cli/pin.h"
+#include "lib/base/store.h"
+#include "lib/gate/scontrol.h"
+#include "lib/gate/state_files.h"
 #include "lib/health/judge.h"
 #include "lib/health/metrics.h"
-#include "lib/health/scontrol.h"
-#include "lib/pin.h"
 #include "lib/read/read.h"
-#include "lib/store.h"
 
 static struct strings lines_of(struct arena *arena, const char *body)
 {
@@ -36,9 +36,9 @@ static void judge_and_check(struct arena *arena, const struct history *earlier,
 	history.findings = judge_node(arena, tree_config(), node, &history);
 	expect_printable_findings(arena, &history.findings);
 
-	struct checkup checkup = { .findings = history.findings, .history = history };
-	if (checkup_fault(&checkup))
-		expect_printable(arena, drains_reason(arena, &checkup));
+	struct verdict verdict = { .findings = history.findings, .history = history };
+	if (findings_fault(&verdict.findings))
+		expect_printable(arena, reason_format(arena, &verdict, false));
 	expect_history_survives(arena, &history);
 	metrics_format(arena, node, &history.findings, 0);
 }
@@ -94,7 +94,8 @@ void fuzz_sysfs(struct arena *arena, const struct contents *input)
 		EXPECT(sysroot_private(&root, &saved[i], "%s", files->at[i]) == 0);
 		tree_write(arena, files->at[i], &(struct contents){ (char *)value, strlen(value) });
 	}
-	if (read_node(&root, tree_config(), ~(unsigned)READ_KEEP_VPD, &node) == 0) {
+	if (read_node(&root, &(struct read_request){ .config = tree_config(), .scope = ~0U },
+		      &node) == 0) {
 		read_verbs(&root, 0, &node);
 		use_node(arena, &node);
 	}
@@ -115,25 +116,27 @@ void fuzz_vpd(struct arena *arena, const struct contents *input)
 		marked |= text_after(input->bytes + i, "SW_MNG") != NULL;
 	FOR_EACH (port, &tree_node()->ports)
 		PUSH(arena, &node.ports, *port);
-	tree_write(arena, text_format(arena, "%s/vpd", card->pci.folder), input);
-	read_vpd(&root, tree_config(), 0, &node);
+	tree_write(arena, text_format(arena, "%s/vpd", card->pci.directory), input);
+	read_vpd(&root, &(struct read_request){ .config = tree_config() }, &node);
 	FOR_EACH (port, &node.ports)
 		EXPECT(port->manages_switches == (marked && text_is(port->name, card->name)));
 }
 
-static struct drain_decision decide(struct arena *arena, struct drains *drains,
-				    const struct slurm_node *slurm, bool sick)
+static struct drain_step decide(struct arena *arena, struct drains *drains,
+				const struct slurm_node *slurm, bool unhealthy)
 {
-	struct checkup checkup = { .conclusive = true, .node = tree_node() };
+	struct verdict verdict = { .conclusive = true, .node = tree_node() };
 	struct config config = *tree_config();
 	int64_t now = tree_node()->facts.time;
 
 	config.undrain_after = 0;
-	if (sick)
-		finding_add(arena, &checkup.findings, SEVERITY_CRITICAL, "port-down", "mlx5_0:1",
-			    "it is DOWN");
-	drains_observe(arena, drains, slurm, now);
-	return drains_decide(arena, &config, drains, slurm, &checkup, now);
+	if (unhealthy)
+		finding_add(arena, &verdict.findings, SEVERITY_CRITICAL, FINDING_PORT_DOWN,
+			    "mlx5_0:1", "it is DOWN");
+
+	struct situation situation = { &config, &verdict, HEALTH_CHECK, now, slurm };
+	struct drain_step step = drain_step(arena, drains, &situation);
+	return step.action == RESTART_HISTORY ? drain_step(arena, &step.state, &situation) : step;
 }
 
 /* A healthy node is never drained, and a reason that is not ours is never lifted or replaced. */
@@ -146,13 +149,13 @@ void fuzz_scontrol(struct arena *arena, const struct contents *input)
 	EXPECT(!strchr(slurm.reason, '\n') && strstr(input->bytes, slurm.reason));
 
 	enum drain_action healthy = decide(arena, &(struct drains){ 0 }, &slurm, false).action;
-	enum drain_action sick = decide(arena, &(struct drains){ 0 }, &slurm, true).action;
+	enum drain_action unhealthy = decide(arena, &(struct drains){ 0 }, &slurm, true).action;
 
-	EXPECT(healthy != DRAIN && sick != UNDRAIN);
+	EXPECT(healthy != DRAIN && unhealthy != UNDRAIN);
 	if (slurm.down || slurm.failing || slurm.rebooting)
 		EXPECT(healthy == LEAVE);
 	if (slurm.drained && *slurm.reason && !text_after(slurm.reason, "slurm-ib: "))
-		EXPECT(healthy == LEAVE && sick == LEAVE);
+		EXPECT(healthy == LEAVE && unhealthy == LEAVE);
 }
 
 static void check_drains(struct arena *arena, struct drains *drains)

@@ -2,10 +2,10 @@
 /* Targets for what an administrator writes. */
 #include "tests/fuzz/fuzz.h"
 
-#include "lib/config_keys.h"
-#include "lib/hosts.h"
-#include "lib/oneslurm.h"
-#include "lib/pin.h"
+#include "cli/pin.h"
+#include "lib/base/hosts.h"
+#include "lib/model/config_keys.h"
+#include "lib/model/oneslurm.h"
 #include "lib/read/read.h"
 
 /* A good file, written out again, reads the same. A bad one gets one line that names the place. */

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* The small node that the targets read, in the folder FUZZ_TREE. */
+/* The small node that the targets read, in the directory FUZZ_TREE. */
 #include "tests/fuzz/fuzz.h"
 
 #include "lib/read/read.h"
@@ -46,11 +46,11 @@ static int read_tree(struct arena *arena, void *context)
 			text_format(arena,
 				    "MinRate=100 MinPCIeWidth=8 MinPCIeSpeed=8 PKey=0x7fff\n"
 				    "Firmware=20.* IPoIBSubnet=10.20.0.0/24 StateDir=%s/no-state\n",
-				    root.folder);
+				    root.directory);
 
 	(void)context;
-	root.witness = note_file;
-	root.witness_context = &root;
+	root.on_read = note_file;
+	root.on_read_context = &root;
 	EXPECT(config_parse(arena, &(struct config_source){ .node_name = "gpu01" }, settings,
 			    &config, &error) == 0);
 	EXPECT(read_node(&root, &config, ~(unsigned)READ_KEEP_VPD, &node) == 0);

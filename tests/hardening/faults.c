@@ -27,7 +27,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "lib/text.h"
+#include "lib/base/text.h"
 
 void faults_disarm(void);
 void *__libc_malloc(size_t size);
@@ -164,7 +164,7 @@ WRAP("file", -1, ssize_t, read, (int fd, void *to, size_t size), fd, to, size)
 WRAP("file", -1, ssize_t, readlink, (const char *path, char *to, size_t size), path, to, size)
 WRAP("file", -1, ssize_t, write, (int fd, const void *from, size_t size), fd, from, size)
 WRAP("file", NULL, DIR *, opendir, (const char *path), path)
-WRAP("file", NULL, struct dirent *, readdir, (DIR *folder), folder)
+WRAP("file", NULL, struct dirent *, readdir, (DIR *directory), directory)
 /* clang-format on */
 
 #define READ_MODE(flags)                                                                           \
@@ -179,9 +179,9 @@ int open(const char *path, int flags, ...)
 	return FAILS("file") ? -1 : NEXT(open)(path, flags, mode);
 }
 
-int openat(int folder, const char *path, int flags, ...)
+int openat(int directory, const char *path, int flags, ...)
 {
 	READ_MODE(flags);
-	return FAILS("file") ? -1 : NEXT(openat)(folder, path, flags, mode);
+	return FAILS("file") ? -1 : NEXT(openat)(directory, path, flags, mode);
 }
 /* NOLINTEND(bugprone-macro-parentheses, readability-inconsistent-declaration-parameter-name) */

@@ -129,7 +129,7 @@ def healthy_prolog(fault: Fault) -> str:
     return sweep(PROLOG, fault, check)
 
 
-def sick_health_check(fault: Fault) -> str:
+def unhealthy_health_check(fault: Fault) -> str:
     def check(result: Result) -> None:
         assert result.status in (0, 1) and not result.updates
 
@@ -274,7 +274,7 @@ def hang(place: str) -> str:
 
 
 def tests() -> Iterator[tuple[str, Callable[[], str]]]:
-    for sweeping in (healthy_prolog, sick_health_check, check_command, plan_command, plain_step,
+    for sweeping in (healthy_prolog, unhealthy_health_check, check_command, plan_command, plain_step,
                      step_that_requires_rdma):
         for fault in FAULTS:
             yield f"{sweeping.__name__.replace('_', ' ')}: {fault}", partial(sweeping, fault)

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * Stands in for libibverbs and a provider that misbehaves. It knows mlx5_0 and mlx5_1.
+ * A stub for libibverbs and a provider that misbehaves. It knows mlx5_0 and mlx5_1.
  * /run/provider is a link whose text is "CALL:HOW": CALL is list, skip (list, but
  * for mlx5_0), open, query or close. HOW is crash, abort, exit, hang, watch, or an errno to fail
  * with. Without the link, every port works.
@@ -14,7 +14,7 @@
 #include <sys/file.h>
 #include <unistd.h>
 
-#include "lib/text.h"
+#include "lib/base/text.h"
 
 #undef ibv_query_port
 

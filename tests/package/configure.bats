@@ -7,7 +7,7 @@ configure() {
 	run "$TOP/configure" "$@"
 }
 
-# make_slurm FOLDER: the layout of a Slurm 25.05 that was built with --prefix=FOLDER.
+# make_slurm DIRECTORY: the layout of a Slurm 25.05 that was built with --prefix=DIRECTORY.
 make_slurm() {
 	mkdir -p "$1"/{bin,etc,include,lib/slurm}
 	install /dev/null "$1/bin/scontrol"
@@ -26,7 +26,7 @@ without_header() {
 	make_slurm opt
 	PATH=$PWD/opt/bin:$PATH configure
 	exits 0
-	says 'release... 25.05' "plugin folder... $PWD/opt/lib/slurm" "configuration folder... $PWD/opt/etc"
+	says 'release... 25.05' "plugin directory... $PWD/opt/lib/slurm" "configuration directory... $PWD/opt/etc"
 }
 
 @test "the --with- options reach the programs, the samples and the manual" {

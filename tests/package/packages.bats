@@ -19,7 +19,7 @@ deb_suits() {
 	done < <(dpkg-deb --field "$deb" Depends | grep -oP ' ?\bslurm-client \(\K[^)]+')
 }
 
-@test "the tarball takes nothing from the build folder, though tests have run there" {
+@test "the tarball takes nothing from the build directory, though tests have run there" {
 	mkdir -p "$BUILD"/tests/{cases,command,unit}
 	touch "$BUILD"/tests/{cases,command,unit}/left-behind.log
 	make -C "$BUILD" distdir distdir="$PWD/packed" >make.log

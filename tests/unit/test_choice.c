@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* Properties of the choice of ports, over random machines from fixed seeds. */
-#include "lib/plan/nearness.h"
-#include "lib/plan/pool.h"
+#include "lib/model/nearness.h"
+#include "lib/model/pool.h"
 #include "tests/unit/planning.h"
 
 enum {
@@ -27,8 +27,8 @@ static struct pci place(struct machine *machine, int bus)
 	int pcie_switch = below(machine, 2);
 
 	STORE(pci.address, text_format(ARENA, "0000:%02x:00.0", bus));
-	STORE(pci.folder, text_format(ARENA, "sys/devices/pci0000:%02x/root%d/up%d/down%d/%s",
-				      pci.numa, pcie_switch, pcie_switch, bus, pci.address));
+	STORE(pci.directory, text_format(ARENA, "sys/devices/pci0000:%02x/root%d/up%d/down%d/%s",
+					 pci.numa, pcie_switch, pcie_switch, bus, pci.address));
 	return pci;
 }
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* ib.conf as people save it, and OneSlurm's context. */
-#include "lib/oneslurm.h"
-#include "lib/pin.h"
+#include "cli/pin.h"
+#include "lib/model/oneslurm.h"
 #include "lib/read/read.h"
 #include "tests/unit/unit.h"
 
@@ -65,7 +65,7 @@ TEST(every_key_is_read)
 	assert_int_equal(config_of("Devices=all,").devices.count, 0);
 	assert_string_equal(text_join(ARENA, &config.exclude_devices, "|"), "mlx5_[0,1]|ib2");
 	assert_true(config.link_layer == LINK_ETHERNET && config.default_devices == DEVICES_CPU &&
-		    config_is_strict(&config));
+		    config_is_rdma_only(&config));
 	assert_true(config.stacks == (STACK_UCX | STACK_NCCL) && config.memlock == MEMLOCK_FORCE);
 	assert_string_equal(config.ucx_transports, "rc,sm");
 	assert_int_equal(config.memlock_min, 3 << 29);
@@ -76,7 +76,7 @@ TEST(every_key_is_read)
 	assert_string_equal(config.ipoib_interface, "ib0.8001");
 	assert_string_equal(config.ethernet_interface, "eno1");
 	assert_true(config.action == ACTION_REPORT && config.fail_jobs == FAIL_NONE &&
-		    strings_have(&config.ignore, "rate-low"));
+		    config.ignore.has[FINDING_RATE_LOW]);
 	assert_true(config.grace_time == 0.5 && config_probe_seconds(&config) == 18 &&
 		    config.undrain_after == NEVER);
 	assert_string_equal(config.state_dir, "/a b#c");
@@ -104,7 +104,7 @@ TEST(a_sites_file_is_read_as_ini)
 	assert_string_equal(site_file_value(ARENA, "A =;x", "A"), ";x");
 }
 
-TEST(a_mistake_is_named_with_its_line_and_its_cure)
+TEST(a_mistake_is_named_with_its_line_and_its_remedy)
 {
 	static const char *const mistakes[][3] = {
 		{ "MinPorts=1\r\n\r\nMinRte=2", "ib.conf:3: unknown key \"MinRte\"",
@@ -197,7 +197,7 @@ int main(void)
 		RUN(every_key_is_read),
 		RUN(a_nodes_line_can_unset_what_the_general_ones_ask),
 		RUN(a_sites_file_is_read_as_ini),
-		RUN(a_mistake_is_named_with_its_line_and_its_cure),
+		RUN(a_mistake_is_named_with_its_line_and_its_remedy),
 		RUN(a_bad_line_for_other_nodes_only_warns_with_the_same_text),
 		RUN(oneslurms_file_is_read_as_oneslurm_reads_it),
 	};

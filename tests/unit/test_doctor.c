@@ -4,7 +4,7 @@
 
 #include "cli/doctor/ask.h"
 #include "cli/doctor/slurm.h"
-#include "lib/config_keys.h"
+#include "lib/model/config_keys.h"
 #include "tests/unit/unit.h"
 
 #define WITH_PLUGIN "      --ib-devices=LIST\n"
@@ -22,10 +22,12 @@ static const char *judged(void (*judge)(const struct stack_facts *, struct layer
 {
 	struct layer layer = { .arena = ARENA };
 	struct text ids = { 0 };
+	struct stack_facts whole = *facts;
 
-	judge(facts, &layer);
+	whole.health = fabric_health(ARENA, facts);
+	judge(&whole, &layer);
 	FOR_EACH (finding, &layer.findings)
-		text_add_item(ARENA, &ids, " ", finding->id);
+		text_add_item(ARENA, &ids, " ", finding_name(finding->id));
 	FOR_EACH (what, &layer.unchecked)
 		text_add_item(ARENA, &ids, " ", "?");
 	return text_string(&ids);

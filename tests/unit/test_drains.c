@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
-/* When a node is drained and given back, under a clock that the test sets. */
-#include "lib/health/drains.h"
+/* When a node is drained and undrained, under a clock that the test sets. */
+#include "lib/gate/scontrol.h"
+#include "lib/gate/state_files.h"
 #include "tests/unit/unit.h"
 
 enum {
@@ -27,27 +28,31 @@ static struct cluster cluster_with(const char *settings)
 /* One health check, which finds this port down, or nothing for NULL. */
 static enum drain_action check(struct cluster *cluster, const char *down, int64_t seconds)
 {
-	struct checkup checkup = { .conclusive = true, .node = &cluster->node };
-	const char *text = drains_format(ARENA, &cluster->drains);
+	struct verdict verdict = { .conclusive = true, .node = &cluster->node };
+	struct situation situation = { &cluster->config, &verdict, HEALTH_CHECK, START + seconds,
+				       &cluster->slurm };
+	struct strings lines = text_split(ARENA, drains_format(ARENA, &cluster->drains), '\n');
+	enum drain_action taken = LEAVE;
 
-	text = text_slice(ARENA, text, strlen(text) - 1);
-	assert_int_equal(drains_parse(ARENA, &(struct strings){ &text, 1 }, &cluster->drains), 0);
+	assert_int_equal(drains_parse(ARENA, &lines, &cluster->drains), 0);
 	if (down)
-		finding_add(ARENA, &checkup.findings, SEVERITY_CRITICAL, "port-down", down, "DOWN");
-	cluster->resumed =
-		drains_observe(ARENA, &cluster->drains, &cluster->slurm, START + seconds);
+		finding_add(ARENA, &verdict.findings, SEVERITY_CRITICAL, FINDING_PORT_DOWN, down,
+			    "DOWN");
+	for (cluster->resumed = false;;) {
+		struct drain_step step = drain_step(ARENA, &cluster->drains, &situation);
 
-	struct drain_decision decision = drains_decide(ARENA, &cluster->config, &cluster->drains,
-						       &cluster->slurm, &checkup, START + seconds);
-	if (decision.action == UNDRAIN)
-		cluster->drains.phase = BEING_LIFTED;
-	if (decision.action != LEAVE) {
-		cluster->slurm.drained = decision.action == DRAIN;
-		cluster->slurm.reason = decision.action == DRAIN ? decision.text : "";
-		assert_false(
-			drains_observe(ARENA, &cluster->drains, &cluster->slurm, START + seconds));
+		cluster->drains = step.state;
+		if (step.action == LEAVE)
+			return taken;
+		assert_int_equal(taken, LEAVE);
+		if (step.action == RESTART_HISTORY) {
+			cluster->resumed = true;
+			continue;
+		}
+		taken = step.action;
+		cluster->slurm.drained = taken == DRAIN;
+		cluster->slurm.reason = taken == DRAIN ? step.text : "";
 	}
-	return decision.action;
 }
 
 static enum drain_action fall_and_heal(struct cluster *cluster, int64_t seconds)
@@ -76,7 +81,7 @@ TEST(never_means_never)
 	assert_int_equal(check(&cluster, NULL, DAY), LEAVE);
 }
 
-TEST(the_third_drain_within_a_day_stays_until_a_person_resumes)
+TEST(the_third_drain_within_a_day_stays_until_an_administrator_resumes)
 {
 	struct cluster cluster = cluster_with("UndrainAfter=0");
 
@@ -126,7 +131,7 @@ static enum drain_action after_reboot(struct cluster cluster, const char *reason
 	return check(&cluster, NULL, 0);
 }
 
-TEST(the_cure_that_a_reason_gives_brings_the_node_back)
+TEST(the_remedy_that_a_reason_gives_brings_the_node_back)
 {
 	struct cluster cluster = cluster_with("UndrainAfter=0 Devices=mlx5_0");
 
@@ -157,7 +162,7 @@ TEST(the_cure_that_a_reason_gives_brings_the_node_back)
 	assert_int_equal(after_reboot(cluster, "slurm-ib: probe-timeout node: hung"), LEAVE);
 }
 
-TEST(the_reason_moves_on_once_its_subject_is_well)
+TEST(the_reason_moves_on_once_its_subject_is_healthy)
 {
 	struct cluster cluster = cluster_with("");
 
@@ -242,10 +247,10 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		RUN(a_node_returns_after_undrain_after_seconds_of_good_health),
 		RUN(never_means_never),
-		RUN(the_third_drain_within_a_day_stays_until_a_person_resumes),
+		RUN(the_third_drain_within_a_day_stays_until_an_administrator_resumes),
 		RUN(a_reboot_hides_no_dead_or_slow_port),
-		RUN(the_cure_that_a_reason_gives_brings_the_node_back),
-		RUN(the_reason_moves_on_once_its_subject_is_well),
+		RUN(the_remedy_that_a_reason_gives_brings_the_node_back),
+		RUN(the_reason_moves_on_once_its_subject_is_healthy),
 		RUN(what_is_not_ours_is_left_as_it_is),
 		RUN(a_reason_left_on_a_node_in_service_stops_no_drain),
 		RUN(prolog_error_is_ours_only_with_a_note_made_before_it),

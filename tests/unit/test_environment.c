@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* Options, marks and each stack's variables, beyond what tests/cases shows. */
+#include "lib/model/ucx_tls.h"
 #include "lib/plan/ucx_devices.h"
-#include "lib/ucx_tls.h"
 #include "tests/unit/planning.h"
 
 static struct node worker(void)
@@ -57,7 +57,8 @@ static const char *value(struct outcome outcome, const char *name)
 
 static char **with(char *const *environment, const char *name, const char *new_value)
 {
-	return applied(environment, &(struct changes){ &(struct change){ name, new_value }, 1 });
+	return applied(environment,
+		       &(struct changes){ .at = &(struct change){ name, new_value }, .count = 1 });
 }
 
 static void add_site_variable(struct node *node, const char *name, const char *text)
@@ -170,7 +171,7 @@ TEST(an_option_that_needs_ports_opts_in)
 			    .environment[0]);
 }
 
-TEST(the_ban_is_lifted_only_for_a_strict_step_with_enough_memlock)
+TEST(the_ban_is_lifted_only_for_an_rdma_only_step_with_enough_memlock)
 {
 	struct memlock low = { 65536, 65536, NULL };
 	struct outcome loose = STEP(NULL, .task.openmpi_pml = "^ucx");
@@ -250,7 +251,7 @@ static const char *fence(const char *options, const struct config *config, const
 		     "SLURM_PMIX_FENCE");
 }
 
-TEST(a_strict_step_gets_the_ring_fence_and_every_node_keeps_sruns_choice)
+TEST(an_rdma_only_step_gets_the_ring_fence_and_every_node_keeps_sruns_choice)
 {
 	struct config loose = config_of(""), strict = config_of("TCPFallback=no");
 	struct config partly = config_of("NodeName=ib[1-4] tcpfallback=NO");
@@ -350,7 +351,7 @@ TEST(ucx_and_nccl_get_no_more_entries_than_they_take)
 	assert_int_equal(text_split(ARENA, value(step, "NCCL_IB_HCA"), ',').count, 32);
 }
 
-TEST(a_bad_option_is_named_with_its_cure_and_changes_nothing)
+TEST(a_bad_option_is_named_with_its_remedy_and_changes_nothing)
 {
 	static const char *const bad[] = { "",	   ",",	       "a\nb",	  "%n",	    "\"x\"",
 					   "\xff", "map_hca:", "^mlx5_0", "mlx5_[0" };
@@ -386,18 +387,18 @@ int main(void)
 		RUN(an_option_beats_ucx_conf_even_where_it_would_set_no_transports),
 		RUN(require_refuses_the_users_interfaces_but_none_is_never_refused),
 		RUN(an_option_that_needs_ports_opts_in),
-		RUN(the_ban_is_lifted_only_for_a_strict_step_with_enough_memlock),
+		RUN(the_ban_is_lifted_only_for_an_rdma_only_step_with_enough_memlock),
 		RUN(ipoib_avoids_the_pairs_that_are_fatal),
 		RUN(ipoib_that_is_down_sets_nothing),
 		RUN(a_task_is_offered_only_what_it_may_open),
 		RUN(devname_gets_a_hint),
-		RUN(a_strict_step_gets_the_ring_fence_and_every_node_keeps_sruns_choice),
+		RUN(an_rdma_only_step_gets_the_ring_fence_and_every_node_keeps_sruns_choice),
 		RUN(a_step_that_did_not_ask_never_loses_tcp),
 		RUN(a_pml_that_insists_is_kept_and_one_that_bans_is_refused_under_require),
 		RUN(transport_lists_are_read_as_ucx_reads_them),
 		RUN(device_lists_of_every_ucx_release_are_understood),
 		RUN(ucx_and_nccl_get_no_more_entries_than_they_take),
-		RUN(a_bad_option_is_named_with_its_cure_and_changes_nothing),
+		RUN(a_bad_option_is_named_with_its_remedy_and_changes_nothing),
 		RUN(a_stray_comma_does_not_turn_a_keyword_into_a_device),
 	};
 

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* Verdicts that rest on history, under a clock that the test sets. */
+#include "lib/gate/state_files.h"
 #include "lib/health/judge.h"
 #include "tests/unit/unit.h"
 

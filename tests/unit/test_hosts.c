@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-#include "lib/hosts.h"
+#include "lib/base/hosts.h"
 #include "tests/unit/unit.h"
 
 static const char *expanded(const char *list, size_t limit)

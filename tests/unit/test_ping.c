@@ -170,8 +170,9 @@ static const char *verdict_of(const struct pass *pass, double min_gbps)
 
 	verdict_judge(ARENA, pass, min_gbps, &findings);
 	FOR_EACH (finding, &findings)
-		text_add_item(ARENA, &text, "; ",
-			      text_format(ARENA, "%s %s", finding->id, finding->subject));
+		text_add_item(
+			ARENA, &text, "; ",
+			text_format(ARENA, "%s %s", finding_name(finding->id), finding->subject));
 	return text_string(&text);
 }
 
@@ -312,18 +313,18 @@ TEST(ports_meet_within_their_plane)
 
 TEST(a_port_that_cannot_be_read_is_not_down)
 {
-	char folder[] = "/tmp/slurm-ib-test-XXXXXX";
-	struct sysroot root = sysroot_at(ARENA, mkdtemp(folder));
+	char directory[] = "/tmp/slurm-ib-test-XXXXXX";
+	struct sysroot root = sysroot_at(ARENA, mkdtemp(directory));
 	struct strings names = text_list(ARENA, "a:1,b:1");
-	char *path = text_format(ARENA, "%s/sys/class/infiniband/b/ports/1", folder);
+	char *path = text_format(ARENA, "%s/sys/class/infiniband/b/ports/1", directory);
 	const char *file = text_format(ARENA, "%s/state", path);
 
-	assert_int_equal(file_make_folders(path), 0);
+	assert_int_equal(file_make_directories(path), 0);
 	assert_int_equal(file_replace_at(AT_FDCWD, file, "1: DOWN\n"), 0);
 
 	const char *down = ports_down(&root, &names);
 	unlink(file);
-	while (text_after(path, folder) && rmdir(path) == 0)
+	while (text_after(path, directory) && rmdir(path) == 0)
 		*strrchr(path, '/') = '\0';
 	assert_string_equal(down, "b:1");
 }

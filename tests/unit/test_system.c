@@ -7,27 +7,29 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "lib/child.h"
-#include "lib/clock.h"
+#include "lib/base/child.h"
+#include "lib/base/clock.h"
+#include "lib/plan/traffic.h"
+#include "lib/read/config_file.h"
+#include "lib/read/meters.h"
 #include "lib/read/openmpi.h"
 #include "lib/read/read.h"
-#include "lib/traffic.h"
 #include "tests/unit/unit.h"
 
-static char folder[] = "/tmp/slurm-ib-test.XXXXXX";
+static char directory[] = "/tmp/slurm-ib-test.XXXXXX";
 
 static const char *path(const char *name)
 {
-	return text_format(ARENA, "%s/%s", folder, name);
+	return text_format(ARENA, "%s/%s", directory, name);
 }
 
 static void put(const char *name, const char *text)
 {
 	const char *file = path(name);
 
-	assert_int_equal(
-		file_make_folders(text_slice(ARENA, file, (size_t)(text_basename(file) - file))),
-		0);
+	assert_int_equal(file_make_directories(
+				 text_slice(ARENA, file, (size_t)(text_basename(file) - file))),
+			 0);
 	assert_int_equal(file_replace_at(AT_FDCWD, file, text), 0);
 }
 
@@ -66,19 +68,19 @@ TEST(a_child_that_hangs_or_never_stops_talking_is_ended)
 
 TEST(a_file_over_its_limit_is_refused_and_a_failed_write_leaves_nothing)
 {
-	struct sysroot root = sysroot_at(ARENA, folder);
+	struct sysroot root = sysroot_at(ARENA, directory);
 	struct contents file;
 
 	assert_int_equal(file_read(ARENA, "/dev/zero", 5000, &file), -1);
 	assert_int_equal(errno, EFBIG);
-	put("only/folder/file", "x");
-	assert_int_equal(file_replace_at(AT_FDCWD, path("only/folder"), "x"), -1);
+	put("only/directory/file", "x");
+	assert_int_equal(file_replace_at(AT_FDCWD, path("only/directory"), "x"), -1);
 	assert_int_equal(sysroot_list(&root, "only").count, 1);
 }
 
 TEST(no_ib_conf_means_the_defaults)
 {
-	struct sysroot root = sysroot_at(ARENA, folder);
+	struct sysroot root = sysroot_at(ARENA, directory);
 	struct config config;
 	const char *error;
 
@@ -86,7 +88,7 @@ TEST(no_ib_conf_means_the_defaults)
 				     &config, &error),
 			 0);
 	assert_true(config.timeout == 8 && config.action == ACTION_DRAIN &&
-		    !config_is_strict(&config));
+		    !config_is_rdma_only(&config));
 }
 
 TEST(this_nodes_addresses_come_from_the_kernel)
@@ -121,7 +123,7 @@ static const char *openmpi_program(void)
 
 TEST(a_programs_own_open_mpi_decides_whether_ucx_is_banned)
 {
-	struct sysroot root = sysroot_at(ARENA, folder);
+	struct sysroot root = sysroot_at(ARENA, directory);
 	const char *program = openmpi_program();
 
 	put("etc/openmpi/openmpi-mca-params.conf", "# pml = ob1\npml_x = 1\n pml = ^ucx # why\n");
@@ -147,7 +149,7 @@ TEST(a_programs_own_open_mpi_decides_whether_ucx_is_banned)
 
 TEST(a_byte_is_metered_only_where_it_meets_the_wire)
 {
-	struct sysroot root = sysroot_at(ARENA, folder);
+	struct sysroot root = sysroot_at(ARENA, directory);
 	struct node node = { 0 };
 	struct meters meters;
 	struct text seen = { 0 };
@@ -169,7 +171,7 @@ TEST(a_byte_is_metered_only_where_it_meets_the_wire)
 	put("sys/class/infiniband/mlx5_0/ports/1/counters/port_xmit_data", "22\n");
 	put("sys/class/infiniband/rxe0/ports/1/hw_counters/sent_pkts", "33\n");
 
-	assert_int_equal(traffic_read(&root, &node, clock_now() + 60, &meters), 0);
+	assert_int_equal(meters_read(&root, &node, clock_now() + 60, &meters), 0);
 	FOR_EACH (meter, &meters)
 		text_add(ARENA, &seen, "%s>%s:%dx%d ", meter->name, meter->shares,
 			 (int)meter->counts[SENT], (int)meter->unit);
@@ -196,9 +198,9 @@ int main(void)
 		RUN(a_byte_is_metered_only_where_it_meets_the_wire),
 	};
 
-	if (!mkdtemp(folder))
+	if (!mkdtemp(directory))
 		return 1;
 	int failures = cmocka_run_group_tests(tests, NULL, NULL);
-	nftw(folder, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
+	nftw(directory, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
 	return failures;
 }

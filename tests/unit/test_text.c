@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* Text, numbers and the arena. */
 #include "lib/health/metrics.h"
-#include "lib/ipoib.h"
+#include "lib/model/ipoib.h"
 #include "tests/unit/unit.h"
 
 TEST(only_printable_utf8_passes)

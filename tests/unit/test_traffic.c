@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* The report's arithmetic. */
-#include "lib/traffic.h"
+#include "lib/plan/traffic.h"
 #include "tests/unit/unit.h"
 
 #define MIB (UINT64_C(1) << 20)

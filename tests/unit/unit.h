@@ -9,7 +9,7 @@
 
 #include <cmocka.h>
 
-#include "lib/candidates.h"
+#include "lib/model/candidates.h"
 
 static struct arena test_arena;
 #define ARENA (&test_arena)
@@ -65,11 +65,9 @@ static inline struct interface *add_interface(struct node *node, const char *nam
 					      enum interface_kind kind, int port,
 					      const char *address)
 {
-	struct interface interface = { .kind = kind,
-				       .port = port,
-				       .switched_on = YES,
-				       .carrier = YES,
-				       .has_address = address };
+	struct interface interface = {
+		.kind = kind, .port = port, .is_up = YES, .carrier = YES, .has_address = address
+	};
 	struct address entry = { 0 };
 
 	STORE(interface.name, name);
@@ -88,7 +86,8 @@ static inline const char *summary(const struct findings *findings)
 
 	FOR_EACH (finding, findings)
 		text_add(ARENA, &text, "%s%s %s %s", text.length ? ", " : "",
-			 severity_name(finding->severity), finding->id, finding->subject);
+			 severity_name(finding->severity), finding_name(finding->id),
+			 finding->subject);
 	return text_string(&text);
 }
 

@@ -27,7 +27,7 @@ shorten_package_database() {
 	for package in "${packages[@]}"; do : >"$LAB/home/dpkg/info/$package.list"; done
 	dpkg-query --status "${packages[@]/%/:$(dpkg --print-architecture)}" |
 		grep -E '^((Package|Status|Version|Architecture|Maintainer|Description):|$)' >"$LAB/home/dpkg/status"
-	on_all 'for folder in /etc/apt /var/lib/apt /var/lib/dpkg; do mount -t tmpfs none $folder; done
+	on_all 'for directory in /etc/apt /var/lib/apt /var/lib/dpkg; do mount -t tmpfs none $directory; done
 		mkdir /etc/apt/{apt.conf,preferences,sources.list}.d && cp -r dpkg /var/lib'
 }
 

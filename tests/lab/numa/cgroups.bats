@@ -12,11 +12,11 @@ constrain() {
 	slurm_conf "GresTypes=$1" TaskPlugin=task/affinity,task/cgroup
 }
 
-# QEMU has no GPU, so here alone the plugin reads a described machine, whose GPUs' files are real.
+# QEMU has no GPU, so here alone the plugin reads a sysfs fixture, whose GPUs' files are real.
 @test "GPUs that the cgroup renumbers from 0 still lead to their own ports" {
 	python3 "$LAB_SOURCE/../cases/mknode.py" "$LAB_SOURCE/quick/node.toml" "$LAB/sysroots/gpus"
 	ln -sf /dev/nvidia{0..3} "$LAB/sysroots/gpus/dev"
-	# The shared folder is too slow for the many small reads of a probe.
+	# The shared directory is too slow for the many small reads of a probe.
 	tar -C "$LAB/sysroots" -cf "$LAB/sysroots/gpus.tar" gpus
 	undo n1 'rm -r /dev/nvidia? /tmp/gpus'
 	undo n2 'rm -r /dev/nvidia? /tmp/gpus'

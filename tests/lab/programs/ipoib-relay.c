@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 /*
- * Makes a stand-in IPoIB interface: a TUN device of type 32, whose packets travel over a NIC that
+ * Makes a stub IPoIB interface: a TUN device of type 32, whose packets travel over a NIC that
  * has no address. Returns once the interface exists. Usage: ipoib-relay INTERFACE NIC
  */
 #include <arpa/inet.h>

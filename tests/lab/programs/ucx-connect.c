@@ -33,7 +33,7 @@ static void finish(ucs_status_ptr_t request, const char *what)
 	check(ucp_request_check_status(request), what);
 }
 
-/* The two tasks share an empty working folder, and keep in step through files there. */
+/* The two tasks share an empty working directory, and keep in step through files there. */
 static void announce(const char *file)
 {
 	FILE *stream = fopen(file, "w");

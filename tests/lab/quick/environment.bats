@@ -89,7 +89,7 @@ load nodes
 	prints mlx5_0:1
 }
 
-@test "Open MPI's ban on UCX is lifted for a strict step, and UCX forced only by --ib-require" {
+@test "Open MPI's ban on UCX is lifted for an RDMA-only step, and UCX forced only by --ib-require" {
 	run as_user 'srun --ib-devices=auto show OMPI_MCA_pml'
 	succeeded
 	[[ $output != unset && $output != *ucx* ]]

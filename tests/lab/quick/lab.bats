@@ -23,8 +23,8 @@ load ../helpers
 	on n1 "test ! -e $file"
 }
 
-@test "a node cannot write to the host's own folders" {
-	run on n2 'for folder in / /var /var/tmp /home; do test ! -w $folder || echo $folder; done'
+@test "a node cannot write to the host's own directories" {
+	run on n2 'for directory in / /var /var/tmp /home; do test ! -w $directory || echo $directory; done'
 	prints ''
 }
 

@@ -4,8 +4,8 @@
 # shellcheck source=tests/lab/helpers.bash
 source "$(dirname "${BASH_SOURCE[0]}")/../helpers.bash"
 
-# port_folder NODE DEVICE
-port_folder() {
+# port_directory NODE DEVICE
+port_directory() {
 	echo "$LAB/sysroots/$1/sys/class/infiniband/$2/ports/1"
 }
 
@@ -21,15 +21,15 @@ port_up() {
 set_ports() {
 	local device
 	for device in "${@:4}"; do
-		echo "$1" >"$(port_folder "$3" "$device")/state"
-		echo "$2" >"$(port_folder "$3" "$device")/phys_state"
+		echo "$1" >"$(port_directory "$3" "$device")/state"
+		echo "$2" >"$(port_directory "$3" "$device")/phys_state"
 	done
 }
 
 # hang_port NODE DEVICE: reading its state blocks for ever, as under hung firmware.
 hang_port() {
-	rm "$(port_folder "$@")/state"
-	mkfifo "$(port_folder "$@")/state"
+	rm "$(port_directory "$@")/state"
+	mkfifo "$(port_directory "$@")/state"
 }
 
 # use_machine NODE FILE: gives the node the hardware that a file describes.

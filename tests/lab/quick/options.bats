@@ -48,7 +48,7 @@ load nodes
 	prints '0 mlx5_0:1,ib0,eth0 unset unset' '1 mlx5_1:1,eth0 unset unset'
 }
 
-@test "TCPFallback=no makes a step with no option strict" {
+@test "TCPFallback=no makes a step with no option RDMA-only" {
 	ib_conf TCPFallback=no
 	run as_user 'srun -N1 -n2 show cpus UCX_NET_DEVICES UCX_TLS'
 	prints '0 mlx5_0:1 ^tcp' '1 mlx5_1:1 ^tcp'

@@ -23,7 +23,7 @@ drain_n2() {
 	drained n2 'slurm-ib: '
 }
 
-# left_alone: neither a sick nor a healthy n2 changes its state or reason.
+# left_alone: neither an unhealthy nor a healthy n2 changes its state or reason.
 left_alone() {
 	local before
 	before="$(node_state n2) $(node_reason n2)"
@@ -117,7 +117,7 @@ left_alone() {
 	drained n2 'slurm-ib: '
 }
 
-@test "a node stays drained until it has been well for UndrainAfter" {
+@test "a node stays drained until it has been healthy for UndrainAfter" {
 	ib_conf UndrainAfter=3600
 	drain_n2
 	port_up n2 mlx5_1
@@ -147,7 +147,7 @@ left_alone() {
 	left_alone
 }
 
-@test "a node that a person drained and resumed is ours to drain again" {
+@test "a node that an administrator drained and resumed is ours to drain again" {
 	on n1 'scontrol update nodename=n2 state=drain reason="new disk on Monday"'
 	on n1 'scontrol update nodename=n2 state=resume'
 	drain_n2
@@ -179,14 +179,14 @@ left_alone() {
 
 @test "a flapping link keeps its node out, though it is up" {
 	health_check n2
-	echo 3 >"$(port_folder n2 mlx5_1)/counters/link_downed"
+	echo 3 >"$(port_directory n2 mlx5_1)/counters/link_downed"
 	for _ in 1 2 3; do
 		health_check n2
 		drained n2 'slurm-ib: link-flapping mlx5_1:1: '
 	done
 }
 
-@test "a third drain in a day stays for a person" {
+@test "a third drain in a day stays for an administrator" {
 	for _ in 1 2; do
 		drain_n2
 		port_up n2 mlx5_1
@@ -200,9 +200,9 @@ left_alone() {
 	drained n2 'slurm-ib: '
 }
 
-@test "a person's resume starts the node's history anew" {
+@test "an administrator's resume starts the node's history anew" {
 	health_check n2
-	echo 3 >"$(port_folder n2 mlx5_1)/counters/link_downed"
+	echo 3 >"$(port_directory n2 mlx5_1)/counters/link_downed"
 	health_check n2
 	drained n2 'slurm-ib: link-flapping'
 	on n1 'scontrol update nodename=n2 state=resume'
@@ -211,7 +211,7 @@ left_alone() {
 	nothing_drained
 }
 
-@test "a person's resume does not hide a fault that is still there" {
+@test "an administrator's resume does not hide a fault that is still there" {
 	drain_n2
 	on n1 'scontrol update nodename=n2 state=resume'
 	health_check n2
@@ -269,7 +269,7 @@ as_prolog() {
 		SLURM_JOB_NUM_NODES=1 /run/lab/bin/prolog"
 }
 
-@test "with the controller stopped, a sick node's prolog ends at Timeout, and the next run drains" {
+@test "with the controller stopped, an unhealthy node's prolog ends at Timeout, and the next run drains" {
 	ib_conf Timeout=3
 	port_down n2 mlx5_1
 	stop_controller

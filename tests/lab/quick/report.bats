@@ -54,14 +54,14 @@ setup() {
 }
 
 @test "a counter that is absent is unknown" {
-	rm -r "$(port_folder n1 mlx5_1)/counters"
+	rm -r "$(port_directory n1 mlx5_1)/counters"
 	run as_user 'srun -w n1 --ib-report ./send 4 0 0'
 	says 'mlx5_0:1 4 MiB, mlx5_1:1 unknown'
 }
 
 @test "without the option no counter is read" {
-	rm "$(port_folder n1 mlx5_0)/counters/port_xmit_data"
-	mkfifo "$(port_folder n1 mlx5_0)/counters/port_xmit_data"
+	rm "$(port_directory n1 mlx5_0)/counters/port_xmit_data"
+	mkfifo "$(port_directory n1 mlx5_0)/counters/port_xmit_data"
 	ib_conf Timeout=300
 	LAB_TIMEOUT=60 run as_user 'srun -w n1 echo RAN'
 	prints RAN

@@ -29,7 +29,7 @@ setup() {
 	run -0 on n1 'slurm-ib --sysroot /run/sysroot ports'
 }
 
-@test "under the samples a sick node is drained, and its batch job is not held" {
+@test "under the samples an unhealthy node is drained, and its batch job is not held" {
 	ib_conf 'NodeName=n2 MinPorts=99 GraceTime=0 FailJobs=all'
 	job=$(submit '-w n2' true)
 	wait_for 30 drained n2 'slurm-ib: too-few-ports node: '

@@ -47,7 +47,7 @@ breaks() {
 	breaks 'mv /dev/infiniband/uverbs? /dev' 'verbs-unusable rxe0:1: '
 }
 
-@test "however few descriptors libibverbs gets, the node is not taken for sick" {
+@test "however few descriptors libibverbs gets, the node is not taken for unhealthy" {
 	# shellcheck disable=SC2016
 	run on n2 'for most in {4..10}; do prlimit --nofile=$most slurm-ib check; echo "status $?"; done'
 	says 'Too many open files'

@@ -13,7 +13,7 @@ PING='srun -N2 --mpi=pmix slurm-ib ping --timeout=20'
 	((rdma_bytes > 3 << 20 && ethernet_bytes + ipoib_bytes < 1 << 20))
 }
 
-@test "ping exits 2 under UCX_TLS=tcp,self,sm, and 0 once the cure that it names is added" {
+@test "ping exits 2 under UCX_TLS=tcp,self,sm, and 0 once the remedy that it names is added" {
 	run -2 as_user "UCX_TLS=tcp,self,sm $PING"
 	says 'critical: tcp-used n1+n2: '
 	says 'add --ib-devices=auto'

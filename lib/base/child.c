@@ -1,0 +1,200 @@
+/* SPDX-License-Identifier: MIT */
+#include "lib/base/child.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "lib/base/clock.h"
+#include "lib/base/file.h"
+
+enum {
+	CHILD_FD = 3,
+	OUTPUT_MAX = 128 * 1024,
+	CANNOT_RUN = 127
+};
+
+/* Enough for a killed child to be reaped, unless it is stuck in the kernel. */
+static const double reap_seconds = 0.1;
+
+static void close_from(int first)
+{
+#ifdef SYS_close_range
+	if (syscall(SYS_close_range, first, ~0U, 0) == 0)
+		return;
+#endif
+	for (int fd = first; fd < 1024; fd++)
+		close(fd);
+}
+
+static int isolate(int fd)
+{
+	static const int handled[] = { SIGALRM, SIGTERM, SIGSEGV, SIGBUS, SIGABRT, SIGPIPE };
+	sigset_t none;
+
+	for (size_t i = 0; i < LENGTH(handled); i++)
+		signal(handled[i], SIG_DFL);
+	sigemptyset(&none);
+	sigprocmask(SIG_SETMASK, &none, NULL);
+	setpgid(0, 0);
+	prctl(PR_SET_PDEATHSIG, SIGKILL);
+
+	if (dup2(fd, CHILD_FD) < 0)
+		return -1;
+	close_from(CHILD_FD + 1);
+	for (int stream = 0; stream < CHILD_FD; stream++) {
+		close(stream);
+		if (open("/dev/null", O_RDWR) != stream)
+			return -1;
+	}
+	return 0;
+}
+
+struct errand {
+	int (*work)(int fd, void *context);
+	void *context;
+};
+
+/* A lack of memory must end the child, not unwind it into its parent's work. */
+static int run_errand(struct arena *arena, void *context)
+{
+	const struct errand *errand = context;
+
+	(void)arena;
+	return errand->work(CHILD_FD, errand->context);
+}
+
+int child_start(struct arena *arena, struct child *child, int (*work)(int fd, void *context),
+		void *context)
+{
+	int ends[2];
+
+	if (pipe2(ends, O_CLOEXEC))
+		return -1;
+	pid_t pid = fork();
+	if (pid == 0)
+		_exit(isolate(ends[1])
+			      ? CANNOT_RUN
+			      : arena_run(arena, run_errand, &(struct errand){ work, context }, 1));
+	file_close(ends[1]);
+	if (pid < 0) {
+		file_close(ends[0]);
+		return -1;
+	}
+	*child = (struct child){ pid, ends[0] };
+	return 0;
+}
+
+ssize_t child_read(struct child *child, void *buffer, size_t size, double deadline)
+{
+	size_t done = 0;
+
+	while (done < size) {
+		double left = deadline - clock_now();
+		struct pollfd pipe = { .fd = child->fd, .events = POLLIN };
+		int ready = poll(&pipe, 1, left > 0 ? (int)(left * 1000) + 1 : 0);
+
+		if (ready == 0) {
+			errno = ETIMEDOUT;
+			return -1;
+		}
+		ssize_t got = ready < 0 ? -1 : read(child->fd, (char *)buffer + done, size - done);
+		if (got == 0)
+			break;
+		if (got < 0 && errno != EINTR)
+			return -1;
+		done += got > 0 ? (size_t)got : 0;
+	}
+	return (ssize_t)done;
+}
+
+static int reap(pid_t pid, double deadline)
+{
+	double nap = 20e-6;
+	int status;
+
+	for (;;) {
+		pid_t reaped = waitpid(pid, &status, WNOHANG);
+
+		if (reaped)
+			return reaped < 0 ? -1 : status;
+		if (clock_now() >= deadline) {
+			errno = ETIMEDOUT;
+			return -1;
+		}
+		clock_sleep(nap);
+		nap *= nap < 0.01 ? 1.5 : 1;
+	}
+}
+
+static void end(pid_t pid)
+{
+	/* Its whole group, in case it is a wrapper script. */
+	if (kill(-pid, SIGKILL))
+		kill(pid, SIGKILL);
+	reap(pid, clock_now() + reap_seconds);
+}
+
+int child_finish(struct child *child, double deadline)
+{
+	close(child->fd);
+	int status = reap(child->pid, deadline);
+	if (status < 0 && errno == ETIMEDOUT) {
+		end(child->pid);
+		errno = ETIMEDOUT;
+	}
+	return status;
+}
+
+void child_abandon(struct child *child)
+{
+	close(child->fd);
+	end(child->pid);
+}
+
+static int execute(int fd, void *context)
+{
+	char *const *argv = context;
+
+	if (dup2(fd, STDOUT_FILENO) >= 0 && dup2(fd, STDERR_FILENO) >= 0 && close(fd) == 0)
+		execv(argv[0], argv);
+	dprintf(STDERR_FILENO, "cannot run %s: %s\n", argv[0], strerror(errno));
+	return CANNOT_RUN;
+}
+
+int child_run(struct arena *arena, const char *const *argv, double deadline, const char **output)
+{
+	char *kept = arena_alloc(arena, OUTPUT_MAX + 1, 1);
+	char dropped[4096];
+	struct child child;
+
+	*output = kept;
+	if (child_start(arena, &child, execute, (void *)argv))
+		return -1;
+
+	ssize_t got = child_read(&child, kept, OUTPUT_MAX, deadline);
+	while (got > 0 && clock_now() < deadline)
+		got = child_read(&child, dropped, sizeof(dropped), deadline);
+
+	/* Output with a piece missing must not pass for the whole answer. */
+	if (got) {
+		int cause = got < 0 ? errno : ETIMEDOUT;
+
+		child_abandon(&child);
+		errno = cause;
+		return -1;
+	}
+
+	int status = child_finish(&child, deadline);
+	if (status < 0)
+		return -1;
+	return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
+}

@@ -1,0 +1,34 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * Work in a child process under a deadline (see clock.h), for whatever may hang or crash.
+ * A child has /dev/null for its standard streams and none of our descriptors: one that is stuck in
+ * the kernel holds no lock and no pipe that slurmd waits on.
+ */
+#pragma once
+
+#include <sys/types.h>
+
+#include "lib/base/arena.h"
+
+struct child {
+	pid_t pid;
+	int fd;
+};
+
+/* The child calls work with the descriptor that child_read reads, and exits with its result. */
+int child_start(struct arena *arena, struct child *child, int (*work)(int fd, void *context),
+		void *context);
+
+/* Returns the count read, which is less than size only at the end; or -1, maybe with ETIMEDOUT. */
+ssize_t child_read(struct child *child, void *buffer, size_t size, double deadline);
+
+/* Returns the wait status, or -1. At the deadline it kills the child, with ETIMEDOUT. */
+int child_finish(struct child *child, double deadline);
+/* Instead of child_finish: kills it at once. */
+void child_abandon(struct child *child);
+
+/*
+ * Runs the program at argv[0], with no shell and no search. *output gets the start of what it wrote
+ * to stdout and stderr. Returns its exit status, or -1 with errno: ETIMEDOUT at the deadline.
+ */
+int child_run(struct arena *arena, const char *const *argv, double deadline, const char **output);

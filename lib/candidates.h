@@ -1,8 +1,0 @@
-/* SPDX-License-Identifier: MIT */
-/* Which ports are ours to offer and to judge. */
-#pragma once
-
-#include "lib/node.h"
-
-/* Sets each port's exclusion. */
-void candidates_mark(const struct config *config, struct node *node);

@@ -1,0 +1,71 @@
+/* SPDX-License-Identifier: MIT */
+#include "lib/health/reason.h"
+
+#define ALSO_LOST " (also lost: "
+#define THIRD_DRAIN " (third drain within a day: resume it by hand)"
+
+bool verdict_has_lost(const struct verdict *verdict, const char *port)
+{
+	FOR_EACH (finding, &verdict->findings)
+		if (finding->severity == SEVERITY_CRITICAL && text_is(finding->subject, port) &&
+		    (finding->id == FINDING_PORT_MISSING || finding->id == FINDING_PORT_DOWN ||
+		     finding->id == FINDING_PORT_INIT))
+			return true;
+	return false;
+}
+
+const char *reason_format(struct arena *arena, const struct verdict *verdict, bool held)
+{
+	const struct finding *fault = findings_fault(&verdict->findings);
+	struct text others = { 0 };
+
+	FOR_EACH (known, &verdict->history.ports)
+		if (known->was_active && !text_is(known->name, fault->subject) &&
+		    verdict_has_lost(verdict, known->name))
+			text_add_item(arena, &others, ",", text_printable(arena, known->name));
+	return text_format(arena, REASON_PREFIX "%s%s%s", finding_line(arena, fault),
+			   others.length ? text_format(arena, ALSO_LOST "%s)", others.at) : "",
+			   held ? THIRD_DRAIN : "");
+}
+
+/* What follows the phrase, up to one of the characters in "ends"; "" if the phrase is absent. */
+static const char *after_phrase(struct arena *arena, const char *message, const char *phrase,
+				const char *ends)
+{
+	const char *at = strstr(message, phrase);
+
+	return at ? text_slice(arena, at + strlen(phrase), strcspn(at + strlen(phrase), ends)) : "";
+}
+
+/* The only place that reads our own words. */
+static void read_phrases(struct arena *arena, const char *message, struct reason *reason)
+{
+	const char *rate = after_phrase(arena, message, EARLIER_RATE, " ");
+	const char *place = after_phrase(arena, message, EARLIER_PLACE, ",");
+
+	if (reason->id == FINDING_RATE_LOW)
+		number_scan_decimal(&rate, &reason->earlier_rate);
+	reason->earlier_place = text_is(place, "this node") ? "" : place;
+	reason->named_by_devices = text_after(message, NAMED_BY_DEVICES);
+	reason->also_lost = text_list(arena, after_phrase(arena, message, ALSO_LOST, ")"));
+	reason->held = strstr(message, THIRD_DRAIN);
+}
+
+struct reason reason_read(struct arena *arena, const char *text)
+{
+	const char *line = text_after(text, REASON_PREFIX);
+	const char *space = line ? strchr(line, ' ') : NULL;
+	const char *end = line ? strstr(line, ": ") : NULL;
+	struct reason reason = { 0 };
+
+	if (!end || space + 1 >= end)
+		return reason;
+
+	enum finding_id id = finding_named(text_slice(arena, line, (size_t)(space - line)));
+	if (!(finding_kinds[id].traits & IGNORABLE))
+		return reason;
+	reason.id = id;
+	reason.subject = text_slice(arena, space + 1, (size_t)(end - space - 1));
+	read_phrases(arena, end + 2, &reason);
+	return reason;
+}

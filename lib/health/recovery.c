@@ -1,0 +1,83 @@
+/* SPDX-License-Identifier: MIT */
+/* Whether what a reason names has recovered. */
+#include "lib/health/reason.h"
+#include "lib/model/ipoib.h"
+
+static bool has_ports(const struct config *config, const struct node *node)
+{
+	FOR_EACH (port, &node->ports)
+		if (port_is_active_candidate(port))
+			return true;
+	return config->min_ports == 0;
+}
+
+/* When a card is missing at boot, the next one takes its name. */
+static bool is_subject(const struct node *node, const struct port *port,
+		       const struct reason *reason)
+{
+	if (*reason->earlier_place)
+		return text_is(reason->earlier_place, port->pci.address) &&
+		       text_is(strrchr(reason->subject, ':'), strrchr(port->name, ':'));
+	return port_matches(node, port, reason->subject);
+}
+
+static bool port_has_recovered(const struct port *port, const struct reason *reason)
+{
+	if (port->exclusion == EXCLUDED_BY_DEVICES ||
+	    port->exclusion == EXCLUDED_BY_EXCLUDE_DEVICES ||
+	    finding_kinds[reason->id].subject == SUBJECT_CARD)
+		return true;
+	if (reason->id == FINDING_VERBS_UNUSABLE && port->opens != YES)
+		return false;
+	return port_is_active(port) && port->rate >= reason->earlier_rate;
+}
+
+static bool interface_has_recovered(const struct config *config, const struct node *node,
+				    const struct reason *reason)
+{
+	const struct interface *interface = node_interface(node, reason->subject);
+
+	if (reason->id != FINDING_IPOIB_MISSING)
+		return interface && interface_works(interface);
+	interface = ipoib_interface(config, node);
+	return interface ? interface_works(interface)
+			 : !config->ipoib_subnet.prefix && !config->ipoib_interface;
+}
+
+static bool subject_has_recovered(const struct config *config, const struct node *node,
+				  const struct reason *reason)
+{
+	enum subject_kind kind = finding_kinds[reason->id].subject;
+	const char *place = reason->earlier_place;
+
+	if (kind == SUBJECT_INTERFACE)
+		return interface_has_recovered(config, node, reason);
+	if (kind == SUBJECT_NODE ||
+	    (reason->named_by_devices && !strings_have(&config->devices, reason->subject)))
+		return has_ports(config, node);
+	FOR_EACH (port, &node->ports)
+		if (is_subject(node, port, reason) && port_has_recovered(port, reason))
+			return true;
+	return absent_port_matches(reason->subject, *place ? place : reason->subject,
+				   &config->exclude_devices);
+}
+
+const char *reason_awaits(const struct config *config, const struct verdict *verdict,
+			  const struct reason *reason)
+{
+	if (verdict->borrowed ||
+	    findings_find(&verdict->findings, SEVERITY_CRITICAL, reason->id, reason->subject))
+		return reason->subject;
+	if (config->ignore.has[reason->id])
+		return NULL;
+	if (!subject_has_recovered(config, verdict->node, reason))
+		return reason->subject;
+	/* One that is reported now needs no remembering: the node's next reason names it. */
+	FOR_EACH (name, &reason->also_lost)
+		if (!verdict_has_lost(verdict, *name) &&
+		    !subject_has_recovered(
+			    config, verdict->node,
+			    &(struct reason){ FINDING_PORT_DOWN, *name, .earlier_place = "" }))
+			return *name;
+	return NULL;
+}

@@ -1,0 +1,42 @@
+/* SPDX-License-Identifier: MIT */
+#include "lib/model/candidates.h"
+
+/* A container sees every function of an SR-IOV card, but only the interface of its own. */
+static bool belongs_elsewhere(const struct node *node, const struct port *port)
+{
+	bool has_virtual_functions = false, shows_an_interface = false;
+
+	if (*port->interface)
+		return false;
+	FOR_EACH (sibling, &node->ports) {
+		if (sibling->link_layer != port->link_layer || !port_shares_card(port, sibling))
+			continue;
+		has_virtual_functions |= sibling->is_virtual_function;
+		shows_an_interface |= *sibling->interface != '\0';
+	}
+	return has_virtual_functions && shows_an_interface;
+}
+
+static enum exclusion exclusion_of(const struct config *config, const struct node *node,
+				   const struct port *port)
+{
+	if (!port->is_adapter)
+		return EXCLUDED_KIND;
+	if (port->manages_switches)
+		return EXCLUDED_MANAGEMENT;
+	if (port->link_layer != config->link_layer)
+		return EXCLUDED_LINK_LAYER;
+	if (belongs_elsewhere(node, port))
+		return EXCLUDED_CONTAINER;
+	if (port_matches_any(node, port, &config->exclude_devices))
+		return EXCLUDED_BY_EXCLUDE_DEVICES;
+	if (config->devices.count && !port_matches_any(node, port, &config->devices))
+		return EXCLUDED_BY_DEVICES;
+	return CANDIDATE;
+}
+
+void candidates_mark(const struct config *config, struct node *node)
+{
+	FOR_EACH (port, &node->ports)
+		port->exclusion = exclusion_of(config, node, port);
+}

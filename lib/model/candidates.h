@@ -1,0 +1,8 @@
+/* SPDX-License-Identifier: MIT */
+/* Which ports are ours to offer and to judge. */
+#pragma once
+
+#include "lib/model/node.h"
+
+/* Sets each port's exclusion. */
+void candidates_mark(const struct config *config, struct node *node);

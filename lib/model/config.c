@@ -1,0 +1,170 @@
+/* SPDX-License-Identifier: MIT */
+#include "lib/model/config.h"
+
+#include <ctype.h>
+#include <strings.h>
+
+#include "lib/base/hosts.h"
+#include "lib/base/words.h"
+#include "lib/model/config_keys.h"
+
+enum {
+	WARNINGS_MAX = 20,
+	DRAIN_SECONDS = 2
+};
+
+enum audience {
+	EVERY_NODE,
+	THIS_NODE,
+	OTHER_NODES,
+};
+
+struct parser {
+	struct arena *arena;
+	struct config *config;
+	struct config discarded; /* takes the values that are only checked */
+	bool set_for_this_node[KEY_COUNT];
+	enum {
+		GENERAL_LINE,
+		NODE_LINE, /* not indented */
+		BARE_NODE_LINE,
+	} previous;
+	struct words words;
+	struct word word;
+};
+
+static void set_defaults(const struct config_source *source, struct config *config)
+{
+	*config = config_defaults();
+	config->node_name = source->node_name;
+}
+
+static bool is_node_name(const struct word *word)
+{
+	return strcasecmp(word->key, "NodeName") == 0;
+}
+
+static const char *bad_value(const struct parser *parser, const char *key, const char *problem)
+{
+	if (parser->word.problem)
+		return text_format(parser->arena, "%s: %s", key, parser->word.problem);
+	return text_format(parser->arena, "%s cannot be %s: %s", key,
+			   text_quoted(parser->arena, parser->word.value), problem);
+}
+
+/* These two return NULL, or what is wrong with the current word. */
+static const char *read_audience(struct parser *parser, enum audience *audience)
+{
+	const struct word *word = &parser->word;
+	const char *problem = word->problem ? word->problem : hosts_problem(word->value);
+
+	if (!strcasecmp(word->value, "DEFAULT") || !strcasecmp(word->value, "ALL"))
+		problem = "for every node, leave NodeName out";
+	if (problem)
+		return bad_value(parser, "NodeName", problem);
+	*audience = hosts_match(word->value, parser->config->node_name) ? THIS_NODE : OTHER_NODES;
+	return NULL;
+}
+
+static const char *read_setting(struct parser *parser, enum audience audience)
+{
+	const struct word *word = &parser->word;
+	int key = config_key_find(word->key);
+
+	if (is_node_name(word))
+		return "NodeName must come first on its line; start a new line with it";
+	if (key < 0)
+		return text_format(parser->arena, "unknown key %s: did you mean %s?%s",
+				   text_quoted(parser->arena, word->key),
+				   config_key_nearest(word->key),
+				   word->problem ? " Write Key=Value, join a list with commas, and "
+						   "start a comment with #"
+						 : "");
+
+	bool wins = audience == THIS_NODE ||
+		    (audience == EVERY_NODE && !parser->set_for_this_node[key]);
+	const char *problem = word->problem;
+	if (!problem)
+		problem = config_key_set(parser->arena, wins ? parser->config : &parser->discarded,
+					 key, word->value);
+	parser->set_for_this_node[key] |= audience == THIS_NODE;
+	return problem ? bad_value(parser, config_key_name((size_t)key), problem) : NULL;
+}
+
+static bool denies_tcp(const struct word *word)
+{
+	return strcasecmp(word->key, "TCPFallback") == 0 && !word->problem &&
+	       strcasecmp(word->value, "no") == 0;
+}
+
+/* Taken as it stands, a general line here would set for every node what was meant for a few. */
+static bool would_stray(const struct parser *parser, bool indented)
+{
+	return parser->previous == BARE_NODE_LINE || (parser->previous == NODE_LINE && indented);
+}
+
+static const char *read_line(struct parser *parser, bool check_others, enum audience *audience)
+{
+	bool indented = isblank((unsigned char)*parser->words.at);
+	const char *problem = NULL;
+
+	*audience = EVERY_NODE;
+	for (bool first = true; !problem && words_next(&parser->words, &parser->word);
+	     first = false) {
+		bool names_nodes = first && is_node_name(&parser->word);
+
+		if (names_nodes)
+			problem = read_audience(parser, audience);
+		else if (first && would_stray(parser, indented))
+			problem = "this line seems to belong to the NodeName above it; end that "
+				  "line with \\, put both on one line, or move this one above it";
+		else if (*audience != OTHER_NODES || check_others)
+			problem = read_setting(parser, *audience);
+		parser->config->has_rdma_only_line |= denies_tcp(&parser->word);
+		if (names_nodes)
+			parser->previous = BARE_NODE_LINE;
+		else
+			parser->previous =
+				*audience == EVERY_NODE || indented ? GENERAL_LINE : NODE_LINE;
+	}
+	return problem;
+}
+
+int config_parse(struct arena *arena, const struct config_source *source, const char *text,
+		 struct config *config, const char **error)
+{
+	struct parser parser = { .arena = arena, .config = config };
+
+	set_defaults(source, config);
+	words_start(&parser.words, text);
+	while (words_next_line(&parser.words)) {
+		enum audience audience;
+		bool check_others =
+			source->check_every_line && config->warnings.count < WARNINGS_MAX;
+		const char *problem = read_line(&parser, check_others, &audience);
+
+		if (!problem)
+			continue;
+		const char *place = text_format(arena, "%s:%d", source->path, parser.word.line);
+		if (audience != OTHER_NODES) {
+			set_defaults(source, config);
+			*error =
+				text_printable(arena, text_format(arena, "%s: %s", place, problem));
+			return -1;
+		}
+		finding_add(arena, &config->warnings, SEVERITY_WARNING, FINDING_CONFIG_LINE,
+			    "NodeName", "%s: %s", place, problem);
+	}
+	return 0;
+}
+
+bool config_is_rdma_only(const struct config *config)
+{
+	return config->tcp_fallback == UNSET ? config->oneslurm_infiniband : !config->tcp_fallback;
+}
+
+double config_probe_seconds(const struct config *config)
+{
+	return config->timeout >= DRAIN_SECONDS + 1 ? config->timeout - DRAIN_SECONDS
+						    : config->timeout / 3;
+}

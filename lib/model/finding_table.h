@@ -1,0 +1,96 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * Every finding: its name in the source, its id, what its subject is, and its traits.
+ * docs/findings.md has each one's cause and remedy.
+ */
+#pragma once
+
+enum subject_kind {
+	SUBJECT_NODE,
+	SUBJECT_PORT,
+	SUBJECT_CARD, /* a PCI address */
+	SUBJECT_INTERFACE,
+	SUBJECT_SETTING, /* a key, an option, a variable or a piece of software */
+};
+
+enum finding_trait {
+	IGNORABLE =
+		1 << 0, /* it is about a node's health: Ignore may name it, and so may a drain */
+};
+
+/* clang-format off */
+#define FINDING_TABLE(ROW) \
+	/* A node's health */ \
+	ROW(HCA_NO_DRIVER, "hca-no-driver", CARD, IGNORABLE) \
+	ROW(TOO_FEW_PORTS, "too-few-ports", NODE, IGNORABLE) \
+	ROW(PORT_MISSING, "port-missing", PORT, IGNORABLE) \
+	ROW(PORT_DOWN, "port-down", PORT, IGNORABLE) \
+	ROW(PORT_INIT, "port-init", PORT, IGNORABLE) \
+	ROW(RATE_LOW, "rate-low", PORT, IGNORABLE) \
+	ROW(PCIE_NARROW, "pcie-narrow", PORT, IGNORABLE) \
+	ROW(PCIE_SLOW, "pcie-slow", PORT, IGNORABLE) \
+	ROW(PKEY_MISSING, "pkey-missing", PORT, IGNORABLE) \
+	ROW(VERBS_UNUSABLE, "verbs-unusable", PORT, IGNORABLE) \
+	ROW(LINK_FLAPPING, "link-flapping", PORT, IGNORABLE) \
+	ROW(LINK_ERRORS, "link-errors", PORT, IGNORABLE) \
+	ROW(IPOIB_MISSING, "ipoib-missing", INTERFACE, IGNORABLE) \
+	ROW(IPOIB_DOWN, "ipoib-down", INTERFACE, IGNORABLE) \
+	ROW(IPOIB_ADDRESS, "ipoib-address", INTERFACE, IGNORABLE) \
+	ROW(PROBE_TIMEOUT, "probe-timeout", NODE, IGNORABLE) \
+	ROW(PROBE_FAILED, "probe-failed", NODE, IGNORABLE) \
+	ROW(FIRMWARE_DIFFERS, "firmware-differs", PORT, IGNORABLE) \
+	ROW(COUNTER_SATURATED, "counter-saturated", PORT, IGNORABLE) \
+	ROW(CONFIG_LINE, "config-line", SETTING, IGNORABLE) \
+	/* A job */ \
+	ROW(BAD_OPTION, "bad-option", SETTING, 0) \
+	ROW(CONFIG_INVALID, "config-invalid", SETTING, 0) \
+	ROW(DEVICES_NO_RDMA, "devices-no-rdma", SETTING, 0) \
+	ROW(DEVICES_UNUSABLE, "devices-unusable", SETTING, 0) \
+	ROW(ENV_OVERRIDDEN, "env-overridden", SETTING, 0) \
+	ROW(NETWORK_DEVNAME, "network-devname", SETTING, 0) \
+	ROW(OPENMPI_BANS_UCX, "openmpi-bans-ucx", SETTING, 0) \
+	ROW(TLS_NO_GPU, "tls-no-gpu", SETTING, 0) \
+	ROW(TLS_NO_RDMA, "tls-no-rdma", SETTING, 0) \
+	ROW(UNKNOWN_DEVICE, "unknown-device", SETTING, 0) \
+	ROW(FABRIC_AMBIGUOUS, "fabric-ambiguous", NODE, 0) \
+	ROW(MEMLOCK_LOW, "memlock-low", NODE, 0) \
+	ROW(NO_USABLE_PORT, "no-usable-port", NODE, 0) \
+	ROW(TRAFFIC_ON_ETHERNET, "traffic-on-ethernet", NODE, 0) \
+	/* slurm-ib doctor */ \
+	ROW(GPUDIRECT_OFF, "gpudirect-off", SETTING, 0) \
+	ROW(MEMLOCK_PROPAGATED, "memlock-propagated", SETTING, 0) \
+	ROW(MPI_DEFAULT, "mpi-default", SETTING, 0) \
+	ROW(NCCL_PKEY, "nccl-pkey", SETTING, 0) \
+	ROW(NO_UNDRAIN, "no-undrain", SETTING, 0) \
+	ROW(OPENMPI_NO_PMIX, "openmpi-no-pmix", SETTING, 0) \
+	ROW(OPENMPI_NO_UCX, "openmpi-no-ucx", SETTING, 0) \
+	ROW(OPENMPI_SKIPS_UCX, "openmpi-skips-ucx", SETTING, 0) \
+	ROW(PLUGIN_BROKEN, "plugin-broken", SETTING, 0) \
+	ROW(PLUGIN_ORDER, "plugin-order", SETTING, 0) \
+	ROW(PLUGIN_RELEASE, "plugin-release", SETTING, 0) \
+	ROW(PLUGIN_UNLISTED, "plugin-unlisted", SETTING, 0) \
+	ROW(PMIX_MISSING, "pmix-missing", SETTING, 0) \
+	ROW(PMIX_PLUGIN_MISSING, "pmix-plugin-missing", SETTING, 0) \
+	ROW(PROGRAM_MISSING, "program-missing", SETTING, 0) \
+	ROW(PROLOG_LATE, "prolog-late", SETTING, 0) \
+	ROW(PROLOG_UNSET, "prolog-unset", SETTING, 0) \
+	ROW(REGISTER_FAILED, "register-failed", PORT, 0) \
+	ROW(REQUEUE_HELD, "requeue-held", SETTING, 0) \
+	ROW(SLURMD_MEMLOCK, "slurmd-memlock", SETTING, 0) \
+	ROW(UCX_FAILED, "ucx-failed", SETTING, 0) \
+	ROW(UCX_NO_RDMA, "ucx-no-rdma", SETTING, 0) \
+	ROW(UVERBS_DENIED, "uverbs-denied", PORT, 0) \
+	ROW(UVERBS_MISSING, "uverbs-missing", PORT, 0) \
+	/* slurm-ib ping and ipoib */ \
+	ROW(BANDWIDTH_LOW, "bandwidth-low", NODE, 0) \
+	ROW(DATA_DAMAGED, "data-damaged", NODE, 0) \
+	ROW(LANES_UNKNOWN, "lanes-unknown", NODE, 0) \
+	ROW(NODE_SLOW, "node-slow", NODE, 0) \
+	ROW(ONE_NODE, "one-node", NODE, 0) \
+	ROW(PEER_UNREACHABLE, "peer-unreachable", NODE, 0) \
+	ROW(PORTS_DIFFER, "ports-differ", NODE, 0) \
+	ROW(RANK_LOST, "rank-lost", NODE, 0) \
+	ROW(TCP_USED, "tcp-used", NODE, 0) \
+	ROW(PORT_SLOW, "port-slow", PORT, 0) \
+	ROW(IPOIB_COLLISION, "ipoib-collision", INTERFACE, 0)
+/* clang-format on */

@@ -1,0 +1,40 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * Every key of ib.conf: its name, its member of struct config, the form of its value, and its
+ * default. config_keys.c has a function set_FORM for each form.
+ */
+#pragma once
+
+/* clang-format off */
+#define KEY_TABLE(ROW) \
+	ROW(Devices, struct strings, devices, wanted, { 0 }) \
+	ROW(ExcludeDevices, struct strings, exclude_devices, patterns, { 0 }) \
+	ROW(LinkLayer, enum link_layer, link_layer, link_layer, LINK_INFINIBAND) \
+	/* Jobs */ \
+	ROW(DefaultDevices, enum device_mode, default_devices, device_mode, DEVICES_AUTO) \
+	ROW(TCPFallback, int, tcp_fallback, no_yes, UNSET) \
+	ROW(Stacks, unsigned, stacks, stacks, STACK_UCX | STACK_OPENMPI) \
+	ROW(UCXTransports, const char *, ucx_transports, transports, "^tcp") \
+	ROW(Memlock, enum memlock_mode, memlock, memlock, MEMLOCK_RAISE) \
+	ROW(MemlockMin, uint64_t, memlock_min, size, 1 << 30) \
+	/* Health */ \
+	ROW(MinPorts, int, min_ports, count, UNSET) \
+	ROW(MinRate, double, min_rate, decimal, 0) \
+	ROW(MinPCIeWidth, int, min_pcie_width, count, 0) \
+	ROW(MinPCIeSpeed, double, min_pcie_speed, decimal, 0) \
+	ROW(PKey, int, pkey, pkey, 0) \
+	ROW(Firmware, struct strings, firmware, patterns, { 0 }) \
+	ROW(IPoIBSubnet, struct ipv4, ipoib_subnet, subnet, { 0 }) \
+	ROW(IPoIBInterface, const char *, ipoib_interface, interface, NULL) \
+	ROW(EthernetInterface, const char *, ethernet_interface, interface, NULL) \
+	/* Draining */ \
+	ROW(Action, enum action, action, action, ACTION_DRAIN) \
+	ROW(Ignore, struct finding_set, ignore, ignore, { { 0 } }) \
+	ROW(FailJobs, enum fail_jobs, fail_jobs, fail_jobs, FAIL_MULTINODE) \
+	ROW(GraceTime, double, grace_time, grace_time, 5) \
+	ROW(Timeout, double, timeout, timeout, 8) \
+	ROW(UndrainAfter, int, undrain_after, undrain_after, 300) \
+	ROW(StateDir, const char *, state_dir, path, "/run/slurm-ib") \
+	ROW(MetricsFile, const char *, metrics_file, path, NULL) \
+	ROW(Scontrol, const char *, scontrol, path, SCONTROL_PATH)
+/* clang-format on */

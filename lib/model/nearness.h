@@ -1,0 +1,16 @@
+/* SPDX-License-Identifier: MIT */
+/* How near a port is to a GPU or to a set of CPUs. A smaller distance is nearer. */
+#pragma once
+
+#include "lib/model/node.h"
+
+int nearness_to_gpu(const struct node *node, const struct gpu *gpu, const struct port *port);
+/* The least NUMA distance from any of these NUMA nodes, which are indices. */
+int nearness_to_numa(const struct node *node, const struct numbers *numa, const struct port *port);
+
+/* Those of the ports that are nearest to the GPU. */
+struct ports nearest_to_gpu(struct arena *arena, const struct node *node, const struct gpu *gpu,
+			    const struct ports *ports);
+
+/* The length of the start of the directory that names the device's outermost PCIe switch, or 0. */
+size_t nearness_switch_length(const struct pci *pci);

@@ -1,0 +1,234 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * A node as it was read: plain data, which everything that decides works from. Records hold no
+ * pointers, so that they can cross a pipe. What could not be read is unknown: empty, or 0.
+ */
+#pragma once
+
+#include <net/if.h>
+
+#include "lib/base/number.h"
+#include "lib/model/config.h"
+
+enum {
+	NO_NUMA = -1,
+	NO_PORT = -1,
+	LOCAL_DISTANCE = 10
+};
+
+struct pci {
+	char address[20];
+	char directory[320]; /* "sys/devices/pci0000:00/.../ADDRESS" */
+	int numa;	     /* or NO_NUMA */
+};
+
+/* As the kernel numbers them. */
+enum port_state {
+	PORT_UNKNOWN,
+	PORT_DOWN,
+	PORT_INIT,
+	PORT_ARMED,
+	PORT_ACTIVE,
+	PORT_ACTIVE_DEFER,
+};
+
+enum {
+	PHYSICAL_DISABLED = 3
+};
+
+/* Why a port is no candidate. */
+enum exclusion {
+	CANDIDATE,
+	EXCLUDED_KIND,
+	EXCLUDED_LINK_LAYER,
+	EXCLUDED_MANAGEMENT,
+	EXCLUDED_CONTAINER,
+	EXCLUDED_BY_DEVICES,
+	EXCLUDED_BY_EXCLUDE_DEVICES,
+};
+
+enum answer {
+	UNKNOWN,
+	YES,
+	NO,
+};
+
+/* Each counter's file, and the value at which InfiniBand's sticks. */
+/* clang-format off */
+#define COUNTER_TABLE(ROW) \
+	ROW(LINK_DOWNED, "link_downed", UINT8_MAX) \
+	ROW(INTEGRITY, "local_link_integrity_errors", 15) \
+	ROW(OVERRUN, "excessive_buffer_overrun_errors", 15) \
+	ROW(SYMBOL, "symbol_error", UINT16_MAX)
+/* clang-format on */
+
+enum counter {
+#define AS_COUNTER(name, file, maximum) COUNTER_##name,
+	COUNTER_TABLE(AS_COUNTER) COUNTER_COUNT,
+#undef AS_COUNTER
+};
+
+#define NO_COUNT UINT64_MAX
+
+struct port {
+	char name[72]; /* "mlx5_0:1" */
+	char device[64];
+	int number;
+	char driver[32];
+	struct pci pci;
+	char physical[20];     /* the address of the physical function, which may be this one */
+	char parent[IFNAMSIZ]; /* the interface that a software device runs on */
+	char netdev[IFNAMSIZ]; /* the interface that a RoCE port names, which may not be visible */
+	char interface[IFNAMSIZ];
+	char uverbs[24];
+	bool is_adapter; /* InfiniBand or RoCE; not iWARP, EFA or a management-only device */
+	bool is_virtual_function;
+	bool manages_switches;
+	enum link_layer link_layer;
+	enum exclusion exclusion;
+
+	enum port_state state;
+	int physical_state;
+	double rate; /* Gb/s */
+	uint64_t subnet_prefix, guid, sm_lid;
+	enum answer opens; /* through libibverbs */
+	char open_problem[160];
+
+	char firmware[64];
+	int pcie_width;
+	double pcie_speed; /* GT/s */
+	enum answer has_pkey;
+	uint64_t counters[COUNTER_COUNT]; /* or NO_COUNT */
+};
+
+enum interface_kind {
+	INTERFACE_OTHER,
+	INTERFACE_ETHERNET,
+	INTERFACE_IPOIB,
+	INTERFACE_LOOPBACK,
+};
+
+struct interface {
+	char name[IFNAMSIZ];
+	char master[IFNAMSIZ]; /* the bond that an IPoIB interface belongs to */
+	enum interface_kind kind;
+	int port; /* an index into the node's ports, or NO_PORT */
+	enum answer is_up, carrier;
+	bool is_bridge;
+	bool has_address; /* IPv4 or IPv6, and not link-local */
+};
+
+struct address {
+	char interface[IFNAMSIZ];
+	struct ipv4 ipv4;
+};
+
+struct numa_node {
+	int id;
+	int cores;
+};
+
+/* Indexed by the CPU's number. */
+struct cpu {
+	int numa; /* an index into the node's NUMA nodes, or NO_NUMA if there is no such CPU */
+	int core; /* the core's place within that NUMA node */
+};
+
+struct gpu {
+	struct pci pci;
+	bool is_amd;
+	char uuid[48];
+	char file[32];	 /* "nvidia3" or "dri/renderD128", in /dev */
+	int slurm_index; /* its place in Slurm's device list, or -1 if that is not known */
+};
+
+/* A variable that the site has set in the configuration file of UCX, Open MPI or NCCL. */
+struct site_variable {
+	char name[48];
+	char file[48];
+	char value[2048];
+};
+
+struct node {
+	struct node_facts {
+		char boot_id[40];
+		int64_t time; /* seconds since the epoch */
+		bool addresses_known;
+		bool vpd_denied; /* this user could not tell management cards from others */
+	} facts;
+	struct {
+		ARRAY_OF(struct port);
+	} ports; /* in the order of their names */
+	struct {
+		ARRAY_OF(struct interface);
+	} interfaces;
+	struct {
+		ARRAY_OF(struct address);
+	} addresses; /* in the kernel's order */
+	struct {
+		ARRAY_OF(struct pci);
+	} driverless; /* InfiniBand functions; see READ_PCI_BUS */
+	struct {
+		ARRAY_OF(struct pci);
+	} passed_through; /* InfiniBand functions that a guest has */
+	struct {
+		ARRAY_OF(struct numa_node);
+	} numa_nodes;
+	struct numbers distances; /* between NUMA nodes, row by row */
+	struct {
+		ARRAY_OF(struct cpu);
+	} cpus;
+	struct {
+		ARRAY_OF(struct gpu);
+	} gpus; /* in PCI order */
+	struct {
+		ARRAY_OF(struct site_variable);
+	} site_variables;
+};
+
+struct ports {
+	ARRAY_OF(const struct port *);
+};
+
+bool port_is_candidate(const struct port *port);
+bool port_is_active(const struct port *port);
+bool port_is_active_candidate(const struct port *port);
+bool port_shares_card(const struct port *a, const struct port *b);
+/* Whether two ports are SR-IOV functions of one physical port. */
+bool port_shares_link(const struct port *a, const struct port *b);
+/* Omni-Path and TrueScale: judged for health, but their jobs do better without UCX. */
+bool port_is_psm(const struct port *port);
+bool port_is_usable(const struct port *port);
+/* Why it is not usable, or NULL. */
+const char *port_problem(struct arena *arena, const struct port *port);
+/* "ACTIVE", "DOWN (Polling)" */
+const char *port_state_text(struct arena *arena, const struct port *port);
+const char *port_state_name(enum port_state state);
+/* What to do about a port that is not active. */
+const char *port_state_remedy(const struct port *port);
+
+/* A pattern names a device, a port, an interface or a PCI address, and may have shell wildcards. */
+bool port_matches(const struct node *node, const struct port *port, const char *pattern);
+bool port_matches_any(const struct node *node, const struct port *port,
+		      const struct strings *patterns);
+/* The same for a port that is gone, of which only a name and maybe an address are known. */
+bool absent_port_matches(const char *name, const char *address, const struct strings *patterns);
+bool pci_matches(const char *address, const char *pattern);
+
+bool ports_have(const struct ports *ports, const struct port *port);
+/* "mlx5_0:1,mlx5_1:1" */
+const char *ports_format(struct arena *arena, const struct ports *ports);
+
+/* These return NULL if there is none. */
+const struct port *node_port(const struct node *node, const char *name);
+const struct interface *node_interface(const struct node *node, const char *name);
+const struct site_variable *node_site_variable(const struct node *node, const char *name);
+
+/* The index of the NUMA node with this id, or NO_NUMA. */
+int node_numa_index(const struct node *node, int id);
+/* Between two such indices. What has no NUMA node is as near as can be to all. */
+int node_distance(const struct node *node, int from, int to);
+
+bool interface_works(const struct interface *interface);
+const char *counter_name(enum counter counter);
+const char *link_layer_name(enum link_layer layer);

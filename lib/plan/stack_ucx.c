@@ -1,0 +1,199 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * UCX_NET_DEVICES and UCX_TLS are a pair: setting one must never strand the other. An option beats
+ * the user's variable, which beats the site's default.
+ */
+#include "lib/model/ucx_tls.h"
+#include "lib/plan/stacks.h"
+#include "lib/plan/ucx_devices.h"
+
+static struct preset preset_of(const struct stacks *stacks, enum variable variable)
+{
+	return environment_preset(stacks->environment, stacks->step->node, variable);
+}
+
+static bool option_rules(const struct stacks *stacks, enum option_id option, enum variable variable)
+{
+	return environment_option_rules(stacks->environment, stacks->step->options, option,
+					variable);
+}
+
+static const char *describe(const struct stacks *stacks, enum variable variable,
+			    struct preset preset)
+{
+	return text_format(stacks->arena, "%s=%s%s%s", variable_name(variable),
+			   text_quoted(stacks->arena, preset.value), preset.file ? " in /" : "",
+			   preset.file ? preset.file : "");
+}
+
+static const char *removal(struct preset preset)
+{
+	return preset.file ? "add --ib-devices=auto" : "unset it";
+}
+
+static enum severity misses_rdma(const struct stacks *stacks)
+{
+	return stacks->step->kind == STEP_REQUIRED ? SEVERITY_CRITICAL : SEVERITY_WARNING;
+}
+
+static void override(const struct stacks *stacks, enum option_id option, enum variable variable,
+		     const char *value)
+{
+	struct preset preset = preset_of(stacks, variable);
+
+	environment_set(stacks->environment, variable, value);
+	if (preset.value && !text_is(preset.value, value))
+		finding_add(stacks->arena, stacks->findings, SEVERITY_WARNING,
+			    FINDING_ENV_OVERRIDDEN, variable_name(variable),
+			    "--%s replaces %s; unset that, or leave out the option to keep it",
+			    option_specs[option].name, describe(stacks, variable, preset))
+			->whole_step = !preset.file;
+}
+
+/* A batch script is left to choose for itself, and sockets need their TCP. */
+static const char *default_tls(const struct stacks *stacks)
+{
+	const struct step *step = stacks->step;
+
+	return step->kind != STEP_PLAIN && !step->batch && !stacks->ipoib
+		       ? step->config->ucx_transports
+		       : NULL;
+}
+
+/* Returns the UCX_TLS that the task ends up with. */
+static struct preset settle_tls(const struct stacks *stacks, bool devices_are_ours)
+{
+	struct preset preset = preset_of(stacks, UCX_TLS);
+	const char *ours = devices_are_ours ? default_tls(stacks) : NULL;
+
+	if (option_rules(stacks, OPTION_TLS, UCX_TLS)) {
+		ours = stacks->step->options->given[OPTION_TLS];
+		override(stacks, OPTION_TLS, UCX_TLS, ours);
+	} else if (!preset.value) {
+		environment_set(stacks->environment, UCX_TLS, ours);
+	} else if (devices_are_ours && !ucx_tls_parse(stacks->arena, preset.value).rdma &&
+		   option_rules(stacks, OPTION_DEVICES, UCX_TLS)) {
+		/* Merely unsetting it would bring out the value in ucx.conf. */
+		if (!ours && node_site_variable(stacks->step->node, variable_name(UCX_TLS)))
+			ours = "all";
+		override(stacks, OPTION_DEVICES, UCX_TLS, ours);
+	} else {
+		return preset;
+	}
+	return (struct preset){ .value = ours };
+}
+
+static void warn_if_gpu_memory_is_lost(const struct stacks *stacks, struct preset tls,
+				       struct ucx_tls left)
+{
+	const struct node *node = stacks->step->node;
+	const struct numbers *gpus = &stacks->task->placement.gpus;
+	bool is_amd = node->gpus.count && node->gpus.at[gpus->count ? gpus->at[0] : 0].is_amd;
+
+	if (stacks->task->has_gpu && !(is_amd ? left.rocm : left.cuda))
+		finding_add(stacks->arena, stacks->findings, SEVERITY_WARNING, FINDING_TLS_NO_GPU,
+			    "UCX_TLS",
+			    "%s leaves out GPU memory, so a program that sends from it will crash; "
+			    "let the list allow %s",
+			    describe(stacks, UCX_TLS, tls), is_amd ? "rocm" : "cuda")
+			->whole_step = true;
+}
+
+static bool judge_users_devices(const struct stacks *stacks, struct preset devices)
+{
+	struct ucx_devices left =
+		ucx_devices_judge(stacks->arena, stacks->step->node, devices.value);
+	const char *ours = ports_format(stacks->arena, &stacks->ports);
+
+	if (left.unknown)
+		finding_add(stacks->arena, stacks->findings, misses_rdma(stacks),
+			    FINDING_DEVICES_UNUSABLE, "UCX_NET_DEVICES",
+			    "%s names %s, which is no interface and no working port of this node; "
+			    "%s to get %s",
+			    describe(stacks, UCX_NET_DEVICES, devices),
+			    text_quoted(stacks->arena, left.unknown), removal(devices), ours);
+	else if (!left.rdma)
+		finding_add(stacks->arena, stacks->findings, misses_rdma(stacks),
+			    FINDING_DEVICES_NO_RDMA, "UCX_NET_DEVICES",
+			    "%s leaves no RDMA port, and an interface means TCP; %s to get %s",
+			    describe(stacks, UCX_NET_DEVICES, devices), removal(devices), ours)
+			->whole_step = !devices.file && *devices.value != '^';
+	return left.rdma;
+}
+
+static void warn_of_no_rdma(const struct stacks *stacks, struct preset tls)
+{
+	const char *remedy =
+		option_rules(stacks, OPTION_TLS, UCX_TLS) ? "leave out --ib-tls" : removal(tls);
+
+	finding_add(stacks->arena, stacks->findings, misses_rdma(stacks), FINDING_TLS_NO_RDMA,
+		    "UCX_TLS",
+		    "%s allows no RDMA transport, so UCX will not use InfiniBand; %s, or let the "
+		    "list allow rc",
+		    describe(stacks, UCX_TLS, tls), remedy)
+		->whole_step = !tls.file;
+}
+
+static void set_devices(const struct stacks *stacks, bool needs_tcp)
+{
+	const struct step *step = stacks->step;
+	struct strings interfaces = { 0 };
+
+	if (step->batch && !options_insist(step->options))
+		return;
+	if (stacks->ipoib)
+		PUSH(stacks->arena, &interfaces, stacks->ipoib);
+	else if (step->kind == STEP_PLAIN || needs_tcp)
+		interfaces = ucx_devices_fallback(stacks->arena, step->config, step->node,
+						  &stacks->ports);
+	/* Ports alone would switch off UCX's TCP over an interface that we may not name. */
+	if (step->kind == STEP_PLAIN && !interfaces.count && ucx_devices_any_tcp(step->node))
+		return;
+	override(stacks, OPTION_DEVICES, UCX_NET_DEVICES,
+		 ucx_devices_format(stacks->arena, &stacks->ports, &interfaces));
+}
+
+/* Where Stacks leaves UCX out, its variables can still keep a job from RDMA. */
+static void only_judge(const struct stacks *stacks)
+{
+	struct preset tls = preset_of(stacks, UCX_TLS),
+		      devices = preset_of(stacks, UCX_NET_DEVICES);
+
+	if (tls.value && !ucx_tls_parse(stacks->arena, tls.value).rdma)
+		warn_of_no_rdma(stacks, tls);
+	if (devices.value)
+		judge_users_devices(stacks, devices);
+}
+
+/* Returns whether UCX is left a way to RDMA. */
+static bool set_pair(const struct stacks *stacks)
+{
+	struct preset devices = preset_of(stacks, UCX_NET_DEVICES);
+	bool devices_are_ours =
+		!devices.value || option_rules(stacks, OPTION_DEVICES, UCX_NET_DEVICES);
+	struct preset tls = settle_tls(stacks, devices_are_ours);
+	struct ucx_tls left = ucx_tls_parse(stacks->arena, tls.value ? tls.value : "all");
+
+	if (left.rdma)
+		warn_if_gpu_memory_is_lost(stacks, tls, left);
+	else
+		warn_of_no_rdma(stacks, tls);
+
+	if (!devices_are_ours)
+		return judge_users_devices(stacks, devices) && left.rdma;
+	if (left.rdma)
+		set_devices(stacks, left.wires_up_over_tcp);
+	else if (devices.value)
+		override(stacks, OPTION_DEVICES, UCX_NET_DEVICES, "all");
+	return left.rdma;
+}
+
+void stack_ucx(struct stacks *stacks)
+{
+	const struct step *step = stacks->step;
+
+	if ((step->stacks & STACK_UCX) || stacks->ipoib || step->options->given[OPTION_TLS])
+		stacks->ucx_lacks_rdma = !set_pair(stacks);
+	else if (step->kind == STEP_REQUIRED)
+		only_judge(stacks);
+}

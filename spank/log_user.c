@@ -1,0 +1,56 @@
+/* SPDX-License-Identifier: MIT */
+/* Lines to the user. */
+#include <unistd.h>
+
+#include "spank/plugin.h"
+
+void log_user(const char *line)
+{
+	slurm_spank_log("slurm-ib: %s", line);
+}
+
+static unsigned fingerprint(const struct finding *finding)
+{
+	unsigned hash = 5381 * 33 + finding->id;
+
+	for (const char *at = finding->subject; *at; at++)
+		hash = hash * 33 + (unsigned char)*at;
+	return hash ? hash : 1;
+}
+
+/* True for the one task that is first to claim the finding. */
+static bool claim(struct shared *shared, const struct finding *finding)
+{
+	for (size_t i = 0; shared && i < LENGTH(shared->told); i++) {
+		unsigned found = 0;
+
+		if (atomic_compare_exchange_strong(&shared->told[i], &found, fingerprint(finding)))
+			break;
+		if (found == fingerprint(finding))
+			return false;
+	}
+	return true;
+}
+
+void log_user_findings(struct plugin *plugin, const struct findings *findings)
+{
+	const char *node = plugin->config.node_name;
+
+	FOR_EACH (finding, findings) {
+		if ((finding->whole_step && plugin->node_id != 0) ||
+		    !claim(plugin->shared, finding))
+			continue;
+		log_user(text_format(&plugin->arena, "%s: %s: %s%s",
+				     finding->severity == SEVERITY_CRITICAL ? "error" : "warning",
+				     finding_name(finding->id),
+				     finding->whole_step || !node
+					     ? ""
+					     : text_format(&plugin->arena, "on %s, ", node),
+				     finding->message));
+	}
+}
+
+void refuse_task(void)
+{
+	_exit(1);
+}
