@@ -6,35 +6,31 @@
 #include "cli/document.h"
 #include "cli/output.h"
 #include "lib/base/clock.h"
-#include "lib/base/store.h"
 #include "lib/gate/checkup.h"
 
 static const char help[] =
 	"Usage: slurm-ib check [--record] [--forget] [--json]\n"
 	"Give the prolog's verdict on this node. It never drains, and does not wait for a link.\n\n"
 	"  --record   add this reading to the history in StateDir, as the prolog does\n"
-	"  --forget   clear that history first, as after repairing or removing a cable\n\n"
+	"  --forget   take the node as it is now for intended, as after removing a cable\n\n"
 	"Examples:\n"
 	"  slurm-ib check\n"
 	"  sudo slurm-ib check --forget\n\n"
 	"Exit status: 0 healthy, 1 warning, 2 the prolog would drain, 3 bad usage or ib.conf.\n";
 
-static enum status forget(struct cli *cli, const struct config *config)
+/* NULL if the node's state is now what is intended, in this boot and the next. */
+static const char *why_not_forgotten(struct arena *arena, const struct checkup *checkup)
 {
-	struct store store = { .arena = cli->arena, .directory = config->state_dir };
-	int lock = store_lock(&store, "probe.lock", clock_now() + config->timeout);
-	bool failed = lock < 0 || store_remove(&store, "history");
-
-	if (lock >= 0)
-		file_close(lock);
-	if (failed)
-		return cli_fail(cli, STATUS_USAGE,
-				"nothing is forgotten: %s; the prolog's state takes root",
-				store.problem);
-	if (!cli->json)
-		cli_note(cli, "note: a node that is drained for a port that stays down or slow "
-			      "still needs scontrol update state=resume");
-	return STATUS_OK;
+	if (checkup->verdict.forgetful)
+		return text_format(arena, "nothing is forgotten: %s; the prolog's state takes root",
+				   checkup->state_problem);
+	if (!checkup->was_read)
+		return "nothing is forgotten, as the node could not be read; see slurm-ib check";
+	if (checkup->verdict.history.baseline_problem)
+		return text_format(
+			arena, "it is forgotten until the next reboot only: %s; fix BaselineDir",
+			checkup->verdict.history.baseline_problem);
+	return NULL;
 }
 
 static void print_verdict(struct cli *cli, const struct config *config,
@@ -75,22 +71,27 @@ enum status command_check(struct cli *cli)
 					       { 0 } };
 	struct checkup_request request = { 0 };
 	struct config config;
-	bool forgets = false;
 	int option;
 
 	while ((option = cli_next_option(cli, known, 0, help)) >= 0) {
-		request.record |= option == 'r';
-		forgets |= option == 'f';
+		request.record = true;
+		request.forget |= option == 'f';
 	}
 	cli->source.check_every_line = true;
-	if (option == CLI_BAD || cli_load_config(cli, &config) || (forgets && forget(cli, &config)))
+	if (option == CLI_BAD || cli_load_config(cli, &config))
 		return STATUS_USAGE;
 
 	request.started = clock_now();
 	struct checkup checkup = checkup_run(&cli->root, &config, &request);
-	if (checkup.verdict.state_problem)
+	const char *problem = request.forget ? why_not_forgotten(cli->arena, &checkup) : NULL;
+	if (problem)
+		return cli_fail(cli, STATUS_USAGE, "%s", problem);
+	if (checkup.state_problem)
 		cli_note(cli, "note: the node is judged without its history: %s",
-			 checkup.verdict.state_problem);
+			 checkup.state_problem);
+	if (checkup.verdict.history.baseline_problem)
+		cli_note(cli, "note: BaselineDir is of no use: %s",
+			 checkup.verdict.history.baseline_problem);
 	cli_mention_denials(cli, &config, checkup.verdict.node);
 	print_verdict(cli, &config, &checkup);
 	return (enum status)findings_worst(&checkup.verdict.findings);

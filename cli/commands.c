@@ -96,6 +96,8 @@ void cli_mention_denials(const struct cli *cli, const struct config *config,
 
 	if (node->facts.vpd_denied)
 		text_add_item(cli->arena, &denied, " or ", "the cards' VPD");
+	if (node->facts.log_denied)
+		text_add_item(cli->arena, &denied, " or ", "the kernel log");
 	if (config->oneslurm_denied)
 		text_add_item(cli->arena, &denied, " or ", "/" ONESLURM_FILE);
 	if (denied.length)

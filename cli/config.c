@@ -6,6 +6,7 @@
 #include "cli/document.h"
 #include "cli/output.h"
 #include "cli/pin.h"
+#include "lib/gate/memory.h"
 #include "lib/health/judge.h"
 #include "lib/model/config_keys.h"
 
@@ -31,7 +32,16 @@ static const struct finding *fault_of(struct arena *arena, const struct config *
 	lenient.ipoib_interface = config->ipoib_interface;
 	lenient.ethernet_interface = config->ethernet_interface;
 
-	struct findings findings = judge_first_sight(arena, &lenient, node);
+	struct history history = memory_recall(arena, config, &node->facts);
+	history.ports.count = 0; /* counters say nothing of what it should have */
+
+	struct findings findings = judge_reading(arena, &lenient, node, &history);
+	FOR_EACH (finding, &findings)
+		if (finding->waiver && finding->id != FINDING_PCIE_NARROW &&
+		    finding->id != FINDING_PCIE_SLOW)
+			return finding; /* even as a warning: the lost rail would be pinned as right
+					 */
+
 	const struct finding *fault = findings_fault(&findings);
 	return fault ? fault
 		     : findings_find(&findings, SEVERITY_INFO, FINDING_PORT_MISSING, "Devices");
@@ -82,7 +92,9 @@ enum status command_config(struct cli *cli)
 	if (cli_next_option(cli, (const struct option[]){ { 0 } }, 0, help) == CLI_BAD ||
 	    cli_load_config(cli, &config))
 		return STATUS_USAGE;
-	if (cli_read_node(cli, &config, READ_HEALTH | READ_CHOICE | READ_DETAILS, &node))
+	if (cli_read_node(cli, &config,
+			  READ_HEALTH | READ_SIGNALS | READ_GPUS | READ_CHOICE | READ_DETAILS,
+			  &node))
 		return STATUS_CRITICAL;
 
 	const struct finding *fault = fault_of(cli->arena, &config, &node);

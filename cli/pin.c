@@ -23,12 +23,6 @@ const char *pin_format(struct arena *arena, const struct config *config)
 	return text_string(&text);
 }
 
-/* An unknown value is 0, and is passed over. */
-static double least_known(double a, double b)
-{
-	return a <= 0 || (b > 0 && b < a) ? b : a;
-}
-
 static const char *if_known(struct arena *arena, double value)
 {
 	return value > 0 ? text_format(arena, "%g", value) : NULL;
@@ -48,9 +42,9 @@ static struct ports pin_links(struct arena *arena, struct config *pinned, const 
 		const char *version = text_format(arena, "%.*s%s", (int)plain, port->firmware,
 						  port->firmware[plain] ? "*" : "");
 
-		rate = least_known(rate, port->rate);
-		width = least_known(width, port->pcie_width);
-		speed = least_known(speed, port->pcie_speed);
+		rate = number_least_known(rate, port->rate);
+		width = number_least_known(width, port->pcie_width);
+		speed = number_least_known(speed, port->pcie_speed);
 		if (*version && !strings_have(&versions, version))
 			PUSH(arena, &versions, version);
 	}

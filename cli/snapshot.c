@@ -16,8 +16,8 @@
 #include "lib/model/oneslurm.h"
 
 enum {
-	EVERYTHING =
-		READ_HEALTH | READ_CHOICE | READ_CORES | READ_GPUS | READ_DETAILS | READ_PCI_BUS
+	EVERYTHING = READ_HEALTH | READ_SIGNALS | READ_CHOICE | READ_CORES | READ_GPUS |
+		     READ_DETAILS | READ_PCI_BUS
 };
 
 static const char help[] =
@@ -104,6 +104,19 @@ static void write_addresses(struct mirror *mirror, const struct node *node)
 		mirror_write(mirror, "addresses", text_string(&lines));
 }
 
+/* Only the lines about the cards, and in our own words. */
+static void write_kernel_log(struct mirror *mirror, const struct node *node)
+{
+	struct text lines = { 0 };
+
+	FOR_EACH (event, &node->card_events)
+		text_add(mirror->from.arena, &lines, "3,%td,%.0f,-;%s\n DEVICE=+pci:%s\n",
+			 event - node->card_events.at, event->uptime * 1e6, event->words,
+			 event->address);
+	if (lines.length)
+		mirror_write(mirror, "dev/kmsg", lines.at);
+}
+
 static void write_site_files(struct mirror *mirror, const struct node *node)
 {
 	struct arena *arena = mirror->from.arena;
@@ -178,6 +191,7 @@ enum status command_snapshot(struct cli *cli)
 		copy_sysfs(&mirror, &config);
 		write_ports(&mirror, &node);
 		write_addresses(&mirror, &node);
+		write_kernel_log(&mirror, &node);
 		write_site_files(&mirror, &node);
 		write_oneslurm(&mirror, &config);
 		mirror_write(&mirror, "ib.conf", pin_format(cli->arena, &config));

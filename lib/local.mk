@@ -27,6 +27,7 @@ lib_libmodel_a_SOURCES = \
 	lib/model/ipoib.c lib/model/ipoib.h \
 	lib/model/key_table.h \
 	lib/model/meter.h \
+	lib/model/names.c lib/model/names.h \
 	lib/model/nearness.c lib/model/nearness.h \
 	lib/model/node.c lib/model/node.h \
 	lib/model/oneslurm.c lib/model/oneslurm.h \
@@ -42,15 +43,18 @@ lib_libread_a_SOURCES = \
 	lib/read/gpus.c \
 	lib/read/gres.c \
 	lib/read/interfaces.c \
+	lib/read/kmsg.c \
 	lib/read/linkage.c \
 	lib/read/links.c \
 	lib/read/meters.c lib/read/meters.h \
 	lib/read/openmpi.c lib/read/openmpi.h \
 	lib/read/pci.c \
+	lib/read/pcie_path.c \
 	lib/read/ports.c \
 	lib/read/probe.c lib/read/probe.h \
 	lib/read/read.c lib/read/read.h \
 	lib/read/site.c \
+	lib/read/stuck.c lib/read/stuck.h \
 	lib/read/verbs.c \
 	lib/read/vpd.c
 
@@ -72,23 +76,38 @@ lib_libplan_a_SOURCES = \
 	lib/plan/variables.c lib/plan/variables.h
 
 lib_libhealth_a_SOURCES = \
+	lib/health/baseline.c lib/health/baseline.h \
+	lib/health/comment.c lib/health/comment.h \
 	lib/health/drain.c lib/health/drain.h \
+	lib/health/drain_context.h \
+	lib/health/drain_state.c \
 	lib/health/history.c lib/health/history.h \
 	lib/health/judge.c lib/health/judge.h \
+	lib/health/judge_baseline.c \
+	lib/health/judge_card.c \
 	lib/health/judge_ipoib.c \
 	lib/health/judge_link.c \
+	lib/health/judge_pcie.c \
 	lib/health/judge_presence.c \
+	lib/health/judge_rails.c \
 	lib/health/metrics.c lib/health/metrics.h \
 	lib/health/reason.c lib/health/reason.h \
 	lib/health/recovery.c \
+	lib/health/shape.c lib/health/shape.h \
+	lib/health/tag.c lib/health/tag.h \
 	lib/health/verdict.h
 
 lib_libgate_a_SOURCES = \
+	lib/gate/baseline_file.c \
 	lib/gate/checkup.c lib/gate/checkup.h \
+	lib/gate/configure.c \
 	lib/gate/drains_file.c \
 	lib/gate/gate.c \
 	lib/gate/history_file.c \
-	lib/gate/log.c \
-	lib/gate/run.c lib/gate/run.h \
-	lib/gate/scontrol.c lib/gate/scontrol.h \
+	lib/gate/memory.c lib/gate/memory.h \
+	lib/gate/notify.c \
+	lib/gate/report.c \
+	lib/gate/run.h \
+	lib/gate/slurm.c lib/gate/slurm.h \
+	lib/gate/slurm_output.c \
 	lib/gate/state_files.h

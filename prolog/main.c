@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* slurm-ib-prolog: Slurm's Prolog, Epilog or HealthCheckProgram. */
 #include <getopt.h>
+#include <poll.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -11,11 +12,12 @@
 #include "lib/base/clock.h"
 #include "lib/gate/run.h"
 #include "lib/model/config_keys.h"
-#include "lib/read/config_file.h"
 
 enum {
 	STATUS_USAGE = 3,
-	GO_ON = -1
+	GO_ON = -1,
+	BOOT_WAIT_SECONDS = 45, /* Slurm kills a health check after 60 */
+	REPORT_SECONDS = 1
 };
 
 static const char help[] =
@@ -100,14 +102,19 @@ static bool fails_job(const struct run *run)
 				       (run->config.fail_jobs == FAIL_MULTINODE && !one_node));
 }
 
+/* Once it is decided, a stuck log does not change it. */
+static volatile sig_atomic_t exit_status;
+
 static void on_alarm(int signal_number)
 {
 	static const char message[] =
-		"slurm-ib: gave up at Timeout; is StateDir, MetricsFile or syslog stuck?\n";
+		"slurm-ib: gave up waiting; is StateDir, MetricsFile or syslog stuck?\n";
+	struct pollfd errors = { .fd = STDERR_FILENO, .events = POLLOUT };
 
 	(void)signal_number;
-	(void)!write(STDERR_FILENO, message, sizeof(message) - 1);
-	_exit(0);
+	if (poll(&errors, 1, 0) > 0)
+		(void)!write(STDERR_FILENO, message, sizeof(message) - 1);
+	_exit(exit_status);
 }
 
 /* Hardware and scontrol have their own deadlines. This is for a hung file system or syslog. */
@@ -123,6 +130,44 @@ static void end_at(double deadline)
 		  NULL);
 }
 
+static bool links_are_training(const struct run *run)
+{
+	const struct verdict *verdict = &run->checkup.verdict;
+
+	return run->checkup.was_read && drain_waits_for_boot(verdict, &verdict->node->facts);
+}
+
+/* slurmd's first health check runs before the node registers, so no job is sent to it meanwhile. */
+static int wait_for_links(struct run *run)
+{
+	double until = run->started + BOOT_WAIT_SECONDS;
+
+	while (links_are_training(run) && clock_now() + 1 < until) {
+		end_at(clock_now() + 1 + run->config.timeout);
+		clock_sleep(1);
+		run->started = clock_now();
+		run_check(run);
+	}
+	return gate_act(run);
+}
+
+static const char *variable(const char *name)
+{
+	return getenv(name) ? getenv(name) : "";
+}
+
+static void notify_jobs(struct run *run, bool stops_job)
+{
+	const char *own = stops_job ? variable("SLURM_JOB_ID") : NULL;
+
+	if (own && !run->slurm.timed_out)
+		notify_stopped_job(run, text_format(run->arena, "%s %s %s", own,
+						    variable("SLURM_JOB_NUM_NODES"),
+						    variable("SLURM_NODELIST")));
+	if (run->new_reason)
+		notify_running_jobs(run, own);
+}
+
 static int check_and_act(struct arena *arena, void *context)
 {
 	const struct arguments *arguments = context;
@@ -130,23 +175,29 @@ static int check_and_act(struct arena *arena, void *context)
 			   .root = sysroot_at(arena, arguments->sysroot),
 			   .role = role_of(arguments),
 			   .started = arguments->started };
-	const char *error;
 
 	end_at(run.started + config_defaults().timeout);
-	if (config_load(&run.root, &arguments->source, &run.config, &error)) {
-		log_line(arena, SEVERITY_CRITICAL, "the node is not checked: %s", error);
-		return 0;
-	}
+	run_configure(&run, &arguments->source);
 	end_at(run.started + run.config.timeout);
-	check_and_log(&run, false);
-	if (!findings_fault(&run.checkup.verdict.findings) && run.role != HEALTH_CHECK)
-		return 0;
+	run_check(&run);
 
+	bool is_slurmds_first =
+		run.checkup.is_first && run.role == HEALTH_CHECK && !arguments->health;
 	bool failed = gate_act(&run);
-	if (!findings_fault(&run.checkup.verdict.findings) || run.role == EPILOG ||
-	    run.config.action == ACTION_REPORT)
-		return 0;
-	return failed || fails_job(&run);
+	if (is_slurmds_first && run.config.grace_time > 0 && run.config.action == ACTION_DRAIN &&
+	    !run.drains.waits && links_are_training(&run))
+		failed = wait_for_links(&run);
+
+	const struct verdict *verdict = &run.checkup.verdict;
+	if (verdict->conclusive && findings_fault(&verdict->findings) &&
+	    run.config.action == ACTION_DRAIN) {
+		exit_status = run.role != EPILOG && !run.drains.capped_until &&
+			      (failed || fails_job(&run));
+		notify_jobs(&run, exit_status && run.role == PROLOG);
+	}
+	end_at(clock_now() + REPORT_SECONDS);
+	run_report(&run);
+	return exit_status;
 }
 
 int main(int argc, char **argv)
@@ -158,12 +209,13 @@ int main(int argc, char **argv)
 	if (status != GO_ON)
 		return status;
 	umask(022);
+	unsetenv("SLURM_TIME_FORMAT"); /* we read the times that Slurm prints */
 	signal(SIGCHLD, SIG_DFL);
 	signal(SIGPIPE, SIG_IGN);
 	signal(SIGXFSZ, SIG_IGN);
 	status = arena_run(&arena, check_and_act, &arguments, -1);
 	arena_free(&arena);
 	if (status < 0)
-		fputs("slurm-ib: out of memory, so the node is not checked\n", stderr);
-	return status > 0;
+		fputs("slurm-ib: out of memory, so the check is not complete\n", stderr);
+	return exit_status;
 }

@@ -124,7 +124,7 @@ void step_prepare(struct plugin *plugin)
 	}
 	plugin->probing =
 		probe_start(&root, &(struct read_request){ &plugin->config, scope_of(plugin),
-							   .saves_vpd = true });
+							   .saves_vpd = true, .for_job = true });
 	plugin->phase = STEP_READING;
 }
 

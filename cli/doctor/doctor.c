@@ -94,6 +94,7 @@ enum status command_doctor(struct cli *cli)
 	/* A bad file is one more finding: the other layers are still worth a look. */
 	cli->source.check_every_line = true;
 	config_load(&cli->root, &cli->source, &facts.config, &facts.config_error);
+	facts.config_writers = setup_config_writers(cli->arena, cli->source.path);
 
 	for (size_t i = 0; i < LENGTH(stack); i++)
 		stack[i].read(&cli->root, &facts);

@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "lib/health/history.h"
 #include "lib/model/pool.h"
 #include "lib/read/probe.h"
 
@@ -57,8 +58,10 @@ struct stack_facts {
 	bool live;	   /* this host, not a snapshot */
 	bool compute_node; /* false if it may be a login node */
 	struct config config;
-	const char *config_error; /* then the defaults stand in */
+	const char *config_error;   /* then the defaults stand in */
+	const char *config_writers; /* who but root may write ib.conf, or NULL */
 	struct probe probe;
+	struct history history;
 	struct findings health; /* see fabric_health */
 	struct pool pool;
 	struct uverbs_node *uverbs; /* for each port */
@@ -111,7 +114,9 @@ void gpu_judge(const struct stack_facts *facts, struct layer *layer);
 
 /* A snapshot records what this reads. */
 struct gpudirect gpu_read_direct(struct sysroot *root);
-/* The prolog's verdict on this host, less what a login node need not meet. It has no history. */
+/* The prolog's verdict on this host, less what a login node need not meet. */
 struct findings fabric_health(struct arena *arena, const struct stack_facts *facts);
+/* "any member of group 100 may write /etc/slurm/ib.conf", or NULL. */
+const char *setup_config_writers(struct arena *arena, const char *path);
 /* Whether srun loads spank_ib.so. */
 bool setup_has_plugin(const struct stack_facts *facts);

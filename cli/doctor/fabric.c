@@ -5,6 +5,7 @@
 
 #include "cli/doctor/doctor.h"
 #include "lib/base/clock.h"
+#include "lib/gate/memory.h"
 #include "lib/health/judge.h"
 #include "lib/model/config_keys.h"
 
@@ -29,12 +30,14 @@ static struct uverbs_node read_uverbs(struct sysroot *root, const struct port *p
 	return node;
 }
 
-static struct findings health_under(struct arena *arena, const struct probe *probe,
+static struct findings health_under(struct arena *arena, const struct stack_facts *facts,
 				    struct config config)
 {
+	const struct probe *probe = &facts->probe;
+
 	config.warnings = (struct findings){ 0 }; /* the setup layer reports them */
 	if (probe->outcome == PROBE_OK)
-		return judge_first_sight(arena, &config, &probe->node);
+		return judge_reading(arena, &config, &probe->node, &facts->history);
 	return judge_probe_failure(arena, &config, &(struct history){ 0 },
 				   probe->outcome == PROBE_TIMED_OUT, probe->problem);
 }
@@ -48,7 +51,7 @@ struct findings fabric_health(struct arena *arena, const struct stack_facts *fac
 	lenient.ignore = facts->config.ignore;
 	lenient.pkey = facts->config.pkey;
 	lenient.timeout = facts->config.timeout;
-	return health_under(arena, &facts->probe, facts->compute_node ? facts->config : lenient);
+	return health_under(arena, facts, facts->compute_node ? facts->config : lenient);
 }
 
 void fabric_read(struct sysroot *root, struct stack_facts *facts)
@@ -57,9 +60,11 @@ void fabric_read(struct sysroot *root, struct stack_facts *facts)
 
 	facts->probe = probe_node(root,
 				  &(struct read_request){ .config = &facts->config,
-							  .scope = READ_HEALTH | READ_CHOICE |
-								   READ_GPUS | READ_DETAILS },
+							  .scope = READ_HEALTH | READ_SIGNALS |
+								   READ_CHOICE | READ_GPUS |
+								   READ_DETAILS },
 				  clock_now() + config_probe_seconds(&facts->config));
+	facts->history = memory_recall(root->arena, &facts->config, &node->facts);
 	facts->pool = pool_of(root->arena, &facts->config, node);
 	facts->uverbs = arena_alloc(root->arena, node->ports.count, sizeof(*facts->uverbs));
 	for (size_t i = 0; i < node->ports.count; i++)
@@ -90,7 +95,7 @@ static void judge_uverbs(const struct port *port, const struct uverbs_node *node
 /* A login node shares ib.conf with the compute nodes, but not their hardware. */
 static void skip_for_a_login_node(const struct stack_facts *facts, struct layer *layer)
 {
-	struct findings as_compute_node = health_under(layer->arena, &facts->probe, facts->config);
+	struct findings as_compute_node = health_under(layer->arena, facts, facts->config);
 	const struct finding *fault = findings_fault(&as_compute_node);
 
 	if (fault && !findings_find(&layer->findings, SEVERITY_INFO, fault->id, fault->subject) &&
@@ -128,8 +133,6 @@ void fabric_judge(const struct stack_facts *facts, struct layer *layer)
 		candidates++;
 		if (port_is_active(port))
 			PUSH(layer->arena, &active, port);
-		if (port->state == PORT_UNKNOWN)
-			SKIP(layer, "%s, whose state cannot be read", port->name);
 		judge_uverbs(port, &facts->uverbs[port - node->ports.at], layer);
 	}
 	pool_warn(layer->arena, &facts->pool, &layer->findings);
@@ -141,6 +144,8 @@ void fabric_judge(const struct stack_facts *facts, struct layer *layer)
 		skip_for_want_of_ports(node, layer);
 	if (!facts->compute_node)
 		skip_for_a_login_node(facts, layer);
+	if (node->facts.log_denied)
+		SKIP(layer, "what the kernel log says of the cards: this user may not read it");
 	if (node->facts.vpd_denied)
 		SKIP(layer, "which cards only manage NVSwitches: only root may read their VPD");
 }

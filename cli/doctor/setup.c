@@ -1,8 +1,11 @@
 /* SPDX-License-Identifier: MIT */
 /* Layer 6: slurm-ib's own set-up. The plugin, the Prolog, the health check and ib.conf. */
+#include <ctype.h>
 #include <errno.h>
 #include <glob.h>
 #include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 #include "cli/doctor/ask.h"
 #include "cli/doctor/slurm.h"
@@ -89,6 +92,25 @@ void setup_read(struct sysroot *root, struct stack_facts *facts)
 	facts->health_check = read_hook(arena, slurm_value(arena, facts, "HealthCheckProgram"));
 }
 
+/* A file that a user names with --config may be that user's own draft. */
+const char *setup_config_writers(struct arena *arena, const char *path)
+{
+	const char *file = path ? path : CONFIG_PATH, *directory = text_beside(arena, file, ".");
+	struct stat status;
+
+	if (stat(file, &status) || !S_ISREG(status.st_mode))
+		return NULL;
+	if (status.st_uid != 0 && !(path && status.st_uid == geteuid()))
+		return text_format(arena, "user %u owns %s", status.st_uid, file);
+	if (status.st_mode & S_IWGRP)
+		return text_format(arena, "group %u may write %s", status.st_gid, file);
+	if (stat(directory, &status) == 0 && (status.st_mode & (S_IWGRP | S_IWOTH)) &&
+	    !(status.st_mode & S_ISVTX))
+		return text_format(arena, "others may replace %s, as they may write its directory",
+				   file);
+	return NULL;
+}
+
 bool setup_has_plugin(const struct stack_facts *facts)
 {
 	return facts->srun_help.output && strstr(facts->srun_help.output, "--ib-devices");
@@ -162,6 +184,21 @@ static void judge_prolog(const struct stack_facts *facts, struct layer *layer)
 		     "nohold_on_prolog_fail in slurm.conf");
 }
 
+/* Slurm powers a drained node down too, and gives it no health check then. */
+static void judge_power_saving(const struct stack_facts *facts, struct layer *layer)
+{
+	struct arena *arena = layer->arena;
+	const char *program = slurm_value(arena, facts, "SuspendProgram");
+
+	if (*program && isdigit((unsigned char)*slurm_value(arena, facts, "SuspendTime")) &&
+	    !slurm_value_has(arena, facts, "SlurmctldParameters", "idle_on_node_suspend") &&
+	    !slurm_value_has(arena, facts, "SuspendExcStates", "DRAIN"))
+		WARN(layer, FINDING_NO_UNDRAIN, "SuspendTime",
+		     "a drained node that is powered down gets no health check, and so is never "
+		     "undrained; set SuspendExcStates=DRAIN, or add idle_on_node_suspend to "
+		     "SlurmctldParameters");
+}
+
 /* A node that we drained is idle once its jobs have ended. */
 static void judge_health_check(const struct stack_facts *facts, struct layer *layer)
 {
@@ -171,6 +208,7 @@ static void judge_health_check(const struct stack_facts *facts, struct layer *la
 	judge_hook(facts, "HealthCheckProgram", &facts->health_check, layer);
 	if (facts->config.undrain_after == NEVER || facts->config.action != ACTION_DRAIN)
 		return;
+	judge_power_saving(facts, layer);
 	if (facts->health_check.runs_ours == NO)
 		WARN(layer, FINDING_NO_UNDRAIN, "HealthCheckProgram",
 		     "it does not run " PROLOG ", so drained nodes are never undrained; set it and "
@@ -191,6 +229,11 @@ void setup_judge(const struct stack_facts *facts, struct layer *layer)
 {
 	if (facts->config_error)
 		FAIL(layer, FINDING_CONFIG_INVALID, "ib.conf", "%s", facts->config_error);
+	if (facts->config_writers)
+		WARN(layer, FINDING_CONFIG_WRITABLE, "ib.conf",
+		     "%s, though it names a program that root runs; give it to root, and run chmod "
+		     "go-w",
+		     facts->config_writers);
 	FOR_EACH (warning, &facts->config.warnings)
 		PUSH(layer->arena, &layer->findings, *warning);
 	SUM_UP(layer,

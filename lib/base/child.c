@@ -18,7 +18,8 @@
 
 enum {
 	CHILD_FD = 3,
-	OUTPUT_MAX = 128 * 1024,
+	FIRST_OUTPUT = 16 << 10,
+	OUTPUT_MAX = 64 << 20,
 	CANNOT_RUN = 127
 };
 
@@ -170,23 +171,40 @@ static int execute(int fd, void *context)
 	return CANNOT_RUN;
 }
 
-int child_run(struct arena *arena, const char *const *argv, double deadline, const char **output)
+/* Returns 0, or -1 with errno. Output with a piece missing must not pass for the whole answer. */
+static int read_to_end(struct arena *arena, struct child *child, double deadline,
+		       const char **output)
 {
-	char *kept = arena_alloc(arena, OUTPUT_MAX + 1, 1);
-	char dropped[4096];
+	size_t length = 0;
+
+	for (size_t room = FIRST_OUTPUT; room <= OUTPUT_MAX; room *= 4) {
+		char *kept = arena_try(arena, room + 1, 1);
+
+		if (!kept)
+			return -1;
+		*output = memcpy(kept, *output, length);
+
+		ssize_t got = child_read(child, kept + length, room - length, deadline);
+		if (got < 0)
+			return -1;
+		length += (size_t)got;
+		if (length < room)
+			return 0;
+	}
+	errno = EFBIG;
+	return -1;
+}
+
+int child_call(struct arena *arena, int (*work)(int fd, void *context), void *context,
+	       double deadline, const char **output)
+{
 	struct child child;
 
-	*output = kept;
-	if (child_start(arena, &child, execute, (void *)argv))
+	*output = "";
+	if (child_start(arena, &child, work, context))
 		return -1;
-
-	ssize_t got = child_read(&child, kept, OUTPUT_MAX, deadline);
-	while (got > 0 && clock_now() < deadline)
-		got = child_read(&child, dropped, sizeof(dropped), deadline);
-
-	/* Output with a piece missing must not pass for the whole answer. */
-	if (got) {
-		int cause = got < 0 ? errno : ETIMEDOUT;
+	if (read_to_end(arena, &child, deadline, output)) {
+		int cause = errno;
 
 		child_abandon(&child);
 		errno = cause;
@@ -197,4 +215,9 @@ int child_run(struct arena *arena, const char *const *argv, double deadline, con
 	if (status < 0)
 		return -1;
 	return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
+}
+
+int child_run(struct arena *arena, const char *const *argv, double deadline, const char **output)
+{
+	return child_call(arena, execute, (void *)argv, deadline, output);
 }

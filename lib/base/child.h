@@ -28,7 +28,10 @@ int child_finish(struct child *child, double deadline);
 void child_abandon(struct child *child);
 
 /*
- * Runs the program at argv[0], with no shell and no search. *output gets the start of what it wrote
- * to stdout and stderr. Returns its exit status, or -1 with errno: ETIMEDOUT at the deadline.
+ * Runs work to its end. *output gets what it wrote, up to 64 MiB. Returns its exit status, or -1
+ * with errno: ETIMEDOUT at the deadline.
  */
+int child_call(struct arena *arena, int (*work)(int fd, void *context), void *context,
+	       double deadline, const char **output);
+/* The same for the program at argv[0], with no shell and no search, and its stdout and stderr. */
 int child_run(struct arena *arena, const char *const *argv, double deadline, const char **output);

@@ -23,6 +23,12 @@ int number_parse_size(const char *text, uint64_t *bytes);
 /* A list such as "0-3,8", of CPUs or GPUs, in its own order. Empty text is an empty list. */
 int numbers_parse(struct arena *arena, const char *text, struct numbers *list);
 
+/* The lesser of two figures, where 0 means unknown and is passed over. */
+static inline double number_least_known(double a, double b)
+{
+	return a <= 0 || (b > 0 && b < a) ? b : a;
+}
+
 bool numbers_have(const struct numbers *list, int wanted);
 /* "0-3,8" again. */
 const char *numbers_format(struct arena *arena, const struct numbers *list);

@@ -41,7 +41,7 @@ static int open_directory(struct store *store, bool to_write)
 	close(fd);
 	store->problem = text_format(
 		store->arena,
-		"others may write StateDir %s, so it is not trusted: give it to root with mode 755",
+		"others may write %s, so it is not trusted: give it to root with mode 755",
 		store->directory);
 	errno = EPERM;
 	return -1;
@@ -91,6 +91,7 @@ int store_read(struct store *store, const char *name, struct strings *lines)
 	store->problem = text_format(store->arena,
 				     "%s/%s is damaged, or from a later release, and starts anew",
 				     store->directory, name);
+	errno = EBADMSG;
 	return -1;
 }
 
@@ -118,19 +119,26 @@ int store_remove(struct store *store, const char *name)
 	return result && errno != ENOENT ? fail(store, "remove", name) : 0;
 }
 
-int store_lock(struct store *store, const char *name, double deadline)
+int store_open_lock(struct store *store, const char *name, bool create)
 {
-	int directory = open_directory(store, true);
-	double nap = 0.001;
+	int directory = open_directory(store, create);
 
 	if (directory < 0)
 		return -1;
 	/* Whoever could open it could hold it, and make every job wait. */
-	int fd = openat(directory, name, O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0600);
+	int fd = openat(directory, name, O_RDWR | (create ? O_CREAT : 0) | O_NOFOLLOW | O_CLOEXEC,
+			0600);
 	file_close(directory);
-	if (fd < 0)
-		return fail(store, "open", name);
+	return fd < 0 ? fail(store, "open", name) : fd;
+}
 
+int store_lock(struct store *store, const char *name, double deadline)
+{
+	int fd = store_open_lock(store, name, true);
+	double nap = 0.001;
+
+	if (fd < 0)
+		return -1;
 	while (flock(fd, LOCK_EX | LOCK_NB)) {
 		if (errno == EWOULDBLOCK && clock_now() + nap >= deadline)
 			errno = ETIMEDOUT;

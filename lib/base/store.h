@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * The files in StateDir. Each starts with "slurm-ib NAME VERSION", ends with "end", and is written
- * by rename. The directory is trusted only if it is root's or this user's, and nobody else may
- * write. On failure a function returns -1 and sets the store's problem.
+ * The files in StateDir and BaselineDir. Each starts with "slurm-ib NAME VERSION", ends with "end",
+ * and is written by rename. The directory is trusted only if it is root's or this user's, and
+ * nobody else may write. On failure a function returns -1 and sets the store's problem.
  */
 #pragma once
 
@@ -18,12 +18,14 @@ struct store {
 	const char *problem;
 };
 
-/* The records between the first line and the last. A file that is absent has none. */
+/* The records between the first line and the last. An absent file has none; damage is EBADMSG. */
 int store_read(struct store *store, const char *name, struct strings *lines);
 /* Makes the directory if need be. Each line of the body ends with a newline. */
 int store_write(struct store *store, const char *name, const char *body);
 int store_remove(struct store *store, const char *name);
 
+/* Opens a file that is only there to be locked. */
+int store_open_lock(struct store *store, const char *name, bool create);
 /* Returns a descriptor that holds the lock until it is closed; at the deadline, ETIMEDOUT. */
 int store_lock(struct store *store, const char *name, double deadline);
 

@@ -191,6 +191,15 @@ const char *environment_get(char *const *entries, const char *name)
 	return NULL;
 }
 
+uint32_t text_hash(const char *text)
+{
+	uint32_t hash = 2166136261U;
+
+	for (; *text; text++)
+		hash = (hash ^ (unsigned char)*text) * 16777619U;
+	return hash;
+}
+
 int text_compare_naturally(const char *a, const char *b)
 {
 	return strverscmp(a, b);

@@ -4,6 +4,7 @@
 
 #include <stdarg.h>
 #include <stdbool.h>
+#include <stdint.h>
 #include <string.h>
 
 #include "lib/base/arena.h"
@@ -48,6 +49,9 @@ bool strings_have(const struct strings *items, const char *wanted);
 
 /* getenv, for a job's "NAME=value" entries. */
 const char *environment_get(char *const *entries, const char *name);
+
+/* FNV-1a: the same on every node and in every release. */
+uint32_t text_hash(const char *text);
 
 /* Orders runs of digits by their value, so that mlx5_2 comes before mlx5_10. */
 int text_compare_naturally(const char *a, const char *b);

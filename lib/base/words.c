@@ -92,8 +92,11 @@ static const char *read_value(struct words *words)
 		size_t continued = continuation_length(words->at);
 
 		if (continued && (quote || value_follows(words->at))) {
-			words->at += continued;
-			words->line++;
+			/* All in a row at once, or each would look past the rest again. */
+			for (; continued; continued = continuation_length(words->at)) {
+				words->at += continued;
+				words->line++;
+			}
 		} else if (quote ? *words->at == quote : *words->at == '"' || *words->at == '\'') {
 			quote = (char)(quote ? '\0' : *words->at);
 			words->at++;

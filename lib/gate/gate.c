@@ -4,107 +4,237 @@
  * never holds up a healthy node's prologs.
  */
 #include <errno.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "lib/base/clock.h"
-#include "lib/base/store.h"
+#include "lib/gate/memory.h"
 #include "lib/gate/run.h"
-#include "lib/gate/scontrol.h"
-#include "lib/gate/state_files.h"
 #include "lib/read/read.h"
 
 /* Of Timeout, kept back to end scontrol, write the state and exit. */
 static const double closing_seconds = 0.4;
+/* Slurm has no compare-and-set, so nothing is written on the strength of an older answer. */
+static const double fresh_seconds = 0.25;
+
+static const double rounding_seconds = 1e-6; /* of the state files */
 
 #define FAILED "could not "
-#define ASKING "ask Slurm about the node"
 
 struct gate {
 	struct run *run;
-	struct arena *arena;
 	struct store store;
-	struct drains drains;
+	bool locked;
 	struct situation situation;
-	struct slurm_node slurm;
-	double deadline;
+	/* What the situation points to, once it was asked for. */
+	struct slurm_node node;
+	struct slurm_nodes cluster;
+	int64_t controller_started;
+	double answered; /* about the node */
 };
+
+void run_check(struct run *run)
+{
+	/* Only a job is worth a second wait. */
+	struct checkup_request request = { .started = run->started,
+					   .record = true,
+					   .for_job = run->role != HEALTH_CHECK,
+					   .periodic = run->role == HEALTH_CHECK,
+					   .may_lean = run->role == PROLOG &&
+						       !run->checkup.verdict.node,
+					   .waits = run->config.action == ACTION_DRAIN,
+					   .waits_again = run->role == PROLOG };
+	struct checkup first = run->checkup;
+
+	run->checkup = checkup_run(&run->root, &run->config, &request);
+	if (!first.verdict.node || first.verdict.borrowed)
+		return;
+	run->checkup.earlier_findings = first.earlier_findings;
+	if (first.baseline_problem)
+		run->checkup.baseline_problem = first.baseline_problem;
+}
 
 static int save(struct gate *gate)
 {
-	return store_write(&gate->store, "drains", drains_format(gate->arena, &gate->drains));
+	return gate->locked ? memory_save_drains(&gate->store, &gate->run->drains) : -1;
 }
 
-static const struct finding *fault_of(const struct gate *gate)
+static const struct finding *fault_of(const struct run *run)
 {
-	return findings_fault(&gate->run->checkup.verdict.findings);
+	return findings_fault(&run->checkup.verdict.findings);
 }
 
-static void log_once(struct gate *gate, enum severity severity, const char *decision)
+static void log_once(struct run *run, enum severity severity, const char *decision)
 {
-	if (!text_is(decision, gate->drains.last_decision))
-		log_line(gate->arena, severity, "%s", decision);
-	gate->drains.last_decision = decision;
+	if (!text_is(decision, run->drains.last_decision))
+		run_log(run, severity, "%s", decision);
+	run->drains.last_decision = decision;
 }
 
-static int fail(struct gate *gate, const char *act, const char *problem)
+static int fail(struct run *run, const char *act)
 {
-	log_once(gate, SEVERITY_CRITICAL,
-		 text_format(gate->arena, FAILED "%s, and the next run tries again: %s", act,
-			     problem));
+	log_once(run, SEVERITY_CRITICAL,
+		 text_format(run->arena, FAILED "%s, and the next run tries again: %s", act,
+			     run->slurm.problem));
 	return -1;
 }
 
 static int ask_node(struct gate *gate)
 {
-	struct drains *drains = &gate->drains;
+	struct run *run = gate->run;
+	struct drains *drains = &run->drains;
 	const char *earlier_note = drains->failing;
 
 	/* If we fail, Slurm drains the node as "Prolog error". That is then ours. */
-	if (fault_of(gate) && gate->run->role == PROLOG && !drains->failing)
-		drains->failing = reason_format(gate->arena, gate->situation.verdict, false);
+	if (fault_of(run) && run->role == PROLOG && !drains->failing)
+		drains->failing =
+			reason_format(run->arena, &run->checkup.verdict, fault_of(run), false);
 	/* A record that cannot be kept up to date is worse than none. */
-	if (save(gate)) {
+	if (save(gate) && !gate->situation.slurm) {
 		*drains = (struct drains){ 0 };
 		earlier_note = NULL;
 	}
-
-	const char *problem =
-		scontrol_show(gate->arena, &gate->run->config, gate->deadline, &gate->slurm);
-	if (problem)
-		return fail(gate, ASKING, problem);
-	gate->situation.slurm = &gate->slurm;
+	if (slurm_ask_node(&run->slurm, &gate->node))
+		return fail(run, "ask Slurm about the node");
+	gate->situation.slurm = &gate->node;
+	gate->answered = clock_now();
 	/* A "Prolog error" that the node has already is not of this run's making. */
 	drains->failing = earlier_note;
 	/* So that the next outage is logged too. */
-	if (drains->last_decision && text_after(drains->last_decision, FAILED ASKING))
+	if (drains->last_decision && text_after(drains->last_decision, FAILED "ask"))
 		drains->last_decision = NULL;
 	return 0;
 }
 
+/* Without the other nodes, the drain is the node's own, and no cap is known to be reached. */
+static int ask_cluster(struct gate *gate)
+{
+	struct run *run = gate->run;
+
+	gate->situation.cluster = &gate->cluster;
+	if (slurm_ask_cluster(&run->slurm, &gate->cluster) == 0)
+		return 0;
+	if (run->slurm.timed_out)
+		return fail(run, "look at the other nodes");
+	run_log(run, SEVERITY_WARNING, FAILED "look at the other nodes: %s", run->slurm.problem);
+	return 0;
+}
+
+static int ask_controller(struct gate *gate)
+{
+	gate->situation.controller_started = &gate->controller_started;
+	return slurm_ask_started(&gate->run->slurm, &gate->controller_started)
+		       ? fail(gate->run, "ask when the controller was started")
+		       : 0;
+}
+
 static int drain(struct gate *gate, const char *reason)
 {
-	save(gate);
+	struct run *run = gate->run;
 
-	const char *problem =
-		scontrol_drain(gate->arena, &gate->run->config, gate->deadline, reason);
-	if (problem)
-		return fail(gate, "drain the node", problem);
-	gate->slurm = (struct slurm_node){ .drained = true, .reason = reason };
-	gate->drains.last_decision = NULL;
-	log_once(gate, SEVERITY_CRITICAL, text_format(gate->arena, "drained the node: %s", reason));
+	save(gate);
+	if (slurm_drain(&run->slurm, reason))
+		return fail(run, "drain the node");
+	if (!gate->node.drained)
+		run->new_reason = reason;
+	gate->node.drained = true;
+	gate->node.reason = reason;
+	run->drains.last_decision = NULL;
+	log_once(run, SEVERITY_CRITICAL, text_format(run->arena, "drained the node: %s", reason));
 	return 0;
 }
 
 static int undrain(struct gate *gate, const char *why)
 {
-	save(gate);
+	struct run *run = gate->run;
 
-	const char *problem = scontrol_undrain(gate->arena, &gate->run->config, gate->deadline);
-	if (problem)
-		return fail(gate, "undrain the node", problem);
-	gate->slurm = (struct slurm_node){ .reason = "" };
-	log_once(gate, SEVERITY_INFO, text_format(gate->arena, "undrained the node: %s", why));
+	save(gate);
+	if (slurm_undrain(&run->slurm))
+		return fail(run, "undrain the node");
+	gate->node.drained = false;
+	gate->node.reason = "";
+	log_once(run, SEVERITY_INFO, text_format(run->arena, "undrained the node: %s", why));
 	return 0;
+}
+
+static int publish(struct gate *gate, const char *comment)
+{
+	if (slurm_set_comment(&gate->run->slurm, comment)) {
+		gate->run->drains.published = NULL;
+		return fail(gate->run, "set the node's comment");
+	}
+	gate->node.comment = comment;
+	return 0;
+}
+
+static int amend(struct gate *gate, const struct drain_step *step)
+{
+	struct run *run = gate->run;
+
+	if (checkup_amend(&run->root, &run->config, &step->amendment,
+			  run->started + config_probe_seconds(&run->config) + 1, &run->checkup))
+		return -1;
+	run->drains = step->state;
+	run->drains.amended =
+		run->checkup.was_read ? run->checkup.verdict.history.finished : clock_now();
+	if (step->text)
+		log_once(run, SEVERITY_INFO, step->text);
+	/* Another's verdict comes with no node to judge again. */
+	if (run->checkup.verdict.borrowed)
+		run_check(run);
+	return 0;
+}
+
+static int carry_out(struct gate *gate, const struct drain_step *step)
+{
+	gate->run->drains = step->state;
+	switch (step->action) {
+	case ASK_NODE:
+		return ask_node(gate);
+	case ASK_CLUSTER:
+		return ask_cluster(gate);
+	case ASK_CONTROLLER:
+		return ask_controller(gate);
+	case DRAIN:
+		return drain(gate, step->text);
+	case UNDRAIN:
+		return undrain(gate, step->text);
+	case PUBLISH:
+		return publish(gate, step->text);
+	default:
+		if (step->text)
+			log_once(gate->run, SEVERITY_INFO, step->text);
+		if (fault_of(gate->run) && gate->situation.slurm)
+			gate->run->drains.confirmed = clock_now();
+		return 0;
+	}
+}
+
+static int take_steps(struct gate *gate)
+{
+	struct run *run = gate->run;
+
+	while (clock_now() < run->slurm.deadline) {
+		struct drain_step step = drain_step(run->arena, &run->drains, &gate->situation);
+		bool writes =
+			step.action == DRAIN || step.action == UNDRAIN || step.action == PUBLISH;
+
+		if (writes && clock_now() > gate->answered + fresh_seconds) {
+			if (ask_node(gate))
+				return -1;
+		} else if (step.action == AMEND_HISTORY) {
+			/* The next run tries again. Until then the verdict is in doubt. */
+			if (amend(gate, &step)) {
+				run->checkup.verdict.conclusive = false;
+				return 0;
+			}
+		} else if (carry_out(gate, &step)) {
+			return -1;
+		} else if (step.action == LEAVE) {
+			return 0;
+		}
+	}
+	return -1;
 }
 
 static bool happened_since(double moment, double since)
@@ -112,62 +242,37 @@ static bool happened_since(double moment, double since)
 	return moment > since && moment <= clock_now();
 }
 
-static int take_steps(struct gate *gate)
-{
-	struct run *run = gate->run;
-
-	for (int failed = 0; !failed;) {
-		struct drain_step step = drain_step(gate->arena, &gate->drains, &gate->situation);
-
-		if (step.action == RESTART_HISTORY) {
-			check_and_log(run, true);
-			if (run->checkup.gave_up)
-				return 0; /* the next run sees the resume again */
-			step.state.amended = clock_now();
-		}
-		gate->drains = step.state;
-		if (step.action == ASK_NODE)
-			failed = ask_node(gate);
-		else if (step.action == DRAIN)
-			failed = drain(gate, step.text);
-		else if (step.action == UNDRAIN)
-			failed = undrain(gate, step.text);
-		else if (step.text)
-			log_once(gate, SEVERITY_INFO, step.text);
-		if (step.action == LEAVE) {
-			if (fault_of(gate) && gate->situation.slurm)
-				gate->drains.confirmed = clock_now();
-			return 0;
-		}
-	}
-	return -1;
-}
-
 int gate_act(struct run *run)
 {
-	struct gate gate = { .run = run,
-			     .arena = run->arena,
-			     .store = { .arena = run->arena, .directory = run->config.state_dir },
-			     .deadline = run->started + run->config.timeout - closing_seconds };
-	struct strings lines;
+	struct gate gate = { .run = run, .store = memory_store(run->arena, &run->config) };
 	int result = 0;
 
-	int lock = store_lock(&gate.store, "drain.lock", gate.deadline);
+	run->slurm =
+		(struct slurm){ run->arena, &run->config,
+				.deadline = run->started + run->config.timeout - closing_seconds };
+	if (!fault_of(run) && run->role != HEALTH_CHECK) {
+		run->drains =
+			run->config.metrics_file ? memory_load_drains(&gate.store) : run->drains;
+		return 0;
+	}
+
+	int lock = store_lock(&gate.store, "drain.lock", run->slurm.deadline);
 	if (lock < 0 && errno == ETIMEDOUT)
 		return -1; /* whoever holds it is at the same work, and logs it */
-	if (lock >= 0 && store_read(&gate.store, "drains", &lines) == 0)
-		drains_parse(run->arena, &lines, &gate.drains);
-	if (happened_since(gate.drains.amended, run->checkup.verdict.history.finished))
-		check_and_log(run, false);
+	gate.locked = lock >= 0;
+	run->drains = gate.locked ? memory_load_drains(&gate.store) : (struct drains){ 0 };
+	if (happened_since(run->drains.amended,
+			   run->checkup.verdict.history.finished + rounding_seconds))
+		run_check(run);
 	gate.situation = (struct situation){ .config = &run->config,
 					     .verdict = &run->checkup.verdict,
 					     .role = run->role,
-					     .now = read_facts(&run->root).time };
-	if (!fault_of(&gate) || !happened_since(gate.drains.confirmed, run->started))
+					     .now = read_facts(&run->root),
+					     .real_time = time(NULL) };
+	if (run->role == HEALTH_CHECK || !happened_since(run->drains.confirmed, run->started))
 		result = take_steps(&gate);
-	if (lock >= 0) {
-		save(&gate);
+	save(&gate);
+	if (gate.locked)
 		close(lock);
-	}
 	return result;
 }

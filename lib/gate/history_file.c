@@ -8,31 +8,66 @@ struct finding_record {
 	const char *id, *subject, *message;
 };
 
+struct event_record {
+	enum card_event_kind kind;
+	const char *address, *words;
+	double uptime;
+};
+
+/* Format 1 had no baseline, but noted this of each port. */
+struct format1_port {
+	double best_rate;
+	bool is_virtual_function;
+};
+
+static const char *const event_kinds[] = { "fault",	"command-timeout",
+					   "recovered", "command-recovered",
+					   "degraded",	NULL };
+
 #define AS_SAMPLE(name, file, maximum)                                                             \
 	FIELD_AS(file, struct port_history, counters[COUNTER_##name]),
 #define AS_RISE(name, file, maximum) FIELD_AS(file, struct rise, by[COUNTER_##name]),
 
 static const struct field run_fields[] = {
 	FIELD(struct history, boot_id),
+	FIELD_AS("time", struct history, last_run.time),
+	FIELD_AS("uptime", struct history, last_run.uptime),
+	FIELD(struct history, log_forgotten),
 	FIELD(struct history, timeouts),
 	FIELD(struct history, healthy_at),
+	FIELD(struct history, flapped_at),
+	FIELD(struct history, health_check_at),
+	FIELD(struct history, baseline_loaded),
+	FIELD(struct history, baseline_unsaved),
+	FIELD(struct history, baseline_problem),
 	FIELD(struct history, finished),
 	{ 0 },
 };
 
 static const struct field port_fields[] = {
-	FIELD(struct port_history, name),
-	FIELD(struct port_history, pci),
-	FIELD(struct port_history, is_virtual_function),
-	FIELD(struct port_history, was_active),
-	FIELD(struct port_history, best_rate),
-	FIELD(struct port_history, sampled),
-	COUNTER_TABLE(AS_SAMPLE){ 0 },
+	FIELD(struct port_history, name),	FIELD(struct port_history, pci),
+	FIELD(struct port_history, was_active), FIELD(struct port_history, firmware_errors),
+	FIELD(struct port_history, sampled),	COUNTER_TABLE(AS_SAMPLE){ 0 },
 };
 
 static const struct field rise_fields[] = {
 	FIELD(struct rise, since),
+	FIELD(struct rise, until),
 	COUNTER_TABLE(AS_RISE){ 0 },
+};
+
+static const struct field format1_fields[] = {
+	FIELD(struct format1_port, best_rate),
+	FIELD(struct format1_port, is_virtual_function),
+	{ 0 },
+};
+
+static const struct field event_fields[] = {
+	FIELD(struct event_record, address),
+	WORD_FIELD(struct event_record, kind, event_kinds),
+	FIELD(struct event_record, uptime),
+	FIELD(struct event_record, words),
+	{ 0 },
 };
 
 static const struct field finding_fields[] = {
@@ -53,6 +88,11 @@ const char *history_format(struct arena *arena, const struct history *history)
 		FOR_EACH (rise, &port->rises)
 			record_add(arena, &text, "rise", rise_fields, rise);
 	}
+	FOR_EACH (event, &history->card_events)
+		record_add(arena, &text, "event", event_fields,
+			   &(struct event_record){ event->kind, event->address, event->words,
+						   event->uptime });
+	text_add_item(arena, &text, "", baseline_format(arena, &history->baseline));
 	FOR_EACH (finding, &history->findings)
 		record_add(arena, &text, "finding", finding_fields,
 			   &(struct finding_record){ finding->severity, finding_name(finding->id),
@@ -69,6 +109,18 @@ static int read_port(struct arena *arena, const char *line, struct history *hist
 	if (record_read(arena, line, port_fields, &port) || !port.name)
 		return -1;
 	PUSH(arena, &history->ports, port);
+
+	struct format1_port old = { .best_rate = -1 };
+	struct expected_port expected = {
+		.name = port.name, .pci = port.pci, .link_layer = LINK_OTHER, .since = port.sampled
+	};
+	const char *colon = strrchr(port.name, ':');
+	if (record_read(arena, line, format1_fields, &old))
+		return -1;
+	expected.rate = old.best_rate;
+	if (old.best_rate >= 0 && port.was_active && !old.is_virtual_function && colon &&
+	    number_parse_int(colon + 1, UINT8_MAX, &expected.number) == 0)
+		PUSH(arena, &history->baseline.ports, expected);
 	return 0;
 }
 
@@ -79,6 +131,20 @@ static int read_rise(struct arena *arena, const char *line, struct history *hist
 	if (!history->ports.count || record_read(arena, line, rise_fields, &rise))
 		return -1;
 	PUSH(arena, &history->ports.at[history->ports.count - 1].rises, rise);
+	return 0;
+}
+
+static int read_event(struct arena *arena, const char *line, struct history *history)
+{
+	struct event_record record = { .kind = CARD_DEGRADED, .address = "", .words = "" };
+
+	if (record_read(arena, line, event_fields, &record))
+		return -1;
+
+	struct card_event event = { .kind = record.kind, .uptime = record.uptime };
+	STORE(event.address, record.address);
+	STORE(event.words, record.words);
+	PUSH(arena, &history->card_events, event);
 	return 0;
 }
 
@@ -102,6 +168,8 @@ static int read_line(struct arena *arena, const char *line, struct history *hist
 		return read_port(arena, line, history);
 	if (record_is(line, "rise"))
 		return read_rise(arena, line, history);
+	if (record_is(line, "event"))
+		return read_event(arena, line, history);
 	return record_is(line, "finding") ? read_finding(arena, line, history) : 0;
 }
 
@@ -110,6 +178,8 @@ int history_parse(struct arena *arena, const struct strings *lines, struct histo
 	struct history parsed = { 0 };
 
 	*history = parsed;
+	if (baseline_parse(arena, lines, &parsed.baseline))
+		return -1;
 	FOR_EACH (line, lines)
 		if (read_line(arena, *line, &parsed))
 			return -1;

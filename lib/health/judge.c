@@ -1,6 +1,14 @@
 /* SPDX-License-Identifier: MIT */
 #include "lib/health/judge.h"
 
+void judge_waivable(const struct judge *judge, struct finding *finding, const char *what,
+		    const struct port *port, double level)
+{
+	finding->waiver =
+		waiver_key(judge->arena, what, port->card_guid, port->pci.address, port->number);
+	finding->level = level;
+}
+
 static void add_settings_and_ignore(struct arena *arena, const struct config *config,
 				    struct findings *findings)
 {
@@ -11,27 +19,88 @@ static void add_settings_and_ignore(struct arena *arena, const struct config *co
 			finding->severity = SEVERITY_WARNING;
 }
 
+/* A node with no disk knows only how much it had when it was resumed. */
+static void apply_waivers(const struct judge *judge)
+{
+	const struct baseline *baseline = &judge->history->baseline;
+	struct shape shape = shape_of(judge->arena, judge->node);
+	bool as_resumed =
+		baseline->inherited.waived > 0 && shape_total(&shape) >= baseline->inherited.waived;
+
+	FOR_EACH (finding, judge->findings) {
+		const struct waiver *waiver = waivers_find(&baseline->waivers, finding->waiver);
+
+		if (finding->severity != SEVERITY_CRITICAL || !finding->waiver ||
+		    !(finding_kinds[finding->id].traits & WAIVABLE) ||
+		    !(as_resumed || (waiver && finding->level >= waiver->level)))
+			continue;
+		finding->severity = SEVERITY_WARNING;
+		finding->message =
+			text_format(judge->arena, "%s (waived by a resume)", finding->message);
+	}
+}
+
 struct findings judge_node(struct arena *arena, const struct config *config,
 			   const struct node *node, const struct history *history)
 {
 	struct findings findings = { 0 };
 	struct judge judge = { arena, config, node, history, &findings };
 
-	judge_presence(&judge);
+	FOR_EACH (port, &node->ports)
+		if (port_is_link(node, port))
+			judge_card_events(&judge, port);
+	judge_named(&judge);
+	judge_baseline(&judge);
+	judge_rails(&judge);
+	judge_count(&judge);
 	FOR_EACH (port, &node->ports)
 		if (port_is_candidate(port))
 			judge_link(&judge, port);
+	judge_pcie(&judge);
 	judge_ipoib(&judge);
+	apply_waivers(&judge);
 	add_settings_and_ignore(arena, config, &findings);
 	return findings;
 }
 
-struct findings judge_first_sight(struct arena *arena, const struct config *config,
-				  const struct node *node)
+struct findings judge_reading(struct arena *arena, const struct config *config,
+			      const struct node *node, const struct history *earlier)
 {
-	struct history history = history_advance(arena, &(struct history){ 0 }, config, node);
+	struct history history = history_advance(arena, earlier, config, node);
 
 	return judge_node(arena, config, node, &history);
+}
+
+/* Only while nothing else is wrong: a port that is down for a while hides its own low rate. */
+static void drop_cleared_waivers(struct arena *arena, struct verdict *verdict)
+{
+	struct baseline *baseline = &verdict->history.baseline;
+	struct waivers kept = { 0 };
+	bool any_waivable = false;
+
+	FOR_EACH (port, &verdict->node->ports)
+		if (port_is_candidate(port) && port->state == PORT_UNKNOWN)
+			return;
+	FOR_EACH (finding, &verdict->findings) {
+		const struct waiver *waiver = waivers_find(&baseline->waivers, finding->waiver);
+
+		any_waivable |= finding->waiver != NULL;
+		if (waiver && !waivers_find(&kept, waiver->key))
+			PUSH(arena, &kept, *waiver);
+	}
+	baseline->waivers = kept;
+	if (!any_waivable)
+		baseline->inherited.waived = 0;
+}
+
+void judge_verdict(struct arena *arena, const struct config *config, struct verdict *verdict)
+{
+	verdict->findings = judge_node(arena, config, verdict->node, &verdict->history);
+	verdict->conclusive = true;
+	if (findings_fault(&verdict->findings))
+		return;
+	verdict->history.healthy_at = verdict->node->facts.time;
+	drop_cleared_waivers(arena, verdict);
 }
 
 struct findings judge_probe_failure(struct arena *arena, const struct config *config,
@@ -48,7 +117,7 @@ struct findings judge_probe_failure(struct arena *arena, const struct config *co
 			    "firmware, and reset the card or reboot",
 			    config_probe_seconds(config),
 			    history->timeouts > 1 ? ", twice in a row" : "");
-	else
+	else if (!config->unusable)
 		finding_add(arena, &findings, SEVERITY_WARNING, FINDING_PROBE_FAILED, "node",
 			    "the node was not checked: %s; if that lasts, look at its load and at "
 			    "dmesg",

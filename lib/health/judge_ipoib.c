@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* IPoIB: the interface that the site requires, and any other that is in use. */
+/* The IPoIB interface that the site requires, any other that is in use, and bonds. */
 #include "lib/health/judge.h"
 #include "lib/model/ipoib.h"
 
@@ -108,8 +108,34 @@ static const struct interface *judge_required(const struct judge *judge)
 	return interface;
 }
 
+static bool is_in_a_candidates_bond(const struct node *node, const struct interface *member)
+{
+	FOR_EACH (port, &node->ports)
+		if (port_is_candidate(port) && text_is(port->netdev, member->master))
+			return true;
+	FOR_EACH (other, &node->interfaces)
+		if (text_is(other->master, member->master) && other->port != NO_PORT &&
+		    port_is_candidate(&node->ports.at[other->port]))
+			return true;
+	return false;
+}
+
+/* A bond stays up while any member is. */
+static void judge_bonds(const struct judge *judge)
+{
+	FOR_EACH (member, &judge->node->interfaces)
+		if (*member->master && !interface_works(member) &&
+		    is_in_a_candidates_bond(judge->node, member))
+			finding_add(judge->arena, judge->findings, SEVERITY_WARNING,
+				    FINDING_BOND_DEGRADED, member->name,
+				    "this member of %s is down; check its cable and switch port, "
+				    "or take it out of the bond",
+				    member->master);
+}
+
 void judge_ipoib(const struct judge *judge)
 {
+	size_t first = judge->findings->count;
 	const struct interface *required = judge_required(judge);
 
 	FOR_EACH (interface, &judge->node->interfaces) {
@@ -125,4 +151,8 @@ void judge_ipoib(const struct judge *judge)
 		else if (interface->is_up != NO)
 			report_down(judge, interface, SEVERITY_WARNING);
 	}
+	/* At boot, the driver and the network manager may still be at work. */
+	for (size_t i = first; i < judge->findings->count; i++)
+		judge->findings->at[i].at_boot = !judge->history->healthy_at;
+	judge_bonds(judge);
 }

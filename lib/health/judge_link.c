@@ -8,46 +8,21 @@
 enum {
 	FLAPS_AN_HOUR = 3,
 	FLAPS_A_DAY = 5,
-	SYMBOL_ERRORS_AN_HOUR = 120
+	SYMBOL_ERRORS_AN_HOUR = 120,
+	RECEIVE_ERRORS_A_MINUTE = 10 * MINUTE,
+	RECOVERIES_A_MINUTE = 5
 };
 
-#define REPORT(severity, id, ...)                                                                  \
-	finding_add(judge->arena, judge->findings, severity, id, port->name, __VA_ARGS__)
-
-static void judge_rate(const struct judge *judge, const struct port *port,
-		       const struct port_history *past)
-{
-	/* The state file rounds to three places. */
-	const double rounding = 0.001;
-
-	if (port->rate <= 0)
-		return;
-	if (port->rate < judge->config->min_rate)
-		REPORT(SEVERITY_CRITICAL, FINDING_RATE_LOW,
-		       "%g Gb/s, expected %g (MinRate); reseat or replace the cable, and check the "
-		       "switch port",
-		       port->rate, judge->config->min_rate);
-	else if (port->rate + rounding < past->best_rate)
-		REPORT(SEVERITY_CRITICAL, FINDING_RATE_LOW,
-		       "%g Gb/s, but " EARLIER_RATE
-		       "%g in this boot; reseat or replace the cable; " FORGET_HINT,
-		       port->rate, past->best_rate);
-}
-
-static void judge_card(const struct judge *judge, const struct port *port)
+static void judge_active(const struct judge *judge, const struct port *port)
 {
 	const struct config *config = judge->config;
 	bool firmware_fits = !config->firmware.count || !*port->firmware;
 
-	if (port->pcie_width && port->pcie_width < config->min_pcie_width)
-		REPORT(SEVERITY_CRITICAL, FINDING_PCIE_NARROW,
-		       "%d PCIe lanes, expected %d; reseat the card at %s", port->pcie_width,
-		       config->min_pcie_width, port->pci.address);
-	if (port->pcie_speed > 0 && port->pcie_speed < config->min_pcie_speed)
-		REPORT(SEVERITY_CRITICAL, FINDING_PCIE_SLOW,
-		       "PCIe at %g GT/s, expected %g; reseat the card at %s, and check the slot in "
-		       "the BIOS",
-		       port->pcie_speed, config->min_pcie_speed, port->pci.address);
+	if (port->rate > 0 && port->rate < config->min_rate)
+		REPORT(SEVERITY_CRITICAL, FINDING_RATE_LOW,
+		       "%g Gb/s, expected %g (MinRate); reseat or replace the cable, and check the "
+		       "switch port",
+		       port->rate, config->min_rate);
 	if (port->has_pkey == NO)
 		REPORT(SEVERITY_CRITICAL, FINDING_PKEY_MISSING,
 		       "its table lacks the partition key 0x%04x; add GUID 0x%016" PRIx64
@@ -66,6 +41,22 @@ static void judge_card(const struct judge *judge, const struct port *port)
 		       text_join(judge->arena, &config->firmware, " or "));
 }
 
+/* The most in a minute, within the last hour. */
+static double peak(const struct port_history *past, enum counter counter, int64_t now)
+{
+	double most = 0;
+
+	FOR_EACH (rise, &past->rises) {
+		int64_t seconds =
+			rise->until - rise->since > MINUTE ? rise->until - rise->since : MINUTE;
+		double rate = (double)rise->by[counter] * MINUTE / (double)seconds;
+
+		if (rise->since >= now - HOUR && rate > most)
+			most = rate;
+	}
+	return most;
+}
+
 static void judge_counters(const struct judge *judge, const struct port *port,
 			   const struct port_history *past)
 {
@@ -75,6 +66,9 @@ static void judge_counters(const struct judge *judge, const struct port *port,
 	uint64_t integrity = history_rise(past, COUNTER_INTEGRITY, now, HOUR);
 	uint64_t overruns = history_rise(past, COUNTER_OVERRUN, now, HOUR);
 	uint64_t symbols = history_rise(past, COUNTER_SYMBOL, now, HOUR);
+	uint64_t aer = history_rise(past, COUNTER_AER, now, HOUR);
+	double damaged = peak(past, COUNTER_RECEIVE, now),
+	       recoveries = peak(past, COUNTER_RECOVERY, now);
 	struct text stuck = { 0 };
 
 	if (hourly >= FLAPS_AN_HOUR || daily >= FLAPS_A_DAY)
@@ -94,6 +88,17 @@ static void judge_counters(const struct judge *judge, const struct port *port,
 		       "%" PRIu64 " symbol errors within an hour, expected at most %d; clean or "
 		       "reseat the cable, then run slurm-ib check --forget",
 		       symbols, SYMBOL_ERRORS_AN_HOUR);
+	else if (damaged > RECEIVE_ERRORS_A_MINUTE || recoveries > RECOVERIES_A_MINUTE)
+		REPORT(SEVERITY_WARNING, FINDING_LINK_ERRORS,
+		       "up to %.0f receive errors and %.0f error recoveries a minute within the "
+		       "hour, expected at most %d and %d; clean or reseat the cable, then run "
+		       "slurm-ib check --forget",
+		       damaged, recoveries, RECEIVE_ERRORS_A_MINUTE, RECOVERIES_A_MINUTE);
+	if (aer)
+		REPORT(SEVERITY_WARNING, FINDING_PCIE_ERRORS,
+		       "%" PRIu64 " uncorrectable PCIe errors between %s and the root within an "
+		       "hour; see dmesg, and reseat the card",
+		       aer, port->pci.address);
 
 	for (enum counter counter = 0; counter < COUNTER_COUNT; counter++)
 		if (counter_is_saturated(port, counter))
@@ -109,9 +114,8 @@ void judge_link(const struct judge *judge, const struct port *port)
 {
 	const struct port_history *past = history_of(judge->history, port->name);
 
-	if (port_is_active(port)) {
-		judge_rate(judge, port, past);
-		judge_card(judge, port);
-	}
-	judge_counters(judge, port, past);
+	if (port_is_active(port))
+		judge_active(judge, port);
+	if (past)
+		judge_counters(judge, port, past);
 }

@@ -1,13 +1,13 @@
 /* SPDX-License-Identifier: MIT */
-/* Whether the ports that the node should have are there, and active. */
+/* Whether the ports that ib.conf asks for are there, and active. */
 #include "lib/health/judge.h"
 
-static bool is_inactive(const struct port *port)
+bool judge_is_inactive(const struct port *port)
 {
 	return port_is_candidate(port) && !port_is_active(port) && port->state != PORT_UNKNOWN;
 }
 
-static bool is_driverless_hca(const struct config *config, const struct pci *function)
+bool judge_is_driverless_hca(const struct config *config, const struct pci *function)
 {
 	FOR_EACH (pattern, &config->exclude_devices)
 		if (pci_matches(function->address, *pattern))
@@ -28,21 +28,60 @@ int judge_min_ports(const struct config *config, const struct node *node)
 	if (config->min_ports != UNSET)
 		return config->min_ports;
 	FOR_EACH (function, &node->driverless)
-		if (is_driverless_hca(config, function))
+		if (judge_is_driverless_hca(config, function))
 			return 1;
 	return has_candidate(node) || config->oneslurm_infiniband;
 }
 
-static void report_inactive(const struct judge *judge, const struct port *port,
-			    enum severity severity, const char *expectation, const char *hint)
+static struct finding *find(const struct judge *judge, enum finding_id id, const char *subject)
+{
+	return (struct finding *)findings_find(judge->findings, SEVERITY_INFO, id, subject);
+}
+
+/* For a finding that is already there on other grounds. */
+static void add_ground(struct finding *finding, enum severity severity, bool waivable)
+{
+	if (severity > finding->severity)
+		finding->severity = severity;
+	if (severity == SEVERITY_CRITICAL && !waivable)
+		finding->waiver = NULL;
+}
+
+void judge_report_inactive(const struct judge *judge, const struct port *port,
+			   enum severity severity, const char *expectation, bool waivable)
 {
 	enum finding_id id = port->state == PORT_DOWN ? FINDING_PORT_DOWN : FINDING_PORT_INIT;
+	const struct port_history *past = history_of(judge->history, port->name);
+	struct finding *finding = find(judge, id, port->name);
 
-	if (findings_find(judge->findings, SEVERITY_INFO, id, port->name))
+	if (finding) {
+		add_ground(finding, severity, waivable);
 		return;
-	finding_add(judge->arena, judge->findings, severity, id, port->name, "%s, %s; %s%s",
-		    port_state_text(judge->arena, port), expectation, port_state_remedy(port), hint)
-		->may_pass = port->physical_state != PHYSICAL_DISABLED;
+	}
+	finding = REPORT(severity, id, "%s, %s; %s%s", port_state_text(judge->arena, port),
+			 expectation, port_state_remedy(port), waivable ? "; " FORGET_HINT : "");
+	finding->may_pass = port->physical_state != PHYSICAL_DISABLED;
+	finding->at_boot = !past || !past->was_active;
+	if (waivable)
+		judge_waivable(judge, finding, "link", port, 0);
+}
+
+void judge_report_driverless(const struct judge *judge, const struct pci *function,
+			     enum severity severity, bool waivable)
+{
+	struct finding *finding = find(judge, FINDING_HCA_NO_DRIVER, function->address);
+
+	if (finding) {
+		add_ground(finding, severity, waivable);
+		return;
+	}
+	finding = finding_add(judge->arena, judge->findings, severity, FINDING_HCA_NO_DRIVER,
+			      function->address,
+			      "this InfiniBand card has no RDMA device; load its driver (mlx5_ib "
+			      "or mlx4_ib), and see dmesg if that fails");
+	finding->at_boot = !judge->history->healthy_at;
+	if (waivable)
+		finding->waiver = waiver_key(judge->arena, "link", 0, function->address, 0);
 }
 
 static void judge_entry(const struct judge *judge, const char *entry)
@@ -54,14 +93,15 @@ static void judge_entry(const struct judge *judge, const char *entry)
 			continue;
 		exists = true;
 		has_our_layer |= port->exclusion != EXCLUDED_LINK_LAYER;
-		satisfied |= port_is_candidate(port) && !is_inactive(port);
+		satisfied |= port_is_candidate(port) && !judge_is_inactive(port);
 	}
 	if (!exists)
 		finding_add(judge->arena, judge->findings, SEVERITY_CRITICAL, FINDING_PORT_MISSING,
 			    entry,
 			    NAMED_BY_DEVICES
 			    ", but no such port exists; look for the card in lspci and dmesg, or "
-			    "correct Devices (slurm-ib ports lists the names)");
+			    "correct Devices (slurm-ib ports lists the names)")
+			->at_boot = !judge->history->healthy_at;
 	else if (!has_our_layer)
 		finding_add(
 			judge->arena, judge->findings,
@@ -71,72 +111,61 @@ static void judge_entry(const struct judge *judge, const char *entry)
 			", but its link layer is not %s; set the port's mode, or correct LinkLayer",
 			link_layer_name(judge->config->link_layer));
 	FOR_EACH (port, &judge->node->ports)
-		if (!satisfied && is_inactive(port) && port_matches(judge->node, port, entry))
-			report_inactive(judge, port, SEVERITY_CRITICAL,
-					"but Devices expects it ACTIVE", "");
+		if (!satisfied && judge_is_inactive(port) && port_matches(judge->node, port, entry))
+			judge_report_inactive(judge, port, SEVERITY_CRITICAL,
+					      "but Devices expects it ACTIVE", false);
 }
 
-/* A virtual function goes down when it is set up for a guest. */
-static bool host_keeps_link(const struct node *node, const struct port *port)
+void judge_named(const struct judge *judge)
 {
-	FOR_EACH (other, &node->ports)
-		if (!other->is_virtual_function && port_shares_link(other, port) &&
-		    port_is_active_candidate(other))
-			return true;
-	return false;
+	FOR_EACH (entry, &judge->config->devices)
+		if (!strpbrk(*entry, "*?[") &&
+		    !absent_port_matches(*entry, *entry, &judge->config->exclude_devices))
+			judge_entry(judge, *entry);
 }
 
-static void judge_remembered(const struct judge *judge, const struct port_history *known)
+/* A virtual function of a candidate adds no link, and counts only where Devices names it. */
+static bool counts(const struct judge *judge, const struct port *port)
 {
-	const struct port *port = node_port(judge->node, known->name);
-
-	if (!port &&
-	    !findings_find(judge->findings, SEVERITY_INFO, FINDING_PORT_MISSING, known->name))
-		finding_add(judge->arena, judge->findings, SEVERITY_CRITICAL, FINDING_PORT_MISSING,
-			    known->name,
-			    EARLIER_PLACE "%s, but was ACTIVE in this boot; look for the card in "
-					  "lspci and dmesg; " FORGET_HINT,
-			    *known->pci ? known->pci : "this node");
-	else if (port && known->was_active && is_inactive(port) &&
-		 !host_keeps_link(judge->node, port))
-		report_inactive(judge, port, SEVERITY_CRITICAL, "but was ACTIVE in this boot",
-				"; " FORGET_HINT);
+	return port_is_link(judge->node, port) ||
+	       (port_is_candidate(port) && judge->config->devices.count);
 }
 
 /* A port that is surely needed comes before too-few-ports, and one that may have no cable after. */
-static void judge_count(const struct judge *judge)
+static void judge_minimum(const struct judge *judge)
 {
 	const struct config *config = judge->config;
-	int wanted = judge_min_ports(config, judge->node), candidates = 0, active = 0;
+	int wanted = judge_min_ports(config, judge->node), candidates = 0, active = 0, unknown = 0;
 	enum severity severity =
 		config->ignore.has[FINDING_TOO_FEW_PORTS] ? SEVERITY_WARNING : SEVERITY_CRITICAL;
 	const char *expectation = "expected ACTIVE";
 
 	FOR_EACH (port, &judge->node->ports) {
-		candidates += port_is_candidate(port);
-		active += port_is_candidate(port) && !is_inactive(port);
+		candidates += counts(judge, port);
+		active += counts(judge, port) && port_is_active(port);
+		unknown += counts(judge, port) && port->state == PORT_UNKNOWN;
 	}
-	if (active >= wanted)
+	/* A port that cannot be read has a finding of its own. */
+	if (active + unknown >= wanted)
 		return;
 
 	FOR_EACH (port, &judge->node->ports)
-		if (is_inactive(port) && (candidates <= wanted || port->state != PORT_DOWN))
-			report_inactive(judge, port, severity, expectation, "");
+		if (judge_is_inactive(port) && counts(judge, port) &&
+		    (candidates <= wanted || port->state != PORT_DOWN))
+			judge_report_inactive(judge, port, severity, expectation, false);
 	FOR_EACH (function, &judge->node->driverless)
-		if (is_driverless_hca(config, function))
-			finding_add(judge->arena, judge->findings, severity, FINDING_HCA_NO_DRIVER,
-				    function->address,
-				    "this InfiniBand card has no RDMA device; load its driver "
-				    "(mlx5_ib or mlx4_ib), and see dmesg if that fails");
+		if (judge_is_driverless_hca(config, function))
+			judge_report_driverless(judge, function, severity, false);
 	finding_add(judge->arena, judge->findings, SEVERITY_CRITICAL, FINDING_TOO_FEW_PORTS, "node",
 		    "%d of %d %s ports are ACTIVE, expected %d; %s", active, candidates,
 		    link_layer_name(config->link_layer), wanted,
 		    candidates < wanted
 			    ? "look for the card in lspci and dmesg, or correct MinPorts"
-			    : "slurm-ib check gives the remedy for each of the others");
+			    : "slurm-ib check gives the remedy for each of the others")
+		->at_boot = !judge->history->healthy_at;
 	FOR_EACH (port, &judge->node->ports)
-		if (is_inactive(port))
-			report_inactive(judge, port, severity, expectation, "");
+		if (judge_is_inactive(port) && counts(judge, port))
+			judge_report_inactive(judge, port, severity, expectation, false);
 }
 
 /* A mistyped wildcard would switch every check off. */
@@ -156,18 +185,12 @@ static void note_if_devices_leaves_nothing(const struct judge *judge)
 	}
 }
 
-void judge_presence(const struct judge *judge)
+void judge_count(const struct judge *judge)
 {
-	FOR_EACH (entry, &judge->config->devices)
-		if (!strpbrk(*entry, "*?[") &&
-		    !absent_port_matches(*entry, *entry, &judge->config->exclude_devices))
-			judge_entry(judge, *entry);
-	FOR_EACH (known, &judge->history->ports)
-		judge_remembered(judge, known);
-	judge_count(judge);
+	judge_minimum(judge);
 	note_if_devices_leaves_nothing(judge);
 	FOR_EACH (port, &judge->node->ports)
-		if (is_inactive(port) && port->state != PORT_DOWN)
-			report_inactive(judge, port, SEVERITY_WARNING,
-					"though the node can do without it", "");
+		if (judge_is_inactive(port) && port->state != PORT_DOWN)
+			judge_report_inactive(judge, port, SEVERITY_WARNING,
+					      "though the node can do without it", false);
 }

@@ -39,14 +39,37 @@ static void add_port_gauge(struct arena *arena, struct text *text, const struct 
 				 escaped(arena, port->device), port->number, value(port));
 }
 
+static void add_gauge(struct arena *arena, struct text *text, const char *name, const char *help,
+		      int64_t value)
+{
+	start_gauge(arena, text, name, help);
+	text_add(arena, text, "%s %" PRId64 "\n", name, value);
+}
+
+static void add_hold(struct arena *arena, struct text *text, const struct drains *drains)
+{
+	add_gauge(arena, text, "slurm_ib_drained", "1 if slurm-ib holds the node drained.",
+		  drains->waits != WAITS_FOR_NOTHING);
+	start_gauge(arena, text, "slurm_ib_drain_waiting",
+		    "1 for what a node that slurm-ib holds is waiting for.");
+	for (enum wait wait = WAITS_FOR_REPAIR; wait_names[wait]; wait++)
+		text_add(arena, text, "slurm_ib_drain_waiting{for=\"%s\"} %d\n", wait_names[wait],
+			 drains->waits == wait);
+	add_gauge(arena, text, "slurm_ib_undrain_timestamp_seconds",
+		  "When a node that waits for time is undrained; else 0.",
+		  drains->waits == WAITS_FOR_TIME ? drains->returns_at : 0);
+	add_gauge(arena, text, "slurm_ib_drain_capped",
+		  "1 if MaxDrained keeps an unhealthy node in service.", drains->capped_until > 0);
+}
+
 const char *metrics_format(struct arena *arena, const struct node *node,
-			   const struct findings *findings, double run_seconds)
+			   const struct findings *findings, const struct drains *drains,
+			   double run_seconds)
 {
 	struct text text = { 0 };
 
-	start_gauge(arena, &text, "slurm_ib_health_status",
-		    "The verdict: 0 ok, 1 warning, 2 critical.");
-	text_add(arena, &text, "slurm_ib_health_status %d\n", findings_worst(findings));
+	add_gauge(arena, &text, "slurm_ib_health_status",
+		  "The verdict: 0 ok, 1 warning, 2 critical.", findings_worst(findings));
 
 	start_gauge(arena, &text, "slurm_ib_finding", "1 for each finding of the last run.");
 	FOR_EACH (finding, findings)
@@ -62,10 +85,9 @@ const char *metrics_format(struct arena *arena, const struct node *node,
 	add_port_gauge(arena, &text, node, "slurm_ib_port_rate_bytes_per_second",
 		       "The rate of an active port; 0 for any other.", rate_of);
 
-	start_gauge(arena, &text, "slurm_ib_last_run_timestamp_seconds",
-		    "When the node was last checked.");
-	text_add(arena, &text, "slurm_ib_last_run_timestamp_seconds %" PRId64 "\n",
-		 node->facts.time);
+	add_hold(arena, &text, drains);
+	add_gauge(arena, &text, "slurm_ib_last_run_timestamp_seconds",
+		  "When the node was last checked.", node->facts.time);
 	start_gauge(arena, &text, "slurm_ib_last_run_duration_seconds", "How long that took.");
 	text_add(arena, &text, "slurm_ib_last_run_duration_seconds %.6f\n", run_seconds);
 	return text.at;

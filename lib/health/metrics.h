@@ -2,7 +2,8 @@
 /* A verdict in Prometheus's text format, for node_exporter's textfile collector. */
 #pragma once
 
-#include "lib/model/node.h"
+#include "lib/health/drain.h"
 
 const char *metrics_format(struct arena *arena, const struct node *node,
-			   const struct findings *findings, double run_seconds);
+			   const struct findings *findings, const struct drains *drains,
+			   double run_seconds);

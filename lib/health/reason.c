@@ -14,18 +14,34 @@ bool verdict_has_lost(const struct verdict *verdict, const char *port)
 	return false;
 }
 
-const char *reason_format(struct arena *arena, const struct verdict *verdict, bool held)
+const char *reason_format(struct arena *arena, const struct verdict *verdict,
+			  const struct finding *fault, bool held)
 {
-	const struct finding *fault = findings_fault(&verdict->findings);
+	const struct baseline *baseline = &verdict->history.baseline;
+	struct tag tag = baseline_tag(arena, baseline);
 	struct text others = { 0 };
 
-	FOR_EACH (known, &verdict->history.ports)
-		if (known->was_active && !text_is(known->name, fault->subject) &&
-		    verdict_has_lost(verdict, known->name))
-			text_add_item(arena, &others, ",", text_printable(arena, known->name));
-	return text_format(arena, REASON_PREFIX "%s%s%s", finding_line(arena, fault),
-			   others.length ? text_format(arena, ALSO_LOST "%s)", others.at) : "",
-			   held ? THIRD_DRAIN : "");
+	FOR_EACH (expected, &baseline->ports)
+		if (!text_is(expected->name, fault->subject) &&
+		    verdict_has_lost(verdict, expected->name))
+			text_add_item(arena, &others, ",", text_printable(arena, expected->name));
+
+	char *words =
+		text_format(arena, REASON_PREFIX "%s%s%s", finding_line(arena, fault),
+			    others.length ? text_format(arena, ALSO_LOST "%s)", others.at) : "",
+			    held ? THIRD_DRAIN : "");
+	/* A device's name must not pass for the tag. */
+	for (char *at = words; (at = strstr(at, " [v"));)
+		*++at = '(';
+	return text_format(arena, "%s%s", words, tag_format(arena, &tag, ""));
+}
+
+const char *reason_without_hold(struct arena *arena, const char *text)
+{
+	const char *at = strstr(text, THIRD_DRAIN);
+
+	return at ? text_format(arena, "%.*s%s", (int)(at - text), text, at + strlen(THIRD_DRAIN))
+		  : text;
 }
 
 /* What follows the phrase, up to one of the characters in "ends"; "" if the phrase is absent. */
@@ -53,7 +69,8 @@ static void read_phrases(struct arena *arena, const char *message, struct reason
 
 struct reason reason_read(struct arena *arena, const char *text)
 {
-	const char *line = text_after(text, REASON_PREFIX);
+	struct tagged tagged = tag_read(arena, text);
+	const char *line = text_after(tagged.before, REASON_PREFIX);
 	const char *space = line ? strchr(line, ' ') : NULL;
 	const char *end = line ? strstr(line, ": ") : NULL;
 	struct reason reason = { 0 };
@@ -66,6 +83,10 @@ struct reason reason_read(struct arena *arena, const char *text)
 		return reason;
 	reason.id = id;
 	reason.subject = text_slice(arena, space + 1, (size_t)(end - space - 1));
-	read_phrases(arena, end + 2, &reason);
+	reason.message = end + 2;
+	reason.has_tag = tagged.version;
+	reason.tag = tagged.tag;
+	reason.has_note = *tagged.after;
+	read_phrases(arena, reason.message, &reason);
 	return reason;
 }

@@ -62,14 +62,10 @@ static bool subject_has_recovered(const struct config *config, const struct node
 				   &config->exclude_devices);
 }
 
-const char *reason_awaits(const struct config *config, const struct verdict *verdict,
-			  const struct reason *reason)
+/* After a reboot, a dead port looks like one that never had a cable. So each is looked for. */
+static const char *awaits_by_name(const struct config *config, const struct verdict *verdict,
+				  const struct reason *reason)
 {
-	if (verdict->borrowed ||
-	    findings_find(&verdict->findings, SEVERITY_CRITICAL, reason->id, reason->subject))
-		return reason->subject;
-	if (config->ignore.has[reason->id])
-		return NULL;
 	if (!subject_has_recovered(config, verdict->node, reason))
 		return reason->subject;
 	/* One that is reported now needs no remembering: the node's next reason names it. */
@@ -80,4 +76,41 @@ const char *reason_awaits(const struct config *config, const struct verdict *ver
 			    &(struct reason){ FINDING_PORT_DOWN, *name, .earlier_place = "" }))
 			return *name;
 	return NULL;
+}
+
+/* The baseline reports whatever is still lost, so only what is unknown is left to wait for. */
+static const char *awaits_by_baseline(const struct verdict *verdict, const struct reason *reason)
+{
+	FOR_EACH (port, &verdict->node->ports) {
+		bool may_not_open =
+			port_is_active(port) && !port_is_psm(port) && port->opens != YES;
+
+		if (port_is_candidate(port) &&
+		    (port->state == PORT_UNKNOWN ||
+		     (reason->id == FINDING_VERBS_UNUSABLE && may_not_open) ||
+		     (reason->id == FINDING_RATE_LOW && port_is_active(port) && port->rate <= 0)))
+			return port->name;
+	}
+	/* It loses its address in a reboot, and is then only a warning. */
+	if (reason->id == FINDING_IPOIB_DOWN &&
+	    findings_find(&verdict->findings, SEVERITY_WARNING, reason->id, reason->subject))
+		return reason->subject;
+	return NULL;
+}
+
+const char *reason_awaits(struct arena *arena, const struct config *config,
+			  const struct verdict *verdict, const struct reason *reason)
+{
+	const struct baseline *baseline = &verdict->history.baseline;
+	bool lacks_shape = baseline->origin == BASELINE_INHERITED &&
+			   !baseline_inherited_shape(arena, baseline).count;
+
+	if (verdict->borrowed ||
+	    findings_find(&verdict->findings, SEVERITY_CRITICAL, reason->id, reason->subject))
+		return reason->subject;
+	if (config->ignore.has[reason->id])
+		return NULL;
+	if (!reason->has_tag || (lacks_shape && finding_kinds[reason->id].subject != SUBJECT_NODE))
+		return awaits_by_name(config, verdict, reason);
+	return awaits_by_baseline(verdict, reason);
 }

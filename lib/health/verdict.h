@@ -10,5 +10,5 @@ struct verdict {
 	bool borrowed;	 /* it is another process's, or none, and the node is empty */
 	const struct node *node;
 	struct history history;
-	const char *state_problem; /* why StateDir was of no use, or NULL */
+	bool forgetful; /* the history could not be saved */
 };

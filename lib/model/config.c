@@ -21,6 +21,7 @@ enum audience {
 
 struct parser {
 	struct arena *arena;
+	const struct config_source *source;
 	struct config *config;
 	struct config discarded; /* takes the values that are only checked */
 	bool set_for_this_node[KEY_COUNT];
@@ -50,6 +51,20 @@ static const char *bad_value(const struct parser *parser, const char *key, const
 		return text_format(parser->arena, "%s: %s", key, parser->word.problem);
 	return text_format(parser->arena, "%s cannot be %s: %s", key,
 			   text_quoted(parser->arena, parser->word.value), problem);
+}
+
+static const char *at_line(const struct parser *parser, const char *problem)
+{
+	return text_printable(parser->arena,
+			      text_format(parser->arena, "%s:%d: %s", parser->source->path,
+					  parser->word.line, problem));
+}
+
+static void warn(struct parser *parser, const char *subject, const char *problem)
+{
+	if (parser->config->warnings.count < WARNINGS_MAX)
+		finding_add(parser->arena, &parser->config->warnings, SEVERITY_WARNING,
+			    FINDING_CONFIG_LINE, subject, "%s", at_line(parser, problem));
 }
 
 /* These two return NULL, or what is wrong with the current word. */
@@ -83,12 +98,16 @@ static const char *read_setting(struct parser *parser, enum audience audience)
 
 	bool wins = audience == THIS_NODE ||
 		    (audience == EVERY_NODE && !parser->set_for_this_node[key]);
-	const char *problem = word->problem;
+	const char *problem = word->problem, *warning = NULL, *name = config_key_name((size_t)key);
 	if (!problem)
 		problem = config_key_set(parser->arena, wins ? parser->config : &parser->discarded,
-					 key, word->value);
+					 key, word->value, &warning);
+	if (warning && !problem)
+		warn(parser, name,
+		     text_format(parser->arena, "%s=%s will not do what it seems to: %s", name,
+				 text_quoted(parser->arena, word->value), warning));
 	parser->set_for_this_node[key] |= audience == THIS_NODE;
-	return problem ? bad_value(parser, config_key_name((size_t)key), problem) : NULL;
+	return problem ? bad_value(parser, name, problem) : NULL;
 }
 
 static bool denies_tcp(const struct word *word)
@@ -133,29 +152,32 @@ static const char *read_line(struct parser *parser, bool check_others, enum audi
 int config_parse(struct arena *arena, const struct config_source *source, const char *text,
 		 struct config *config, const char **error)
 {
-	struct parser parser = { .arena = arena, .config = config };
+	struct parser parser = { .arena = arena, .source = source, .config = config };
+	int errors = 0;
 
 	set_defaults(source, config);
 	words_start(&parser.words, text);
-	while (words_next_line(&parser.words)) {
+	while (errors < WARNINGS_MAX && words_next_line(&parser.words)) {
 		enum audience audience;
 		bool check_others =
 			source->check_every_line && config->warnings.count < WARNINGS_MAX;
 		const char *problem = read_line(&parser, check_others, &audience);
 
-		if (!problem)
-			continue;
-		const char *place = text_format(arena, "%s:%d", source->path, parser.word.line);
-		if (audience != OTHER_NODES) {
-			set_defaults(source, config);
-			*error =
-				text_printable(arena, text_format(arena, "%s: %s", place, problem));
-			return -1;
-		}
-		finding_add(arena, &config->warnings, SEVERITY_WARNING, FINDING_CONFIG_LINE,
-			    "NodeName", "%s: %s", place, problem);
+		if (problem && audience == OTHER_NODES)
+			warn(&parser, "NodeName", problem);
+		else if (problem && !errors++)
+			*error = at_line(&parser, problem);
 	}
-	return 0;
+	if (errors && !source->salvages)
+		set_defaults(source, config);
+	return errors ? -1 : 0;
+}
+
+const char *config_baseline_dir(const struct config *config)
+{
+	return config->written[KEY_StateDir] && !config->written[KEY_BaselineDir]
+		       ? config->state_dir
+		       : config->baseline_dir;
 }
 
 bool config_is_rdma_only(const struct config *config)

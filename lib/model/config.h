@@ -49,6 +49,11 @@ enum fail_jobs {
 	FAIL_NONE,
 };
 
+struct share_of_nodes {
+	int count; /* or UNSET */
+	bool is_percent;
+};
+
 struct finding_set {
 	bool has[FINDING_COUNT];
 };
@@ -68,6 +73,7 @@ struct config {
 	struct ipv4 oneslurm_subnet;
 	bool oneslurm_denied;	 /* its file exists, and this user may not read it */
 	bool has_rdma_only_line; /* TCPFallback=no, for this node or any other */
+	bool unusable; /* ib.conf is bad: only the settings that say where to report it count */
 	const char *node_name;
 	struct findings warnings;
 	/* The value that won for each key, as it was written: see config_key_name. */
@@ -78,6 +84,7 @@ struct config_source {
 	const char *path;
 	const char *node_name;
 	bool check_every_line; /* a bad line for other nodes gives the warning config-line */
+	bool salvages;	       /* a bad file leaves what its good lines set, and not the defaults */
 };
 
 /* Returns 0, or -1 with "FILE:LINE: problem; remedy" in *error, and the defaults in *config. */
@@ -86,5 +93,7 @@ int config_parse(struct arena *arena, const struct config_source *source, const 
 
 /* Whether a step that names no option is denied TCP. */
 bool config_is_rdma_only(const struct config *config);
+/* NULL for none. */
+const char *config_baseline_dir(const struct config *config);
 /* How long the hardware may take to answer. The rest of Timeout is kept for draining. */
 double config_probe_seconds(const struct config *config);

@@ -7,6 +7,7 @@
 #include <strings.h>
 
 #include "lib/base/number.h"
+#include "lib/model/names.h"
 #include "lib/model/ucx_tls.h"
 
 enum {
@@ -72,6 +73,9 @@ const char *config_parse_stacks(struct arena *arena, const char *value, unsigned
 	return NULL;
 }
 
+static const char long_number_remedy[] =
+	"brackets are shell wildcards, and stand for one character: write mlx5_[0-9],mlx5_1[01]";
+
 /* To the shell, [0-11] is 0 or 1. */
 static bool has_long_range(const char *pattern)
 {
@@ -103,8 +107,7 @@ const char *config_parse_patterns(struct arena *arena, const char *value, struct
 		if (bracket && !strchr(bracket, ']'))
 			return "close the bracket";
 		if (has_long_range(*pattern))
-			return "brackets are shell wildcards, and stand for one character: write "
-			       "mlx5_[0-9],mlx5_1[01]";
+			return long_number_remedy;
 	}
 	return NULL;
 }
@@ -114,6 +117,8 @@ struct setting {
 	struct arena *arena;
 	const char *value;
 	void *field;
+	const char *
+		*warning; /* for a slip that is taken all the same, since such files are in use */
 };
 
 static const char *set_device_mode(const struct setting *s)
@@ -146,21 +151,69 @@ static bool is_none(const struct setting *s)
 	return is_only(s, "none");
 }
 
+static const char port_remedy[] = "give devices, ports, interfaces or PCI addresses, such as "
+				  "mlx5_0,mlx5_1:1, with no brackets around them";
+
+/* Returns how many entries can name no port. *any_plain tells of one that has no wildcard. */
+static size_t warn_of_useless_entries(const struct setting *s, bool *any_plain)
+{
+	size_t useless = 0;
+
+	FOR_EACH (entry, (const struct strings *)s->field) {
+		if (!pattern_can_name_port(*entry)) {
+			*s->warning = port_remedy;
+			*any_plain |= !strpbrk(*entry, "*?[");
+			useless++;
+		} else if (pattern_lists_long_numbers(*entry)) {
+			*s->warning = long_number_remedy;
+		}
+	}
+	return useless;
+}
+
 /* An empty list stands for the default, which is "all". */
 static const char *set_wanted(const struct setting *s)
 {
-	*(struct strings *)s->field = (struct strings){ 0 };
+	struct strings *entries = s->field;
+	bool any_plain = false;
+
+	*entries = (struct strings){ 0 };
 	if (is_none(s) || is_only(s, "auto") || is_only(s, "cpu"))
 		return "give all, or a list; auto, cpu and none are for DefaultDevices";
-	return is_only(s, "all") ? NULL : config_parse_patterns(s->arena, s->value, s->field);
+	if (is_only(s, "all"))
+		return NULL;
+
+	const char *problem = config_parse_patterns(s->arena, s->value, entries);
+	if (problem)
+		return problem;
+	/* The one would switch every check off, and the other drain every node. */
+	return warn_of_useless_entries(s, &any_plain) == entries->count || any_plain ? port_remedy
+										     : NULL;
 }
 
 static const char *set_patterns(const struct setting *s)
 {
-	*(struct strings *)s->field = (struct strings){ 0 };
-	return is_none(s) ? NULL
-			  : config_parse_patterns(s->arena, is_only(s, "all") ? "*" : s->value,
-						  s->field);
+	struct strings *entries = s->field;
+
+	*entries = (struct strings){ 0 };
+	if (is_none(s))
+		return NULL;
+
+	const char *problem =
+		config_parse_patterns(s->arena, is_only(s, "all") ? "*" : s->value, entries);
+	FOR_EACH (entry, entries)
+		if (pattern_is_bracketed(*entry))
+			*s->warning = "write the list with no brackets around it";
+	return problem;
+}
+
+static const char *set_unwanted(const struct setting *s)
+{
+	const char *problem = set_patterns(s);
+
+	if (!problem)
+		warn_of_useless_entries(s, &(bool){ false });
+	return problem;
 }
 
 static const char *set_stacks(const struct setting *s)
@@ -267,21 +320,60 @@ static const char *set_subnet(const struct setting *s)
 		       : NULL;
 }
 
+static const char interface_remedy[] = "give the name of one interface, such as ib0 or eth0";
+
 static const char *set_interface(const struct setting *s)
 {
 	*(const char **)s->field = is_none(s) ? NULL : s->value;
 	for (const char *at = s->value; *at; at++)
 		if (*at <= ' ' || *at > '~' || strchr("/:,*?[", *at) ||
 		    at - s->value >= IFNAMSIZ - 1)
-			return "give the name of one interface, such as ib0 or eth0";
+			return interface_remedy;
+	if (!name_can_be_interface(s->value))
+		*s->warning = interface_remedy;
 	return NULL;
+}
+
+/* A name that no node has would drain them all. */
+static const char *set_ipoib_interface(const struct setting *s)
+{
+	return set_interface(s) || *s->warning ? interface_remedy : NULL;
 }
 
 static const char *set_path(const struct setting *s)
 {
+	if (s->value[0] != '/' || strlen(s->value) >= PATH_MAX / 2)
+		return "give an absolute path";
 	*(const char **)s->field = s->value;
-	return s->value[0] == '/' && strlen(s->value) < PATH_MAX / 2 ? NULL
-								     : "give an absolute path";
+	if (strchr(";,", s->value[strlen(s->value) - 1]))
+		*s->warning = "its last character is taken as part of the path; remove it";
+	return NULL;
+}
+
+static const char *set_path_or_none(const struct setting *s)
+{
+	*(const char **)s->field = NULL;
+	if (is_none(s))
+		return NULL;
+	return set_path(s) || *s->warning ? "give an absolute path with no ; or , after it, or none"
+					  : NULL;
+}
+
+static const char *set_share(const struct setting *s)
+{
+	struct share_of_nodes *share = s->field;
+	const char *at = s->value;
+	uint64_t count;
+
+	*share = (struct share_of_nodes){ .count = UNSET };
+	if (is_word(s->value, "unlimited"))
+		return NULL;
+	if (number_scan(&at, 10, &count) || (*at && !text_is(at, "%")) ||
+	    count > (*at ? 100 : COUNT_MAX))
+		return "give a count of nodes such as 20, a whole percentage such as 10%, or "
+		       "unlimited";
+	*share = (struct share_of_nodes){ (int)count, *at };
+	return NULL;
 }
 
 static const struct {
@@ -316,11 +408,13 @@ const char *config_key_nearest(const char *name)
 	return text_nearest(name, names);
 }
 
-const char *config_key_set(struct arena *arena, struct config *config, int key, const char *value)
+const char *config_key_set(struct arena *arena, struct config *config, int key, const char *value,
+			   const char **warning)
 {
 	config->written[key] = text_slice(arena, value, strlen(value));
 	return keys[key].set(&(struct setting){ .arena = arena,
 						.value = config->written[key],
+						.warning = warning,
 
 						.field = (char *)config + keys[key].offset });
 }

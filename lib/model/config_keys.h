@@ -13,7 +13,8 @@ int config_key_find(const char *name);
 const char *config_key_nearest(const char *name);
 
 /* These return NULL, or what is wrong with the value and how to fix it. */
-const char *config_key_set(struct arena *arena, struct config *config, int key, const char *value);
+const char *config_key_set(struct arena *arena, struct config *config, int key, const char *value,
+			   const char **warning);
 const char *config_parse_stacks(struct arena *arena, const char *value, unsigned *stacks);
 const char *config_parse_patterns(struct arena *arena, const char *value, struct strings *patterns);
 

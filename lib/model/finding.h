@@ -33,6 +33,11 @@ struct finding {
 	const char *message;
 	bool whole_step; /* it is the same on every node of a step, so one node prints it */
 	bool may_pass;	 /* a link that is still coming up would look like this */
+	bool at_boot;	 /* and so would one that has not been up yet in this boot */
+	/* If a resume may waive it: what it is about, under any name, and how much is left of that.
+	 */
+	const char *waiver;
+	double level;
 };
 
 struct findings {

@@ -15,24 +15,28 @@ enum subject_kind {
 
 enum finding_trait {
 	IGNORABLE =
-		1 << 0, /* it is about a node's health: Ignore may name it, and so may a drain */
+		1 << 0,	   /* it is about a node's health: Ignore may name it, and so may a drain */
+	WAIVABLE = 1 << 1, /* a resume waives it, where it rests on the baseline or on like rails */
 };
 
 /* clang-format off */
 #define FINDING_TABLE(ROW) \
 	/* A node's health */ \
-	ROW(HCA_NO_DRIVER, "hca-no-driver", CARD, IGNORABLE) \
-	ROW(TOO_FEW_PORTS, "too-few-ports", NODE, IGNORABLE) \
-	ROW(PORT_MISSING, "port-missing", PORT, IGNORABLE) \
-	ROW(PORT_DOWN, "port-down", PORT, IGNORABLE) \
-	ROW(PORT_INIT, "port-init", PORT, IGNORABLE) \
-	ROW(RATE_LOW, "rate-low", PORT, IGNORABLE) \
-	ROW(PCIE_NARROW, "pcie-narrow", PORT, IGNORABLE) \
-	ROW(PCIE_SLOW, "pcie-slow", PORT, IGNORABLE) \
+	ROW(HCA_NO_DRIVER, "hca-no-driver", CARD, IGNORABLE | WAIVABLE) \
+	ROW(TOO_FEW_PORTS, "too-few-ports", NODE, IGNORABLE | WAIVABLE) \
+	ROW(PORT_MISSING, "port-missing", PORT, IGNORABLE | WAIVABLE) \
+	ROW(PORT_DOWN, "port-down", PORT, IGNORABLE | WAIVABLE) \
+	ROW(PORT_INIT, "port-init", PORT, IGNORABLE | WAIVABLE) \
+	ROW(RATE_LOW, "rate-low", PORT, IGNORABLE | WAIVABLE) \
+	ROW(PCIE_NARROW, "pcie-narrow", PORT, IGNORABLE | WAIVABLE) \
+	ROW(PCIE_SLOW, "pcie-slow", PORT, IGNORABLE | WAIVABLE) \
 	ROW(PKEY_MISSING, "pkey-missing", PORT, IGNORABLE) \
 	ROW(VERBS_UNUSABLE, "verbs-unusable", PORT, IGNORABLE) \
 	ROW(LINK_FLAPPING, "link-flapping", PORT, IGNORABLE) \
 	ROW(LINK_ERRORS, "link-errors", PORT, IGNORABLE) \
+	ROW(HCA_FAULT, "hca-fault", PORT, IGNORABLE) \
+	ROW(PCIE_ERRORS, "pcie-errors", PORT, IGNORABLE) \
+	ROW(BOND_DEGRADED, "bond-degraded", INTERFACE, IGNORABLE) \
 	ROW(IPOIB_MISSING, "ipoib-missing", INTERFACE, IGNORABLE) \
 	ROW(IPOIB_DOWN, "ipoib-down", INTERFACE, IGNORABLE) \
 	ROW(IPOIB_ADDRESS, "ipoib-address", INTERFACE, IGNORABLE) \
@@ -81,6 +85,7 @@ enum finding_trait {
 	ROW(UCX_NO_RDMA, "ucx-no-rdma", SETTING, 0) \
 	ROW(UVERBS_DENIED, "uverbs-denied", PORT, 0) \
 	ROW(UVERBS_MISSING, "uverbs-missing", PORT, 0) \
+	ROW(CONFIG_WRITABLE, "config-writable", SETTING, 0) \
 	/* slurm-ib ping and ipoib */ \
 	ROW(BANDWIDTH_LOW, "bandwidth-low", NODE, 0) \
 	ROW(DATA_DAMAGED, "data-damaged", NODE, 0) \

@@ -8,7 +8,7 @@
 /* clang-format off */
 #define KEY_TABLE(ROW) \
 	ROW(Devices, struct strings, devices, wanted, { 0 }) \
-	ROW(ExcludeDevices, struct strings, exclude_devices, patterns, { 0 }) \
+	ROW(ExcludeDevices, struct strings, exclude_devices, unwanted, { 0 }) \
 	ROW(LinkLayer, enum link_layer, link_layer, link_layer, LINK_INFINIBAND) \
 	/* Jobs */ \
 	ROW(DefaultDevices, enum device_mode, default_devices, device_mode, DEVICES_AUTO) \
@@ -25,7 +25,7 @@
 	ROW(PKey, int, pkey, pkey, 0) \
 	ROW(Firmware, struct strings, firmware, patterns, { 0 }) \
 	ROW(IPoIBSubnet, struct ipv4, ipoib_subnet, subnet, { 0 }) \
-	ROW(IPoIBInterface, const char *, ipoib_interface, interface, NULL) \
+	ROW(IPoIBInterface, const char *, ipoib_interface, ipoib_interface, NULL) \
 	ROW(EthernetInterface, const char *, ethernet_interface, interface, NULL) \
 	/* Draining */ \
 	ROW(Action, enum action, action, action, ACTION_DRAIN) \
@@ -34,7 +34,10 @@
 	ROW(GraceTime, double, grace_time, grace_time, 5) \
 	ROW(Timeout, double, timeout, timeout, 8) \
 	ROW(UndrainAfter, int, undrain_after, undrain_after, 300) \
+	ROW(MaxDrained, struct share_of_nodes, max_drained, share, { .count = UNSET }) \
+	ROW(Publish, int, publish, no_yes, true) \
 	ROW(StateDir, const char *, state_dir, path, "/run/slurm-ib") \
+	ROW(BaselineDir, const char *, baseline_dir, path_or_none, "/var/lib/slurm-ib") \
 	ROW(MetricsFile, const char *, metrics_file, path, NULL) \
 	ROW(Scontrol, const char *, scontrol, path, SCONTROL_PATH)
 /* clang-format on */

@@ -30,6 +30,17 @@ bool port_shares_link(const struct port *a, const struct port *b)
 	       text_is(a->physical, b->physical);
 }
 
+bool port_is_link(const struct node *node, const struct port *port)
+{
+	if (!port_is_candidate(port) || !port->is_virtual_function)
+		return port_is_candidate(port);
+	FOR_EACH (other, &node->ports)
+		if (!other->is_virtual_function && port_is_candidate(other) &&
+		    port_shares_link(other, port))
+			return false;
+	return true;
+}
+
 bool port_is_psm(const struct port *port)
 {
 	const char *driver = *port->driver ? port->driver : port->device;
@@ -60,6 +71,8 @@ const char *port_state_text(struct arena *arena, const struct port *port)
 
 	if (port->state != PORT_DOWN || index >= LENGTH(physical) || !physical[index])
 		return port_state_name(port->state);
+	if (port->link_layer == LINK_ETHERNET && index == PHYSICAL_POLLING)
+		return "DOWN (no carrier)";
 	return text_format(arena, "DOWN (%s)", physical[index]);
 }
 

@@ -13,7 +13,8 @@
 enum {
 	NO_NUMA = -1,
 	NO_PORT = -1,
-	LOCAL_DISTANCE = 10
+	LOCAL_DISTANCE = 10,
+	RAIL_GPUS_MIN = 4 /* with fewer, the GPUs' ports are not compared with each other */
 };
 
 struct pci {
@@ -33,6 +34,7 @@ enum port_state {
 };
 
 enum {
+	PHYSICAL_POLLING = 2,
 	PHYSICAL_DISABLED = 3
 };
 
@@ -59,7 +61,10 @@ enum answer {
 	ROW(LINK_DOWNED, "link_downed", UINT8_MAX) \
 	ROW(INTEGRITY, "local_link_integrity_errors", 15) \
 	ROW(OVERRUN, "excessive_buffer_overrun_errors", 15) \
-	ROW(SYMBOL, "symbol_error", UINT16_MAX)
+	ROW(SYMBOL, "symbol_error", UINT16_MAX) \
+	ROW(RECEIVE, "port_rcv_errors", UINT16_MAX) \
+	ROW(RECOVERY, "link_error_recovery", UINT8_MAX) \
+	ROW(AER, "aer", 0) /* no file of the port: the sum over its PCIe path */
 /* clang-format on */
 
 enum counter {
@@ -69,6 +74,21 @@ enum counter {
 };
 
 #define NO_COUNT UINT64_MAX
+
+enum pcie_measure {
+	PCIE_WIDTH, /* lanes */
+	PCIE_SPEED, /* GT/s */
+	PCIE_MEASURES,
+};
+
+/* The links from a card to the root, by one measure. */
+struct pcie_path {
+	double least;
+	/* The lowest link that runs under what its ends can do, if ceiling is not 0. */
+	double low, ceiling;
+	char low_at[20];
+	bool both_ends_known;
+};
 
 struct port {
 	char name[72]; /* "mlx5_0:1" */
@@ -87,7 +107,9 @@ struct port {
 	enum link_layer link_layer;
 	enum exclusion exclusion;
 
+	uint64_t card_guid; /* the device's node GUID */
 	enum port_state state;
+	bool firmware_error; /* is why its state is unknown */
 	int physical_state;
 	double rate; /* Gb/s */
 	uint64_t subnet_prefix, guid, sm_lid;
@@ -97,6 +119,8 @@ struct port {
 	char firmware[64];
 	int pcie_width;
 	double pcie_speed; /* GT/s */
+	struct pcie_path path[PCIE_MEASURES];
+	double path_capacity; /* Gb/s */
 	enum answer has_pkey;
 	uint64_t counters[COUNTER_COUNT]; /* or NO_COUNT */
 };
@@ -110,7 +134,7 @@ enum interface_kind {
 
 struct interface {
 	char name[IFNAMSIZ];
-	char master[IFNAMSIZ]; /* the bond that an IPoIB interface belongs to */
+	char master[IFNAMSIZ]; /* the bond that it belongs to */
 	enum interface_kind kind;
 	int port; /* an index into the node's ports, or NO_PORT */
 	enum answer is_up, carrier;
@@ -149,10 +173,32 @@ struct site_variable {
 	char value[2048];
 };
 
+enum card_event_kind {
+	CARD_FAULT,
+	CARD_COMMAND_TIMEOUT, /* a fault, unless it was only a lost interrupt */
+	CARD_RECOVERED,
+	CARD_COMMAND_RECOVERED,
+	CARD_DEGRADED,
+};
+
+/* What the kernel has said of a PCI function. */
+struct card_event {
+	char address[20];
+	enum card_event_kind kind;
+	double uptime;
+	char words[48]; /* ours, not the kernel's */
+};
+
+struct card_events {
+	ARRAY_OF(struct card_event);
+};
+
 struct node {
 	struct node_facts {
 		char boot_id[40];
-		int64_t time; /* seconds since the epoch */
+		int64_t time;	 /* seconds since the epoch */
+		double uptime;	 /* seconds; 0 if it is not known, which counts as long */
+		bool log_denied; /* this user may not read the kernel log */
 		bool addresses_known;
 		bool vpd_denied; /* this user could not tell management cards from others */
 	} facts;
@@ -184,6 +230,7 @@ struct node {
 	struct {
 		ARRAY_OF(struct site_variable);
 	} site_variables;
+	struct card_events card_events; /* the last of each kind for each function, oldest first */
 };
 
 struct ports {
@@ -196,6 +243,8 @@ bool port_is_active_candidate(const struct port *port);
 bool port_shares_card(const struct port *a, const struct port *b);
 /* Whether two ports are SR-IOV functions of one physical port. */
 bool port_shares_link(const struct port *a, const struct port *b);
+/* A candidate, and no virtual function of another candidate. */
+bool port_is_link(const struct node *node, const struct port *port);
 /* Omni-Path and TrueScale: judged for health, but their jobs do better without UCX. */
 bool port_is_psm(const struct port *port);
 bool port_is_usable(const struct port *port);

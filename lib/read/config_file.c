@@ -54,7 +54,7 @@ static const char *read_file(struct arena *arena, const char *path, struct conte
 			   line);
 }
 
-static void add_oneslurm(struct sysroot *root, struct config *config)
+void config_add_oneslurm(struct sysroot *root, struct config *config)
 {
 	struct contents file;
 
@@ -95,6 +95,6 @@ int config_load(struct sysroot *root, const struct config_source *source, struct
 	}
 	if (config_parse(arena, &from, file.bytes ? file.bytes : "", config, error))
 		return -1;
-	add_oneslurm(root, config);
+	config_add_oneslurm(root, config);
 	return 0;
 }

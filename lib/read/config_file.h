@@ -11,3 +11,5 @@
  */
 int config_load(struct sysroot *root, const struct config_source *source, struct config *config,
 		const char **error);
+/* The second half of config_load. */
+void config_add_oneslurm(struct sysroot *root, struct config *config);

@@ -108,6 +108,21 @@ static void read_ipoib(struct sysroot *root, const struct node *node, struct int
 		interface->port = port_by_function(root, node, interface->name, LINK_INFINIBAND);
 }
 
+/* Its master may as well be a bridge. */
+static void read_bond_member(struct sysroot *root, const struct node *node,
+			     struct interface *interface)
+{
+	const char *master = sysroot_link(root, NET "/master", interface->name);
+	bool is_bond = master && sysroot_exists(root, NET "/bonding", text_basename(master));
+
+	FOR_EACH (port, &node->ports)
+		is_bond |= master && !*port->parent && text_is(port->netdev, text_basename(master));
+	if (is_bond) {
+		STORE(interface->master, text_basename(master));
+		read_condition(root, interface);
+	}
+}
+
 static void read_ethernet(struct sysroot *root, unsigned scope, const struct node *node,
 			  struct interface *interface)
 {
@@ -119,6 +134,8 @@ static void read_ethernet(struct sysroot *root, unsigned scope, const struct nod
 		if (port->link_layer == LINK_ETHERNET) {
 			interface->port =
 				port_by_function(root, node, interface->name, LINK_ETHERNET);
+			if (scope & READ_HEALTH)
+				read_bond_member(root, node, interface);
 			return;
 		}
 	}

@@ -36,6 +36,30 @@ static double leading_decimal(const char *text)
 	return text && number_scan_decimal(&text, &number) == 0 && number < 1e6 ? number : 0;
 }
 
+static void read_state(struct sysroot *root, struct port *port)
+{
+	const char *text = port_text(root, port, "state");
+
+	port->firmware_error =
+		!text && (errno == ENOLINK || errno == EIO || errno == ENXIO || errno == ETIMEDOUT);
+	port->state = (enum port_state)leading_number(text, PORT_ACTIVE_DEFER);
+}
+
+/* On RoCE, mlx5 calls any port without carrier Disabled. Only its interface tells whether it is. */
+static void read_physical_state(struct sysroot *root, struct port *port)
+{
+	uint64_t flags = IFF_UP;
+
+	port->physical_state =
+		leading_number(port_text(root, port, "phys_state"), PHYSICAL_STATE_MAX);
+	if (port->link_layer != LINK_ETHERNET || port->physical_state != PHYSICAL_DISABLED)
+		return;
+	sysroot_number(root, &flags, "sys/class/net/%s/flags",
+		       *port->netdev ? port->netdev : port->interface);
+	if (flags & IFF_UP)
+		port->physical_state = PHYSICAL_POLLING;
+}
+
 static enum answer read_has_pkey(struct sysroot *root, const struct port *port, int wanted)
 {
 	for (int index = 0; index < PKEY_TABLE_MAX; index++) {
@@ -58,16 +82,17 @@ static void read_counters(struct sysroot *root, struct port *port)
 			       PORT "/hw_counters/link_downed", port->device, port->number);
 		return;
 	}
-	for (enum counter i = 0; i < COUNTER_COUNT; i++)
+	for (enum counter i = 0; i < COUNTER_AER; i++)
 		sysroot_number(root, &port->counters[i], PORT "/counters/%s", port->device,
 			       port->number, counter_name(i));
 }
 
-static void read_requirements(struct sysroot *root, const struct config *config, bool all,
+static void read_requirements(struct sysroot *root, const struct config *config, unsigned scope,
 			      struct port *port)
 {
 	const char *function = *port->parent ? "" : port->pci.directory;
 	const char *firmware = NULL;
+	bool all = scope & READ_DETAILS;
 
 	if (*function && (all || config->min_pcie_width))
 		port->pcie_width = leading_number(
@@ -75,7 +100,7 @@ static void read_requirements(struct sysroot *root, const struct config *config,
 	if (*function && (all || config->min_pcie_speed > 0))
 		port->pcie_speed =
 			leading_decimal(sysroot_text(root, "%s/current_link_speed", function));
-	if (all || config->firmware.count)
+	if (all || config->firmware.count || (scope & READ_SIGNALS))
 		firmware = sysroot_text(root, "sys/class/infiniband/%s/fw_ver", port->device);
 	if (firmware)
 		STORE(port->firmware, firmware);
@@ -88,14 +113,12 @@ static void read_link(struct sysroot *root, const struct config *config, unsigne
 {
 	bool details = scope & READ_DETAILS;
 
-	port->state =
-		(enum port_state)leading_number(port_text(root, port, "state"), PORT_ACTIVE_DEFER);
+	read_state(root, port);
 	if (!port_is_candidate(port) && !details)
 		return;
 	if (port->state == PORT_DOWN)
-		port->physical_state =
-			leading_number(port_text(root, port, "phys_state"), PHYSICAL_STATE_MAX);
-	if ((scope & READ_HEALTH) && port_is_candidate(port))
+		read_physical_state(root, port);
+	if ((scope & READ_SIGNALS) && port_is_candidate(port))
 		read_counters(root, port);
 	if (!port_is_active(port))
 		return;
@@ -104,7 +127,24 @@ static void read_link(struct sysroot *root, const struct config *config, unsigne
 	if ((scope & READ_CHOICE) && port->link_layer == LINK_INFINIBAND)
 		sysroot_number(root, &port->sm_lid, PORT "/sm_lid", port->device, port->number);
 	if ((scope & READ_HEALTH) || details)
-		read_requirements(root, config, details, port);
+		read_requirements(root, config, scope, port);
+	if ((scope & READ_SIGNALS) && port_is_candidate(port))
+		read_pcie_path(root, port);
+}
+
+/* "0002:c903:0000:0100" */
+static void read_card_guid(struct sysroot *root, struct port *port)
+{
+	const char *text = sysroot_text(root, "sys/class/infiniband/%s/node_guid", port->device);
+	uint64_t guid = 0, group;
+
+	for (int i = 0; i < 4; i++) {
+		if (!text || (i && *text++ != ':') || number_scan(&text, 16, &group) ||
+		    group > UINT16_MAX)
+			return;
+		guid = guid << 16 | group;
+	}
+	port->card_guid = guid;
 }
 
 void read_links(struct sysroot *root, const struct config *config, unsigned scope,
@@ -115,6 +155,8 @@ void read_links(struct sysroot *root, const struct config *config, unsigned scop
 				port->exclusion != EXCLUDED_MANAGEMENT &&
 				port->exclusion != EXCLUDED_CONTAINER;
 
+		if (scope & READ_HEALTH)
+			read_card_guid(root, port);
 		if (port_is_candidate(port) || nameable || (scope & READ_DETAILS))
 			read_link(root, config, scope, port);
 	}

@@ -79,11 +79,14 @@ void read_driverless(struct sysroot *root, struct node *node)
 	struct strings addresses = sysroot_list(root, "sys/bus/pci/devices");
 
 	FOR_EACH (address, &addresses) {
-		struct pci pci = { .numa = NO_NUMA };
-
-		if (!is_infiniband(root, *address) || has_rdma_device(node, *address) ||
-		    STORE(pci.address, *address))
+		if (!is_infiniband(root, *address) || has_rdma_device(node, *address))
 			continue;
+
+		struct pci pci =
+			pci_from_link(sysroot_link(root, "sys/bus/pci/devices/%s", *address));
+		if (STORE(pci.address, *address))
+			continue;
+		pci_read_numa(root, &pci);
 
 		const char *driver = sysroot_link(root, "sys/bus/pci/devices/%s/driver", *address);
 		if (driver && (strstr(text_basename(driver), "vfio") ||

@@ -4,6 +4,8 @@
 #include <errno.h>
 #include <sys/wait.h>
 
+#include "lib/read/stuck.h"
+
 /*
  * The child sends a header and every array of the node, before it touches libibverbs. Then it
  * sends the ports again. So if a provider crashes, what sysfs said is still known.
@@ -19,7 +21,8 @@
 	X(distances) \
 	X(cpus) \
 	X(gpus) \
-	X(site_variables)
+	X(site_variables) \
+	X(card_events)
 /* clang-format on */
 
 struct header {
@@ -40,6 +43,7 @@ static int read_and_send(int fd, void *context)
 	struct header header = { 0 };
 	struct node *node = &header.node;
 
+	stuck_announce(errand->root.arena, errand->request);
 	if (read_node(&errand->root, errand->request, node))
 		strncpy(header.read_error, errand->root.read_error, sizeof(header.read_error) - 1);
 
@@ -90,7 +94,9 @@ struct probing probe_start(const struct sysroot *root, const struct read_request
 	struct errand errand = { *root, request };
 	struct probing probing = { .root = *root };
 
-	if (child_start(root->arena, &probing.child, read_and_send, &errand))
+	if (stuck_count(root->arena, request->config) >= (request->for_job ? 1 : 2))
+		probing.error = ETIMEDOUT;
+	else if (child_start(root->arena, &probing.child, read_and_send, &errand))
 		probing.error = errno;
 	return probing;
 }
@@ -108,6 +114,9 @@ struct probe probe_finish(struct probing *probing, double deadline)
 				 .child = &probing->child,
 				 .deadline = deadline };
 
+	if (probing->error == ETIMEDOUT)
+		return failure(root, PROBE_TIMED_OUT,
+			       "an earlier read of the hardware is still stuck in the kernel");
 	if (probing->error)
 		return failure(root, PROBE_FAILED,
 			       text_format(root->arena, "cannot start a process: %s",

@@ -26,7 +26,7 @@ struct probe probe_node(const struct sysroot *root, const struct read_request *r
 struct probing {
 	struct sysroot root;
 	struct child child;
-	int error; /* if there is no child */
+	int error; /* if there is no child; ETIMEDOUT if earlier ones are stuck */
 };
 
 struct probing probe_start(const struct sysroot *root, const struct read_request *request);

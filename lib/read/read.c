@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "lib/read/read.h"
 
+#include <errno.h>
 #include <time.h>
 
 #include "lib/model/candidates.h"
@@ -8,11 +9,14 @@
 struct node_facts read_facts(struct sysroot *root)
 {
 	const char *boot_id = sysroot_identity(root, "proc/sys/kernel/random/boot_id");
+	const char *uptime = sysroot_text(root, "proc/uptime");
 	struct node_facts facts = { .time = time(NULL) };
 	uint64_t clock;
 
 	if (!boot_id || strpbrk(boot_id, " \n") || STORE(facts.boot_id, boot_id) || !*boot_id)
 		STORE(facts.boot_id, "unknown");
+	if (uptime && (number_scan_decimal(&uptime, &facts.uptime) || facts.uptime > 1e9))
+		facts.uptime = 0;
 	if (!sysroot_is_live(root) && sysroot_number(root, &clock, "clock") == 0 &&
 	    clock <= UINT32_MAX)
 		facts.time = (int64_t)clock;
@@ -46,10 +50,6 @@ int read_node(struct sysroot *root, const struct read_request *request, struct n
 	read_links(root, config, scope, node);
 
 	int active = active_candidates(node);
-	bool lacks_ports = active == 0 || active < config->min_ports;
-	if ((scope & READ_PCI_BUS) || ((scope & READ_HEALTH) && lacks_ports))
-		read_driverless(root, node);
-
 	if ((scope & READ_GPUS) || ((scope & READ_CHOICE) && active > 1)) {
 		FOR_EACH (port, &node->ports)
 			pci_read_numa(root, &port->pci);
@@ -59,5 +59,13 @@ int read_node(struct sysroot *root, const struct read_request *request, struct n
 		read_gpus(root, node);
 		read_gres(root, config->node_name, node);
 	}
+
+	bool may_lack_a_card =
+		active == 0 || active < config->min_ports || node->gpus.count >= RAIL_GPUS_MIN;
+	if ((scope & READ_PCI_BUS) || ((scope & READ_HEALTH) && may_lack_a_card))
+		read_driverless(root, node);
+	if ((scope & READ_SIGNALS) && node->ports.count &&
+	    read_card_events(root, &node->card_events))
+		node->facts.log_denied = errno == EPERM || errno == EACCES;
 	return root->read_error ? -1 : 0;
 }

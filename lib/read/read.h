@@ -7,19 +7,21 @@
 
 /* Each read of a port's state, rate, counter or key calls the firmware, so callers choose. */
 enum read_scope {
-	READ_HEALTH = 1 << 0,	 /* counters, and what ib.conf asks of each port */
+	READ_HEALTH = 1 << 0,	 /* what ib.conf and the baseline ask of each port */
 	READ_CHOICE = 1 << 1,	 /* fabrics, the site's variables, and CPUs if there is a choice */
 	READ_GPUS = 1 << 2,	 /* GPUs, and CPUs in any case */
 	READ_DETAILS = 1 << 3,	 /* of every port, whatever ib.conf asks */
 	READ_PCI_BUS = 1 << 4,	 /* HCAs with no RDMA device, even if no port is lacking */
 	READ_CORES = 1 << 5,	 /* which CPUs are one core, for tasks that share out ports */
 	READ_ANY_STATE = 1 << 6, /* of the other ports too, which a job's own list may name */
+	READ_SIGNALS = 1 << 7,	 /* counters, PCIe paths and the kernel log */
 };
 
 struct read_request {
 	const struct config *config;
 	unsigned scope;
-	bool saves_vpd; /* note in StateDir what the slow VPD said */
+	bool saves_vpd; /* note in StateDir what the slow VPD said, and that a probe is under way */
+	bool for_job;	/* start no probe while an earlier one is stuck; others start a second */
 };
 
 /* Everything that sysfs tells. Returns -1 if the root's read_error is set. */
@@ -39,11 +41,17 @@ void read_addresses(struct sysroot *root, struct node *node);
 void read_vpd(struct sysroot *root, const struct read_request *request, struct node *node);
 void read_links(struct sysroot *root, const struct config *config, unsigned scope,
 		struct node *node);
+void read_pcie_path(struct sysroot *root, struct port *port);
 void read_driverless(struct sysroot *root, struct node *node);
 void read_cpus(struct sysroot *root, unsigned scope, struct node *node);
 void read_gpus(struct sysroot *root, struct node *node);
 void read_gres(struct sysroot *root, const char *node_name, struct node *node);
 void read_site_variables(struct sysroot *root, struct node *node);
+
+/* What the kernel log says of the cards. Returns -1, with errno, if it cannot be read. */
+int read_card_events(struct sysroot *root, struct card_events *events);
+/* Adds the event of one record of /dev/kmsg, if it has one. */
+void kmsg_add_event(struct arena *arena, const char *record, struct card_events *events);
 
 /* Where the target of a sysfs link lies on the PCI bus; nowhere if it is NULL or not PCI. */
 struct pci pci_from_link(const char *target);

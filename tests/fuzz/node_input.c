@@ -4,7 +4,7 @@
 
 #include "cli/pin.h"
 #include "lib/base/store.h"
-#include "lib/gate/scontrol.h"
+#include "lib/gate/slurm.h"
 #include "lib/gate/state_files.h"
 #include "lib/health/judge.h"
 #include "lib/health/metrics.h"
@@ -38,9 +38,10 @@ static void judge_and_check(struct arena *arena, const struct history *earlier,
 
 	struct verdict verdict = { .findings = history.findings, .history = history };
 	if (findings_fault(&verdict.findings))
-		expect_printable(arena, reason_format(arena, &verdict, false));
+		expect_printable(arena, reason_format(arena, &verdict,
+						      findings_fault(&verdict.findings), false));
 	expect_history_survives(arena, &history);
-	metrics_format(arena, node, &history.findings, 0);
+	metrics_format(arena, node, &history.findings, &(struct drains){ 0 }, 0);
 }
 
 static void use_node(struct arena *arena, const struct node *node)
@@ -125,18 +126,26 @@ void fuzz_vpd(struct arena *arena, const struct contents *input)
 static struct drain_step decide(struct arena *arena, struct drains *drains,
 				const struct slurm_node *slurm, bool unhealthy)
 {
-	struct verdict verdict = { .conclusive = true, .node = tree_node() };
+	struct verdict verdict = { .conclusive = true,
+				   .node = tree_node(),
+				   .history.baseline.origin = BASELINE_OWN };
 	struct config config = *tree_config();
-	int64_t now = tree_node()->facts.time;
 
 	config.undrain_after = 0;
+	config.publish = false;
 	if (unhealthy)
 		finding_add(arena, &verdict.findings, SEVERITY_CRITICAL, FINDING_PORT_DOWN,
 			    "mlx5_0:1", "it is DOWN");
 
-	struct situation situation = { &config, &verdict, HEALTH_CHECK, now, slurm };
+	struct situation situation = { &config,
+				       &verdict,
+				       HEALTH_CHECK,
+				       tree_node()->facts,
+				       .slurm = slurm,
+				       .cluster = &(struct slurm_nodes){ 0 },
+				       .controller_started = &(int64_t){ 0 } };
 	struct drain_step step = drain_step(arena, drains, &situation);
-	return step.action == RESTART_HISTORY ? drain_step(arena, &step.state, &situation) : step;
+	return step.action == AMEND_HISTORY ? drain_step(arena, &step.state, &situation) : step;
 }
 
 /* A healthy node is never drained, and a reason that is not ours is never lifted or replaced. */
@@ -166,8 +175,10 @@ static void check_drains(struct arena *arena, struct drains *drains)
 
 	EXPECT(drains_parse(arena, &lines, &again) == 0);
 	EXPECT(text_is(written, drains_format(arena, &again)));
-	EXPECT(decide(arena, drains, &(struct slurm_node){ .reason = "" }, true).action == DRAIN);
-	EXPECT(decide(arena, &again, &(struct slurm_node){ .drained = true, .reason = "fan" },
+	EXPECT(decide(arena, drains, &(struct slurm_node){ .reason = "", .comment = "" }, true)
+		       .action == DRAIN);
+	EXPECT(decide(arena, &again,
+		      &(struct slurm_node){ .drained = true, .reason = "fan", .comment = "" },
 		      false)
 		       .action == LEAVE);
 }

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* When a node is drained and undrained, under a clock that the test sets. */
-#include "lib/gate/scontrol.h"
+#include "lib/gate/slurm.h"
 #include "lib/gate/state_files.h"
 #include "tests/unit/unit.h"
 
@@ -28,12 +28,21 @@ static struct cluster cluster_with(const char *settings)
 /* One health check, which finds this port down, or nothing for NULL. */
 static enum drain_action check(struct cluster *cluster, const char *down, int64_t seconds)
 {
-	struct verdict verdict = { .conclusive = true, .node = &cluster->node };
-	struct situation situation = { &cluster->config, &verdict, HEALTH_CHECK, START + seconds,
-				       &cluster->slurm };
+	struct verdict verdict = { .conclusive = true,
+				   .node = &cluster->node,
+				   .history.baseline.origin = BASELINE_OWN };
+	struct situation situation = { &cluster->config,
+				       &verdict,
+				       HEALTH_CHECK,
+				       { .boot_id = "first", .time = START + seconds },
+				       .slurm = &cluster->slurm,
+				       .cluster = &(struct slurm_nodes){ 0 },
+				       .controller_started = &(int64_t){ 0 } };
 	struct strings lines = text_split(ARENA, drains_format(ARENA, &cluster->drains), '\n');
 	enum drain_action taken = LEAVE;
 
+	cluster->config.publish = false;
+	cluster->slurm.comment = "";
 	assert_int_equal(drains_parse(ARENA, &lines, &cluster->drains), 0);
 	if (down)
 		finding_add(ARENA, &verdict.findings, SEVERITY_CRITICAL, FINDING_PORT_DOWN, down,
@@ -45,7 +54,7 @@ static enum drain_action check(struct cluster *cluster, const char *down, int64_
 		if (step.action == LEAVE)
 			return taken;
 		assert_int_equal(taken, LEAVE);
-		if (step.action == RESTART_HISTORY) {
+		if (step.action == AMEND_HISTORY) {
 			cluster->resumed = true;
 			continue;
 		}
@@ -66,7 +75,8 @@ TEST(a_node_returns_after_undrain_after_seconds_of_good_health)
 	struct cluster cluster = cluster_with("");
 
 	assert_int_equal(check(&cluster, "mlx5_0:1", 0), DRAIN);
-	assert_string_equal(cluster.slurm.reason, "slurm-ib: port-down mlx5_0:1: DOWN");
+	assert_string_equal(cluster.slurm.reason,
+			    "slurm-ib: port-down mlx5_0:1: DOWN [v1 shape=0]");
 	assert_int_equal(check(&cluster, "mlx5_0:1", 1), LEAVE);
 	assert_int_equal(check(&cluster, NULL, 1000), LEAVE);
 	assert_int_equal(check(&cluster, NULL, 1299), LEAVE);
@@ -169,7 +179,7 @@ TEST(the_reason_moves_on_once_its_subject_is_healthy)
 	check(&cluster, "mlx5_0:1", 0);
 	assert_int_equal(check(&cluster, "mlx5_1:1", 1), DRAIN);
 	assert_contains(cluster.slurm.reason, "mlx5_1:1");
-	assert_int_equal(cluster.drains.recent[1], 0);
+	assert_int_equal(cluster.drains.past.count, 1);
 }
 
 TEST(what_is_not_ours_is_left_as_it_is)

@@ -5,8 +5,7 @@
 #include "tests/unit/unit.h"
 
 enum {
-	START = 1800000000,
-	MINUTE = 60
+	START = 1800000000
 };
 
 struct watch {
@@ -86,15 +85,20 @@ TEST(a_rise_since_a_sample_outside_the_window_does_not_count)
 	assert_string_equal(look(&watch, (int64_t)2 * DAY), "");
 }
 
-TEST(a_fall_a_new_boot_or_a_clock_set_back_starts_a_new_baseline)
+TEST(flaps_outlast_a_reset_and_a_step_of_the_clock_but_not_a_reboot)
 {
 	struct watch watch = watching("");
 
 	assert_string_equal(look_after_flaps(&watch, 9, MINUTE), flapping);
 	watch.counters[COUNTER_LINK_DOWNED] = 4;
-	assert_string_equal(look(&watch, 120), "");
-	assert_string_equal(look_after_flaps(&watch, 3, 180), flapping);
-	assert_string_equal(look(&watch, -HOUR), "");
+	assert_string_equal(look(&watch, 120), flapping);
+	assert_contains(watch.history.findings.at[0].message, "9 times");
+	watch.node.facts.uptime = 1000;
+	assert_string_equal(look(&watch, -HOUR), flapping);
+	watch.node.facts.uptime += MINUTE;
+	assert_string_equal(look(&watch, (int64_t)9 * DAY), flapping);
+	watch.node.facts.uptime += DAY;
+	assert_string_equal(look(&watch, (int64_t)10 * DAY), "");
 	STORE(watch.node.facts.boot_id, "second");
 	watch.counters[COUNTER_LINK_DOWNED] = 50;
 	assert_string_equal(look(&watch, 240), "");
@@ -182,7 +186,8 @@ TEST(what_cannot_be_read_is_no_fault)
 	watch.node.ports.at[1].rate = 0;
 	watch.node.ports.at[1].opens = UNKNOWN;
 	STORE(watch.node.ports.at[1].open_problem, "libibverbs cannot be loaded");
-	assert_string_equal(look(&watch, 1), "info verbs-unusable mlx5_1:1");
+	assert_string_equal(look(&watch, 1),
+			    "warning probe-failed mlx5_0:1, info verbs-unusable mlx5_1:1");
 }
 
 TEST(the_reason_names_the_port_that_failed_and_not_the_one_without_a_cable)
@@ -223,7 +228,7 @@ int main(void)
 		RUN(three_flaps_count_within_an_hour_and_then_age_out),
 		RUN(five_flaps_count_within_a_day),
 		RUN(a_rise_since_a_sample_outside_the_window_does_not_count),
-		RUN(a_fall_a_new_boot_or_a_clock_set_back_starts_a_new_baseline),
+		RUN(flaps_outlast_a_reset_and_a_step_of_the_clock_but_not_a_reboot),
 		RUN(errors_count_only_where_the_link_surely_stayed_up),
 		RUN(symbol_errors_add_up_over_an_hour_in_a_file_that_stays_small),
 		RUN(a_stuck_counter_is_noted_and_is_no_fault),

@@ -1,0 +1,70 @@
+/* SPDX-License-Identifier: MIT */
+/* What a node should have: the best that it has shown, across reboots. */
+#pragma once
+
+#include "lib/health/shape.h"
+#include "lib/health/tag.h"
+
+/* A port that was active. It is known by its card's GUID, else by its PCI address. */
+struct expected_port {
+	uint64_t guid;
+	const char *pci;
+	int number;
+	const char *name, *interface; /* as it was last seen, for messages and for Devices */
+	enum link_layer link_layer;   /* LINK_OTHER if format 1 did not tell */
+	uint64_t prefix;
+	int64_t since;
+	double rate;
+	double path[PCIE_MEASURES];
+	bool accepted;		/* its PCIe path, by check --forget */
+	const struct port *now; /* in the node that the baseline was last advanced with, or NULL */
+};
+
+/* A finding that an administrator let pass by resuming the node. */
+struct waiver {
+	const char *key; /* see struct finding */
+	double level;
+	const char *id, *subject;
+	int64_t since;
+};
+
+struct waivers {
+	ARRAY_OF(struct waiver);
+};
+
+enum baseline_origin {
+	BASELINE_NEW,	    /* Slurm may still know better */
+	BASELINE_INHERITED, /* the node has not shown the shape that Slurm had for it */
+	BASELINE_OWN,
+};
+
+struct baseline {
+	enum baseline_origin origin;
+	struct {
+		ARRAY_OF(struct expected_port);
+	} ports;
+	struct {
+		ARRAY_OF(uint64_t);
+	} cards; /* the GUID of every RDMA device that was seen last, candidate or not */
+	struct waivers waivers;
+	const char *selection; /* see struct tag */
+	int64_t accepted;      /* when check --forget ran */
+	struct tag inherited;
+};
+
+/* The baseline with this reading added. Another machine's is dropped. */
+struct baseline baseline_advance(struct arena *arena, const struct baseline *earlier,
+				 const struct config *config, const struct node *node);
+/* check --forget: the node as it is now is what is intended. */
+struct baseline baseline_accept(struct arena *arena, const struct config *config,
+				const struct node *node);
+
+const struct expected_port *baseline_of(const struct baseline *baseline, const struct port *port);
+/* The shape that Slurm had, while it is still to be shown; else no port. */
+struct shape baseline_inherited_shape(struct arena *arena, const struct baseline *baseline);
+struct tag baseline_tag(struct arena *arena, const struct baseline *baseline);
+
+/* A waiver's key: "WHAT/CARD:PORT". */
+const char *waiver_key(struct arena *arena, const char *what, uint64_t guid, const char *pci,
+		       int number);
+const struct waiver *waivers_find(const struct waivers *waivers, const char *key);

@@ -1,0 +1,92 @@
+/* SPDX-License-Identifier: MIT */
+/* Whether a port's card works: what the kernel has said of it, and whether its firmware answers. */
+#include "lib/health/judge.h"
+
+#define DMESG_REMEDY "see dmesg, and reset the card or reboot"
+
+struct story {
+	const struct card_event *fault, *recovery, *degraded;
+};
+
+static struct story story_of(const struct card_events *events, const char *address)
+{
+	const struct card_event *timeout = NULL;
+	struct story story = { 0 };
+
+	FOR_EACH (event, events) {
+		if (!text_is(event->address, address))
+			continue;
+		if (event->kind == CARD_FAULT) {
+			story.fault = event;
+		} else if (event->kind == CARD_COMMAND_TIMEOUT) {
+			timeout = event;
+		} else if (event->kind == CARD_DEGRADED) {
+			story.degraded = event;
+		} else {
+			story.recovery = event;
+			story.fault = event->kind == CARD_RECOVERED ? NULL : story.fault;
+			timeout = NULL;
+		}
+	}
+	if (timeout && (!story.fault || timeout > story.fault))
+		story.fault = timeout;
+	return story;
+}
+
+static bool is_recent(const struct node *node, const struct card_event *event)
+{
+	return event && node->facts.uptime > 0 && node->facts.uptime - event->uptime <= HOUR;
+}
+
+/* Its other port may never have had a cable. */
+static bool card_works(const struct node *node, const struct port *port)
+{
+	FOR_EACH (sibling, &node->ports)
+		if ((sibling == port || port_shares_card(port, sibling)) &&
+		    port_is_active(sibling) && sibling->opens != NO)
+			return true;
+	return false;
+}
+
+static bool is_first_of_function(const struct node *node, const struct port *port)
+{
+	for (const struct port *earlier = node->ports.at; earlier < port; earlier++)
+		if (port_is_candidate(earlier) && text_is(earlier->pci.address, port->pci.address))
+			return false;
+	return true;
+}
+
+void judge_card_events(const struct judge *judge, const struct port *port)
+{
+	const struct node *node = judge->node;
+	const struct port_history *past = history_of(judge->history, port->name);
+	const char *address = port->pci.address;
+	struct story story = { 0 };
+
+	if (!*port->parent && is_first_of_function(node, port))
+		story = story_of(&judge->history->card_events, address);
+
+	if (story.fault && (is_recent(node, story.fault) || !card_works(node, port)))
+		REPORT(SEVERITY_CRITICAL, FINDING_HCA_FAULT,
+		       "the kernel reported \"%s\" for %s, and no recovery since; " DMESG_REMEDY,
+		       story.fault->words, address);
+	else if (port->firmware_error)
+		REPORT(past && past->firmware_errors > 1 ? SEVERITY_CRITICAL : SEVERITY_WARNING,
+		       FINDING_HCA_FAULT, "its firmware did not tell its state%s; " DMESG_REMEDY,
+		       past && past->firmware_errors > 1 ? ", twice in a row" : "");
+	else if (is_recent(node, story.degraded))
+		REPORT(SEVERITY_WARNING, FINDING_HCA_FAULT,
+		       "the kernel reported \"%s\" for %s within the hour; see dmesg, and check "
+		       "the cable and the cooling",
+		       story.degraded->words, address);
+	else if (is_recent(node, story.recovery))
+		REPORT(SEVERITY_WARNING, FINDING_HCA_FAULT,
+		       "%s recovered from an error within the hour; see dmesg, and replace the "
+		       "card if that happens again",
+		       address);
+
+	if (port->state == PORT_UNKNOWN && !port->firmware_error)
+		REPORT(SEVERITY_WARNING, FINDING_PROBE_FAILED,
+		       "its state cannot be read, so it is not checked; if that lasts, look at "
+		       "dmesg");
+}

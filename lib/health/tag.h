@@ -1,0 +1,35 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * What ends our drain reason and our comment, for programs: " [v1 shape=8x400 cards=1a2b.3c4d]".
+ * A node with no disk takes its baseline back from it. docs/formats.md has the keys.
+ */
+#pragma once
+
+#include "lib/base/record.h"
+
+enum {
+	TAG_VERSION = 1
+};
+
+/* What is absent is NULL or 0. */
+struct tag {
+	const char *shape;
+	const char *cards;     /* a few characters for each of some cards' GUIDs */
+	const char *selection; /* the same for the settings that say which ports count */
+	bool accepted;	       /* by check --forget */
+	double waived;	       /* the Gb/s in all with which an administrator resumed it */
+};
+
+extern const struct field tag_fields[];
+
+struct tagged {
+	int version;	    /* 0 if there is no tag */
+	const char *before; /* the text up to the tag */
+	const char *fields; /* for record_read; empty unless the version is TAG_VERSION */
+	const char *after;
+	struct tag tag;
+};
+
+/* "more" is further fields, as record_add_fields writes them. */
+const char *tag_format(struct arena *arena, const struct tag *tag, const char *more);
+struct tagged tag_read(struct arena *arena, const char *text);
