@@ -17,6 +17,9 @@ QUICK_PACKAGES=(munge slurmctld slurmd busybox-static iproute2 procps util-linux
 	libpmix2)
 REAL_PACKAGES=("${QUICK_PACKAGES[@]}" qemu-system-x86 cpio kmod xz-utils ibverbs-providers
 	ibverbs-utils ucx-utils openmpi-bin libopenmpi-dev)
+ROOT_PACKAGES=(debootstrap debian-archive-keyring git)
+ARM64_PACKAGES=(gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user)
+DEB_PACKAGES=(build-essential debhelper)
 
 say() {
 	printf '%s\n' "$*" >&2
@@ -77,6 +80,21 @@ quietly() {
 	}
 }
 
+# gently PROGRAM...: while stages run side by side, runs it on the CPU time that their tests leave,
+# so that it causes no timeout in them. Linux may share time out by session first, and then nice
+# counts only within one. So it gets a session with the lowest share, and signals are passed on.
+gently() (
+	[[ ${SIDE_BY_SIDE-} ]] || exec "$@"
+	setsid nice -n 19 sh -c '{ echo 19 >/proc/self/autogroup; } 2>/dev/null; exec "$@"' sh "$@" <&0 &
+	trap 'kill -- -$! 2>/dev/null; exit 130' INT TERM HUP
+	wait $!
+)
+
+# make_variables BUILD TEXT: expands $(NAME) as that build's Makefile does, one word to a line.
+make_variables() {
+	make -s -C "$1" --no-print-directory words --eval "words: ; @printf '%s\\n' $2"
+}
+
 # build_in FOLDER [CONFIGURE OPTION...]: configures it unless it has these options already, and makes.
 build_in() {
 	local folder=$1 options=(--prefix=/usr --sysconfdir=/etc --enable-werror "${@:2}")
@@ -88,7 +106,7 @@ build_in() {
 		quietly "$folder/make.log" make -C "$folder" clean || return
 		echo "${options[*]}" >"$folder/options"
 	fi
-	quietly "$folder/make.log" make -C "$folder" -j"$(nproc)"
+	quietly "$folder/make.log" gently make -C "$folder" -j"$(nproc)"
 }
 
 # enter_lab ARGUMENT...: installs and builds as the caller, then starts this command again as root,

@@ -20,6 +20,7 @@ breaks() {
 	prints none
 }
 
+# bats test_tags=smoke
 @test "a link that is taken down drains the node, which comes back with it" {
 	breaks 'ip link set fab0 down' 'port-down rxe0:1: '
 	on n2 'ip link set fab0 up'

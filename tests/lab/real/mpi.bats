@@ -3,6 +3,7 @@
 # Where an MPI program's bytes go, by the counters.
 load ../helpers
 
+# bats test_tags=smoke
 @test "UCX_TLS=tcp,self,sm is warned of, overridden by --ib-devices, and refused by --ib-require" {
 	measure run as_user 'UCX_TLS=tcp,self,sm srun -N2 --mpi=pmix pingpong'
 	warned tls-no-rdma
@@ -16,6 +17,7 @@ load ../helpers
 	nothing_drained
 }
 
+# bats test_tags=smoke
 @test "--ib-require takes RDMA" {
 	measure run as_user 'srun -N2 --mpi=pmix --ib-require pingpong'
 	took_rdma
