@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: MIT
 # shellcheck shell=bash disable=SC2034
-# What the commands in this folder share. Sourcing it moves to the top of the checkout.
+# What the commands in this directory share. Sourcing it moves to the top of the checkout.
 set -euo pipefail
 SELF=$(realpath "$0")
 TOP=$(dirname "$(dirname "$(realpath "${BASH_SOURCE[0]}")")")
@@ -95,18 +95,20 @@ make_variables() {
 	make -s -C "$1" --no-print-directory words --eval "words: ; @printf '%s\\n' $2"
 }
 
-# build_in FOLDER [CONFIGURE OPTION...]: configures it unless it has these options already, and makes.
+# build_in DIRECTORY [CONFIGURE OPTION...]: configures it unless it has these options, and makes.
 build_in() {
-	local folder=$1 options=(--prefix=/usr --sysconfdir=/etc --enable-werror "${@:2}")
-	mkdir -p "$folder"
-	say "Building in ${folder#"$TOP"/}/"
-	[[ configure -nt configure.ac ]] || quietly "$folder/autoreconf.log" autoreconf --force --install || return
-	if [[ ! -e $folder/Makefile || $(cat "$folder/options" 2>/dev/null) != "${options[*]}" ]]; then
-		(cd "$folder" && quietly configure.log "$TOP/configure" "${options[@]}") || return
-		quietly "$folder/make.log" make -C "$folder" clean || return
-		echo "${options[*]}" >"$folder/options"
+	local directory=$1 options=(--prefix=/usr --sysconfdir=/etc --enable-werror "${@:2}")
+	mkdir -p "$directory"
+	say "Building in ${directory#"$TOP"/}/"
+	[[ configure -nt configure.ac ]] ||
+		quietly "$directory/autoreconf.log" autoreconf --force --install || return
+	if [[ ! -e $directory/Makefile ||
+		$(cat "$directory/options" 2>/dev/null) != "${options[*]}" ]]; then
+		(cd "$directory" && quietly configure.log "$TOP/configure" "${options[@]}") || return
+		quietly "$directory/make.log" make -C "$directory" clean || return
+		echo "${options[*]}" >"$directory/options"
 	fi
-	quietly "$folder/make.log" gently make -C "$folder" -j"$(nproc)"
+	quietly "$directory/make.log" gently make -C "$directory" -j"$(nproc)"
 }
 
 # enter_lab ARGUMENT...: installs and builds as the caller, then starts this command again as root,

@@ -2,8 +2,8 @@
 # shellcheck shell=bash
 # Starts a cluster and runs commands on its nodes. Needs root. docs/lab.md describes the clusters.
 #
-# $LAB is a folder that every node sees as /run/lab. $LAB/etc is their /etc/slurm, and $LAB/home is
-# the job user's home.
+# $LAB is a directory that every node sees as /run/lab. $LAB/etc is their /etc/slurm, and
+# $LAB/home is the job user's home.
 
 LAB_SOURCE=$(dirname "$(realpath "${BASH_SOURCE[0]}")")
 LAB_BUILD=${LAB_BUILD:-$LAB_SOURCE/../../build}

@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: MIT
 # shellcheck shell=bash
-# One cluster serves all the tests of a folder, and is of the kind that the folder is named for.
+# One cluster serves all the tests of a directory, and is of the kind that it is named for.
 # If $LAB names a running cluster, the tests use that one.
 # shellcheck source=tests/lab/lab.sh
 source "$(dirname "$(realpath "${BASH_SOURCE[0]}")")/lab.sh"

@@ -1,6 +1,6 @@
 # shellcheck shell=bash
 # A quick cluster with no sysroot: its generated nodes lie over /sys and /dev/infiniband, and a
-# stand-in over libibverbs, so that the product takes the same path as on real hardware.
+# stub over libibverbs, so that the product takes the same path as on real hardware.
 # shellcheck source=tests/lab/lab.sh
 source "$(dirname "${BASH_SOURCE[0]}")/../lab.sh"
 
