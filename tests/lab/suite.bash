@@ -6,6 +6,8 @@
 source "$(dirname "$(realpath "${BASH_SOURCE[0]}")")/lab.sh"
 
 setup_suite() {
+	# Given --filter-tags, bats 1.8 leaves a comma in IFS.
+	local IFS=$' \t\n'
 	[[ ! ${LAB-} && $EUID == 0 ]] || return 0
 	started_here=yes
 	lab_start "$(basename "$(dirname "$(realpath --no-symlinks "${BASH_SOURCE[0]}")")")"
