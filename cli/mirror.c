@@ -34,6 +34,18 @@ void mirror_write(struct mirror *mirror, const char *path, const char *text)
 		note_failure(mirror, copy);
 }
 
+void mirror_write_bytes(struct mirror *mirror, const char *path, struct contents contents)
+{
+	const char *copy = text_format(mirror->from.arena, "%s/%s", mirror->directory, path);
+	int fd = open(copy, O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC, 0644);
+	bool failed = fd < 0 || file_write_all(fd, contents.bytes, contents.length);
+
+	if (fd >= 0)
+		file_close(fd);
+	if (failed)
+		note_failure(mirror, copy);
+}
+
 /* "done" is the part that is copied, and has no link in it. A link that leaves the tree ends the
  * walk. */
 void mirror_copy(void *context, const char *path)

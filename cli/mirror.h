@@ -15,3 +15,5 @@ struct mirror {
 void mirror_copy(void *context, const char *path);
 /* Writes a file of our own making. NULL text makes a directory. */
 void mirror_write(struct mirror *mirror, const char *path, const char *text);
+/* The file's directory must have been copied. */
+void mirror_write_bytes(struct mirror *mirror, const char *path, struct contents contents);

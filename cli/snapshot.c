@@ -84,6 +84,26 @@ static void write_ports(struct mirror *mirror, const struct node *node)
 	}
 }
 
+/* The address of a Data Direct function serves as the name of its chip. */
+static void write_gpu_paths(struct mirror *mirror, const struct node *node)
+{
+	struct arena *arena = mirror->from.arena;
+	struct switch_ports bridges = acs_read(&mirror->from, node);
+
+	FOR_EACH (bridge, &bridges)
+		mirror_write_bytes(mirror, text_format(arena, "%s/config", bridge->directory),
+				   acs_image(arena, bridge));
+	FOR_EACH (port, &node->ports) {
+		if (!*port->data_direct.address)
+			continue;
+
+		struct contents vpd = vpd_image(arena, port->data_direct.address);
+		mirror_write_bytes(mirror, text_format(arena, "%s/vpd", port->pci.directory), vpd);
+		mirror_write_bytes(mirror,
+				   text_format(arena, "%s/vpd", port->data_direct.directory), vpd);
+	}
+}
+
 static void write_addresses(struct mirror *mirror, const struct node *node)
 {
 	struct arena *arena = mirror->from.arena;
@@ -177,6 +197,7 @@ enum status command_snapshot(struct cli *cli)
 	if (!mirror.problem) {
 		copy_sysfs(&mirror, &config);
 		write_ports(&mirror, &node);
+		write_gpu_paths(&mirror, &node);
 		write_addresses(&mirror, &node);
 		write_site_files(&mirror, &node);
 		write_oneslurm(&mirror, &config);

@@ -17,7 +17,7 @@ unit_tests += \
 tests_unit_test_config_SOURCES = tests/unit/test_config.c cli/pin.c
 LDADD = $(LAYERS) $(CMOCKA_LIBS)
 
-case_files = tests/cases/environment.toml tests/cases/health.toml tests/cases/ports.toml
+case_files = tests/cases/environment.toml tests/cases/field-jobs.toml tests/cases/health.toml tests/cases/ports.toml
 command_tests += \
 	tests/command/config.bats \
 	tests/command/firmware.bats \

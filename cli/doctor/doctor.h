@@ -52,6 +52,18 @@ struct pkeys {
 	uint16_t at[128];
 };
 
+/* A bridge between a port's card and a PCIe switch that it shares with a GPU. */
+struct switch_port {
+	const struct port *port;
+	const char *directory;
+	bool denied;
+	unsigned control; /* of its ACS; 0 if it has none */
+};
+
+struct switch_ports {
+	ARRAY_OF(struct switch_port);
+};
+
 /* Everything that was read. A member that is zero was not. */
 struct stack_facts {
 	bool live;	   /* this host, not a snapshot */
@@ -71,6 +83,7 @@ struct stack_facts {
 	struct reply srun_help;
 	struct hook prolog, health_check;
 	struct gpudirect gpudirect;
+	struct switch_ports switch_ports;
 	struct pkeys *pkeys; /* for each port of the pool */
 	const char *nccl_pkey;
 };
@@ -108,9 +121,13 @@ void pmix_judge(const struct stack_facts *facts, struct layer *layer);
 void openmpi_judge(const struct stack_facts *facts, struct layer *layer);
 void setup_judge(const struct stack_facts *facts, struct layer *layer);
 void gpu_judge(const struct stack_facts *facts, struct layer *layer);
+void acs_judge(const struct stack_facts *facts, struct layer *layer);
 
-/* A snapshot records what this reads. */
+/* A snapshot records what these read. */
+struct switch_ports acs_read(struct sysroot *root, const struct node *node);
 struct gpudirect gpu_read_direct(struct sysroot *root);
+/* A configuration space that says the same, and holds no serial number. */
+struct contents acs_image(struct arena *arena, const struct switch_port *bridge);
 /* The prolog's verdict on this host, less what a login node need not meet. It has no history. */
 struct findings fabric_health(struct arena *arena, const struct stack_facts *facts);
 /* Whether srun loads spank_ib.so. */

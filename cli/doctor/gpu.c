@@ -51,6 +51,7 @@ void gpu_read(struct sysroot *root, struct stack_facts *facts)
 	if (!facts->probe.node.gpus.count)
 		return;
 	facts->gpudirect = gpu_read_direct(root);
+	facts->switch_ports = acs_read(root, &facts->probe.node);
 	facts->nccl_pkey = ask_variable(facts, "NCCL_IB_PKEY");
 	facts->pkeys = arena_alloc(root->arena, pool->count, sizeof(*facts->pkeys));
 	for (size_t i = 0; i < pool->count && facts->config.link_layer == LINK_INFINIBAND; i++) {
@@ -120,6 +121,7 @@ void gpu_judge(const struct stack_facts *facts, struct layer *layer)
 		judge_gpudirect(facts, layer);
 	else
 		SKIP(layer, "GPUDirect RDMA, for want of a usable port");
+	acs_judge(facts, layer);
 	for (size_t i = 0; i < facts->pool.ports.count; i++) {
 		static const struct pkeys unread;
 

@@ -1,4 +1,5 @@
 doctor_layers = \
+	cli/doctor/acs.c \
 	cli/doctor/ask.c cli/doctor/ask.h \
 	cli/doctor/doctor.h \
 	cli/doctor/fabric.c \

@@ -57,6 +57,7 @@ enum finding_trait {
 	ROW(NO_USABLE_PORT, "no-usable-port", NODE, 0) \
 	ROW(TRAFFIC_ON_ETHERNET, "traffic-on-ethernet", NODE, 0) \
 	/* slurm-ib doctor */ \
+	ROW(ACS_ON, "acs-on", PORT, 0) \
 	ROW(GPUDIRECT_OFF, "gpudirect-off", SETTING, 0) \
 	ROW(MEMLOCK_PROPAGATED, "memlock-propagated", SETTING, 0) \
 	ROW(MPI_DEFAULT, "mpi-default", SETTING, 0) \

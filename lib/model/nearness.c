@@ -23,12 +23,18 @@ static int shared_levels(const struct pci *a, const struct pci *b)
 	return levels;
 }
 
+const struct pci *nearness_gpu_side(const struct port *port)
+{
+	return *port->data_direct.address ? &port->data_direct : &port->pci;
+}
+
 int nearness_to_gpu(const struct node *node, const struct gpu *gpu, const struct port *port)
 {
+	const struct pci *place = nearness_gpu_side(port);
 	int numa = node_distance(node, node_numa_index(node, gpu->pci.numa),
-				 node_numa_index(node, port->pci.numa));
+				 node_numa_index(node, place->numa));
 
-	return (LEVELS_MAX - shared_levels(&gpu->pci, &port->pci)) * LEVEL_WEIGHT + numa;
+	return (LEVELS_MAX - shared_levels(&gpu->pci, place)) * LEVEL_WEIGHT + numa;
 }
 
 int nearness_to_numa(const struct node *node, const struct numbers *numa, const struct port *port)
@@ -69,4 +75,18 @@ size_t nearness_switch_length(const struct pci *pci)
 		at = strchr(at + 1, '/');
 	/* Below the upstream port come a downstream port and the device. */
 	return at && strchr(at + 1, '/') ? (size_t)(at - pci->directory) : 0;
+}
+
+struct strings nearness_bridges_toward(struct arena *arena, const struct pci *from,
+				       const struct pci *to)
+{
+	const char *at = strstr(from->directory, "/pci");
+	int shared = shared_levels(from, to);
+	struct strings bridges = { 0 };
+
+	for (int level = 1; shared >= SWITCH_LEVEL && (at = strchr(at + 1, '/')); level++)
+		if (level > shared)
+			PUSH(arena, &bridges,
+			     text_slice(arena, from->directory, (size_t)(at - from->directory)));
+	return bridges;
 }

@@ -4,6 +4,8 @@
 
 #include "lib/model/node.h"
 
+/* The function through which the port's card reaches GPUs. */
+const struct pci *nearness_gpu_side(const struct port *port);
 int nearness_to_gpu(const struct node *node, const struct gpu *gpu, const struct port *port);
 /* The least NUMA distance from any of these NUMA nodes, which are indices. */
 int nearness_to_numa(const struct node *node, const struct numbers *numa, const struct port *port);
@@ -14,3 +16,6 @@ struct ports nearest_to_gpu(struct arena *arena, const struct node *node, const 
 
 /* The length of the start of the directory that names the device's outermost PCIe switch, or 0. */
 size_t nearness_switch_length(const struct pci *pci);
+/* The directories of the bridges between a device and a switch that it shares with another. */
+struct strings nearness_bridges_toward(struct arena *arena, const struct pci *from,
+				       const struct pci *to);

@@ -76,9 +76,10 @@ struct port {
 	int number;
 	char driver[32];
 	struct pci pci;
-	char physical[20];     /* the address of the physical function, which may be this one */
-	char parent[IFNAMSIZ]; /* the interface that a software device runs on */
-	char netdev[IFNAMSIZ]; /* the interface that a RoCE port names, which may not be visible */
+	struct pci data_direct; /* a ConnectX-8's second function, beside a GPU; see READ_GPUS */
+	char physical[20];	/* the address of the physical function, which may be this one */
+	char parent[IFNAMSIZ];	/* the interface that a software device runs on */
+	char netdev[IFNAMSIZ];	/* the interface that a RoCE port names, which may not be visible */
 	char interface[IFNAMSIZ];
 	char uverbs[24];
 	bool is_adapter; /* InfiniBand or RoCE; not iWARP, EFA or a management-only device */

@@ -3,9 +3,14 @@
 
 #include <stdlib.h>
 
+enum {
+	RAILED_GPUS_MIN = 4
+};
+
 struct fabric {
 	uint64_t prefix, sm_lid;
 	double total, fastest;
+	double rail_rate;
 	bool joined;
 };
 
@@ -79,6 +84,62 @@ static bool is_plane(const struct fabrics *fabrics, const struct fabric *fabric)
 	return fabric->fastest >= main_fabric->fastest && 2 * fabric->total >= main_fabric->total;
 }
 
+/* The fabric's links at one rate, and those that are faster. */
+struct tiers {
+	size_t count, faster_count;
+	double faster_total;
+};
+
+static struct tiers tiers_at(const struct ports *links, double rate)
+{
+	struct tiers tiers = { 0 };
+
+	FOR_EACH (link, links) {
+		tiers.count += (*link)->rate == rate;
+		tiers.faster_count += (*link)->rate > rate;
+		tiers.faster_total += (*link)->rate > rate ? (*link)->rate : 0;
+	}
+	return tiers;
+}
+
+/* The fastest ports are the rails, unless they are the few front-end ports of a GPU node. */
+static double rail_rate(struct arena *arena, const struct node *node, const struct fabrics *fabrics,
+			const struct fabric *fabric)
+{
+	struct ports links = { 0 };
+	double slower = 0;
+
+	if (node->gpus.count < RAILED_GPUS_MIN)
+		return fabric->fastest;
+	FOR_EACH (port, &node->ports)
+		if (port_is_usable(port) && fabric_of(fabrics, port) == fabric &&
+		    !is_counted_already(node, port))
+			PUSH(arena, &links, port);
+	FOR_EACH (link, &links) {
+		double rate = (*link)->rate;
+		struct tiers tiers = tiers_at(&links, rate);
+
+		if (rate < fabric->fastest && rate > slower && tiers.count > tiers.faster_count &&
+		    tiers.count >= node->gpus.count &&
+		    2 * rate * (double)tiers.count > tiers.faster_total)
+			slower = rate;
+	}
+	return slower > 0 ? slower : fabric->fastest;
+}
+
+bool pool_depends_on_gpus(const struct config *config, const struct node *node)
+{
+	double fastest = 0;
+	int slower = 0;
+
+	FOR_EACH (port, &node->ports)
+		if (port_is_active_candidate(port) && port->rate > fastest)
+			fastest = port->rate;
+	FOR_EACH (port, &node->ports)
+		slower += port_is_active_candidate(port) && port->rate < fastest;
+	return slower >= RAILED_GPUS_MIN && !config->devices.count;
+}
+
 struct pool pool_of(struct arena *arena, const struct config *config, const struct node *node)
 {
 	struct fabrics fabrics = find_fabrics(arena, node);
@@ -87,15 +148,17 @@ struct pool pool_of(struct arena *arena, const struct config *config, const stru
 
 	if (!fabrics.count)
 		return pool;
-	FOR_EACH (fabric, &fabrics)
+	FOR_EACH (fabric, &fabrics) {
 		fabric->joined = is_plane(&fabrics, fabric);
+		fabric->rail_rate = rail_rate(arena, node, &fabrics, fabric);
+	}
 	FOR_EACH (port, &node->ports) {
 		const struct fabric *fabric =
 			port_is_usable(port) ? fabric_of(&fabrics, port) : NULL;
 
 		if (!fabric)
 			continue;
-		if (fabric->joined && (site_chose || port->rate >= fabric->fastest))
+		if (fabric->joined && (site_chose || port->rate == fabric->rail_rate))
 			PUSH(arena, &pool.ports, port);
 		if (!fabric->joined && !site_chose && fabric->prefix == fabrics.at[0].prefix &&
 		    2 * fabric->total > fabrics.at[0].total)
@@ -110,7 +173,8 @@ const char *pool_problem(const struct pool *pool, const struct port *port)
 		return NULL;
 	FOR_EACH (member, &pool->ports)
 		if (pool_same_fabric(*member, port))
-			return "slower than the pool";
+			return port->rate < (*member)->rate ? "slower than the pool"
+							    : "faster than the GPUs' rails";
 	return "on another fabric than the pool";
 }
 

@@ -11,6 +11,8 @@ struct pool {
 };
 
 struct pool pool_of(struct arena *arena, const struct config *config, const struct node *node);
+/* Whether pool_of needs the node's GPUs. It may be asked before any port has been opened. */
+bool pool_depends_on_gpus(const struct config *config, const struct node *node);
 
 bool pool_same_fabric(const struct port *a, const struct port *b);
 /* Why a usable port is not in the pool, or NULL. */

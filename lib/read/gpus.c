@@ -9,6 +9,9 @@
 enum {
 	VENDOR_NVIDIA = 0x10de,
 	VENDOR_AMD = 0x1002,
+	VENDOR_MELLANOX = 0x15b3,
+	DEVICE_DATA_DIRECT = 0x2100,
+	CLASS_DMA_CONTROLLER = 0x0801,
 	BASE_CLASS_DISPLAY = 0x03,
 	CLASS_ACCELERATOR = 0x1200
 };
@@ -59,7 +62,23 @@ static int compare_addresses(const void *a, const void *b)
 	return strcmp(((const struct gpu *)a)->pci.address, ((const struct gpu *)b)->pci.address);
 }
 
-void read_gpus(struct sysroot *root, struct node *node)
+static bool has_id(struct sysroot *root, const char *address, const char *file, uint64_t wanted)
+{
+	uint64_t id;
+
+	return sysroot_number(root, &id, FUNCTION "/%s", address, file) == 0 && id == wanted;
+}
+
+static struct pci place_of(struct sysroot *root, const char *address)
+{
+	struct pci pci = pci_from_link(sysroot_link(root, FUNCTION, address));
+
+	STORE(pci.address, address);
+	pci_read_numa(root, &pci);
+	return pci;
+}
+
+void read_gpus(struct sysroot *root, const struct read_request *request, struct node *node)
 {
 	struct strings addresses = sysroot_list(root, "sys/bus/pci/devices");
 	bool any_amd = false;
@@ -67,18 +86,24 @@ void read_gpus(struct sysroot *root, struct node *node)
 	FOR_EACH (address, &addresses) {
 		uint64_t class, vendor;
 
+		if (sysroot_number(root, &class, FUNCTION "/class", *address))
+			continue;
+		if (class >> 8 == CLASS_DMA_CONTROLLER &&
+		    has_id(root, *address, "vendor", VENDOR_MELLANOX) &&
+		    has_id(root, *address, "device", DEVICE_DATA_DIRECT)) {
+			struct pci function = place_of(root, *address);
+
+			read_data_direct(root, request, &function, node);
+		}
 		/* The class alone would take the BMC's display, and the vendor alone NVSwitches. */
-		if (sysroot_number(root, &class, FUNCTION "/class", *address) ||
-		    (class >> 16 != BASE_CLASS_DISPLAY && class >> 8 != CLASS_ACCELERATOR) ||
+		if ((class >> 16 != BASE_CLASS_DISPLAY && class >> 8 != CLASS_ACCELERATOR) ||
 		    sysroot_number(root, &vendor, FUNCTION "/vendor", *address) ||
 		    (vendor != VENDOR_NVIDIA && vendor != VENDOR_AMD))
 			continue;
 
-		struct gpu gpu = { .pci = pci_from_link(sysroot_link(root, FUNCTION, *address)),
+		struct gpu gpu = { .pci = place_of(root, *address),
 				   .is_amd = vendor == VENDOR_AMD,
 				   .slurm_index = -1 };
-		STORE(gpu.pci.address, *address);
-		pci_read_numa(root, &gpu.pci);
 		if (!gpu.is_amd)
 			read_nvidia(root, &gpu);
 		any_amd |= gpu.is_amd;

@@ -4,6 +4,7 @@
 #include <time.h>
 
 #include "lib/model/candidates.h"
+#include "lib/model/pool.h"
 
 struct node_facts read_facts(struct sysroot *root)
 {
@@ -50,13 +51,16 @@ int read_node(struct sysroot *root, const struct read_request *request, struct n
 	if ((scope & READ_PCI_BUS) || ((scope & READ_HEALTH) && lacks_ports))
 		read_driverless(root, node);
 
+	/* A step without GPUs must get the same pool as one with them. */
+	if (pool_depends_on_gpus(config, node))
+		scope |= READ_GPUS;
 	if ((scope & READ_GPUS) || ((scope & READ_CHOICE) && active > 1)) {
 		FOR_EACH (port, &node->ports)
 			pci_read_numa(root, &port->pci);
 		read_cpus(root, scope, node);
 	}
 	if (scope & READ_GPUS) {
-		read_gpus(root, node);
+		read_gpus(root, request, node);
 		read_gres(root, config->node_name, node);
 	}
 	return root->read_error ? -1 : 0;

@@ -41,7 +41,10 @@ void read_links(struct sysroot *root, const struct config *config, unsigned scop
 		struct node *node);
 void read_driverless(struct sysroot *root, struct node *node);
 void read_cpus(struct sysroot *root, unsigned scope, struct node *node);
-void read_gpus(struct sysroot *root, struct node *node);
+void read_gpus(struct sysroot *root, const struct read_request *request, struct node *node);
+/* Gives a Data Direct function to the ports of its card. */
+void read_data_direct(struct sysroot *root, const struct read_request *request,
+		      const struct pci *function, struct node *node);
 void read_gres(struct sysroot *root, const char *node_name, struct node *node);
 void read_site_variables(struct sysroot *root, struct node *node);
 
@@ -53,6 +56,10 @@ void pci_read_numa(struct sysroot *root, struct pci *pci);
 const char *site_file_value(struct arena *arena, const char *text, const char *name);
 /* Whether an image of a card's VPD marks it as the manager of NVSwitches. */
 bool vpd_marks_management(const struct contents *vpd);
+/* Its keyword V3, which the functions of one chip share; or "". */
+const char *vpd_chip(struct arena *arena, const struct contents *vpd);
+/* An image with that keyword alone. */
+struct contents vpd_image(struct arena *arena, const char *chip);
 /* Numbers the node's GPUs as a gres.conf with this text makes Slurm do. */
 void gres_number_gpus(struct arena *arena, const char *text, const char *node_name,
 		      struct node *node);

@@ -47,6 +47,12 @@ QUERIES='ports/1/(state|phys_state|rate|lid|sm_lid)$'
 	[ "$(opened /vpd)" = 1 ]
 }
 
+@test "a step without GPUs looks for none, unless they decide the pool" {
+	machine dgx-h100
+	count_opens cli/slurm-ib plan --task=0
+	[ "$(opened '/class$')" = 0 ]
+}
+
 @test "choosing ports leaves an excluded card alone, so that one that hangs harms no job" {
 	machine hgx-b200
 	conf ExcludeDevices=0000:05:00.*

@@ -21,7 +21,7 @@ replays() {
 }
 
 @test "machines of each kind give the same answers from their snapshots" {
-	for name in hgx-b200 apollo70 connectx3 sriov-container mixed-roce omnipath; do
+	for name in hgx-b200 gb300-nvl72 apollo70 connectx3 sriov-container mixed-roce omnipath; do
 		machine $name
 		replays
 	done
@@ -63,6 +63,13 @@ doctor_replays() {
 	rm -r "$NODE/sys/kernel/mm"
 	put sys/module/nvidia_peermem/refcnt 0
 	doctor_replays 'through peermem'
+}
+
+@test "doctor finds the same ACS in a snapshot, and says when it may not look" {
+	machine plx-acs
+	doctor_replays 'acs-on mlx5_0:1,mlx5_1:1'
+	find "$NODE" -name config -exec truncate --size=64 {} +
+	doctor_replays 'ACS on the PCIe switches, which only root may read'
 }
 
 @test "no secret or serial number is copied" {

@@ -41,6 +41,30 @@ TEST(slurms_numbers_follow_file_names_or_with_nvml_the_bus)
 			    "2");
 }
 
+TEST(with_no_detection_they_follow_the_written_order)
+{
+	const char *conf =
+		"Name=gpu File=/dev/nvidia[2,0] Links=-1,0\n"
+		"Name=gpu MultipleFiles=/dev/nvidia3,/dev/dri/card3\nName=gpu File=/dev/nvidia1";
+
+	assert_string_equal(gpus(conf, "SLURM_STEP_GPUS=0", unconfined), "1");
+	assert_string_equal(gpus(conf, "SLURM_STEP_GPUS=1", unconfined), "3");
+	assert_string_equal(gpus(conf, "SLURM_STEP_GPUS=2", unconfined), "0");
+	assert_string_equal(gpus(conf, "SLURM_STEP_GPUS=3", unconfined), "2");
+	assert_string_equal(gpus("AutoDetect=nvidia\nName=gpu File=/dev/nvidia[2,0]",
+				 "SLURM_STEP_GPUS=0", unconfined),
+			    "3");
+}
+
+TEST(a_vpd_that_is_cut_short_names_no_chip)
+{
+	char image[] = "\x82\x04\0V3\1x\x90\x0d\0PN\3V3\1V3\4chip\x78";
+
+	for (size_t length = 0; length < sizeof(image); length++)
+		assert_string_equal(vpd_chip(ARENA, &(struct contents){ image, length }),
+				    length < sizeof(image) - 2 ? "" : "chip");
+}
+
 TEST(a_gpu_left_out_of_gres_conf_shifts_them)
 {
 	const char *conf = "NodeName=cpu[1-9] Name=gpu File=/dev/nvidia0\nName=gpu "
@@ -85,9 +109,9 @@ TEST(what_cannot_be_told_falls_back_to_the_cpus)
 			    "");
 	assert_string_equal(gpus("AutoDetect=nvml", "SLURM_JOB_GPUS=0", unconfined), "");
 	assert_string_equal(gpus("AutoDetect=rsmi", "SLURM_STEP_GPUS=0", unconfined), "");
-	assert_string_equal(
-		gpus("Name=gpu File=/dev/nvidia[0-3] Links=-1,0", "SLURM_STEP_GPUS=0", unconfined),
-		"");
+	assert_string_equal(gpus("AutoDetect=nvidia Name=gpu File=/dev/nvidia[0-3] Links=-1,0",
+				 "SLURM_STEP_GPUS=0", unconfined),
+			    "");
 	assert_string_equal(gpus("AutoDetect=nvml", "SLURM_STEP_GPUS=0",
 				 (bool[]){ false, false, false, false }),
 			    "");
@@ -107,6 +131,8 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		RUN(slurms_numbers_follow_file_names_or_with_nvml_the_bus),
+		RUN(with_no_detection_they_follow_the_written_order),
+		RUN(a_vpd_that_is_cut_short_names_no_chip),
 		RUN(a_gpu_left_out_of_gres_conf_shifts_them),
 		RUN(the_device_cgroup_decides_where_cuda_counts_from_zero),
 		RUN(uuids_name_their_gpus),

@@ -53,6 +53,16 @@ use_gres() {
 	prints '0 mlx5_0:1' '1 mlx5_0:1'
 }
 
+@test "Slurm numbers GPUs as gres.conf and the files that it includes write them" {
+	use_gres '/dev/nvidia[0-3]'
+	echo 'Name=gpu File=/dev/nvidia[3,0]' >"$LAB/etc/first.conf"
+	printf '%s\n' 'Include first.conf' 'Name=gpu File=/dev/nvidia[1-2]' >"$LAB/etc/gres.conf"
+	restart_slurm
+	run as_user 'for gpu in 0 1 2 3; do
+		srun -w n1 -n2 --gres=gpu:4 --gpu-bind=map_gpu:$gpu show SLURM_STEP_GPUS SLURM_IB_PORTS; done | uniq'
+	prints '0 mlx5_0:1' '1 mlx5_1:1' '2 mlx5_1:1' '3 mlx5_0:1'
+}
+
 @test "a step without GPUs in a job that has some goes by its CPUs" {
 	use_gres '/dev/nvidia[0-3]'
 	run batch '-N1 -n2 --gres=gpu:1' 'srun --gres=none show cpus SLURM_IB_PORTS'
