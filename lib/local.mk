@@ -19,6 +19,7 @@ lib_libbase_a_SOURCES = \
 	lib/base/words.c lib/base/words.h
 
 lib_libmodel_a_SOURCES = \
+	lib/model/cable.c lib/model/cable.h \
 	lib/model/candidates.c lib/model/candidates.h \
 	lib/model/config.c lib/model/config.h \
 	lib/model/config_keys.c lib/model/config_keys.h \

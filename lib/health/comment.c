@@ -14,6 +14,8 @@ const char *const wait_names[] = { "", "repair", "time", "administrator", NULL }
 static const struct field comment_fields[] = {
 	FIELD(struct comment, has),
 	FIELD(struct comment, firmware),
+	FIELD(struct comment, leaves),
+	FIELD(struct comment, cable),
 	FIELD(struct comment, critical),
 	FIELD(struct comment, more),
 	WORD_FIELD(struct comment, waits, wait_names),

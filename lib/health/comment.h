@@ -40,8 +40,11 @@ struct comment {
 	/* In the tag too. */
 	const char *has; /* its shape now, where that is not the tag's */
 	const char *firmware;
-	int critical; /* how many of the findings listed are */
-	int more;     /* how many are not listed */
+	const char *leaves; /* each pool port's switch, in PCI order: "1a2b3c.-.4d5e6f", "-" if
+			       unknown */
+	const char *cable;  /* of the first finding's port: "leaf3 port 17" */
+	int critical;	    /* how many of the findings listed are */
+	int more;	    /* how many are not listed */
 	enum wait waits;
 	bool capped;	/* MaxDrained keeps it in service */
 	bool reporting; /* so does Action=report */

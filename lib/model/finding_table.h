@@ -37,6 +37,8 @@ enum finding_trait {
 	ROW(HCA_FAULT, "hca-fault", PORT, IGNORABLE) \
 	ROW(PCIE_ERRORS, "pcie-errors", PORT, IGNORABLE) \
 	ROW(BOND_DEGRADED, "bond-degraded", INTERFACE, IGNORABLE) \
+	ROW(PORT_ISOLATED, "port-isolated", PORT, IGNORABLE) \
+	ROW(SM_SILENT, "sm-silent", PORT, IGNORABLE) \
 	ROW(IPOIB_MISSING, "ipoib-missing", INTERFACE, IGNORABLE) \
 	ROW(IPOIB_DOWN, "ipoib-down", INTERFACE, IGNORABLE) \
 	ROW(IPOIB_ADDRESS, "ipoib-address", INTERFACE, IGNORABLE) \
@@ -61,6 +63,7 @@ enum finding_trait {
 	ROW(NO_USABLE_PORT, "no-usable-port", NODE, 0) \
 	ROW(TRAFFIC_ON_ETHERNET, "traffic-on-ethernet", NODE, 0) \
 	/* slurm-ib doctor */ \
+	ROW(ACS_ON, "acs-on", PORT, 0) \
 	ROW(GPUDIRECT_OFF, "gpudirect-off", SETTING, 0) \
 	ROW(MEMLOCK_PROPAGATED, "memlock-propagated", SETTING, 0) \
 	ROW(MPI_DEFAULT, "mpi-default", SETTING, 0) \
@@ -86,6 +89,9 @@ enum finding_trait {
 	ROW(UVERBS_DENIED, "uverbs-denied", PORT, 0) \
 	ROW(UVERBS_MISSING, "uverbs-missing", PORT, 0) \
 	ROW(CONFIG_WRITABLE, "config-writable", SETTING, 0) \
+	/* slurm-ib status */ \
+	ROW(NODE_DIFFERS, "node-differs", NODE, 0) \
+	ROW(RAILS_CROSSED, "rails-crossed", NODE, 0) \
 	/* slurm-ib ping and ipoib */ \
 	ROW(BANDWIDTH_LOW, "bandwidth-low", NODE, 0) \
 	ROW(DATA_DAMAGED, "data-damaged", NODE, 0) \

@@ -27,6 +27,7 @@
 	ROW(IPoIBSubnet, struct ipv4, ipoib_subnet, subnet, { 0 }) \
 	ROW(IPoIBInterface, const char *, ipoib_interface, ipoib_interface, NULL) \
 	ROW(EthernetInterface, const char *, ethernet_interface, interface, NULL) \
+	ROW(Fabric, int, fabric, no_yes, true) \
 	/* Draining */ \
 	ROW(Action, enum action, action, action, ACTION_DRAIN) \
 	ROW(Ignore, struct finding_set, ignore, ignore, { { 0 } }) \

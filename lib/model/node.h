@@ -8,6 +8,7 @@
 #include <net/if.h>
 
 #include "lib/base/number.h"
+#include "lib/model/cable.h"
 #include "lib/model/config.h"
 
 enum {
@@ -96,9 +97,10 @@ struct port {
 	int number;
 	char driver[32];
 	struct pci pci;
-	char physical[20];     /* the address of the physical function, which may be this one */
-	char parent[IFNAMSIZ]; /* the interface that a software device runs on */
-	char netdev[IFNAMSIZ]; /* the interface that a RoCE port names, which may not be visible */
+	struct pci data_direct; /* a ConnectX-8's second function, beside a GPU; see READ_GPUS */
+	char physical[20];	/* the address of the physical function, which may be this one */
+	char parent[IFNAMSIZ];	/* the interface that a software device runs on */
+	char netdev[IFNAMSIZ];	/* the interface that a RoCE port names, which may not be visible */
 	char interface[IFNAMSIZ];
 	char uverbs[24];
 	bool is_adapter; /* InfiniBand or RoCE; not iWARP, EFA or a management-only device */
@@ -112,7 +114,8 @@ struct port {
 	bool firmware_error; /* is why its state is unknown */
 	int physical_state;
 	double rate; /* Gb/s */
-	uint64_t subnet_prefix, guid, sm_lid;
+	uint64_t subnet_prefix, guid, lid, sm_lid;
+	struct cable cable;
 	enum answer opens; /* through libibverbs */
 	char open_problem[160];
 

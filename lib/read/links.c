@@ -126,6 +126,8 @@ static void read_link(struct sysroot *root, const struct config *config, unsigne
 	port->rate = leading_decimal(port_text(root, port, "rate"));
 	if ((scope & READ_CHOICE) && port->link_layer == LINK_INFINIBAND)
 		sysroot_number(root, &port->sm_lid, PORT "/sm_lid", port->device, port->number);
+	if (details && port->link_layer == LINK_INFINIBAND)
+		sysroot_number(root, &port->lid, PORT "/lid", port->device, port->number);
 	if ((scope & READ_HEALTH) || details)
 		read_requirements(root, config, scope, port);
 	if ((scope & READ_SIGNALS) && port_is_candidate(port))

@@ -5,6 +5,7 @@
 #include <time.h>
 
 #include "lib/model/candidates.h"
+#include "lib/model/pool.h"
 
 struct node_facts read_facts(struct sysroot *root)
 {
@@ -50,13 +51,16 @@ int read_node(struct sysroot *root, const struct read_request *request, struct n
 	read_links(root, config, scope, node);
 
 	int active = active_candidates(node);
+	/* A step without GPUs must get the same pool as one with them. */
+	if (pool_depends_on_gpus(config, node))
+		scope |= READ_GPUS;
 	if ((scope & READ_GPUS) || ((scope & READ_CHOICE) && active > 1)) {
 		FOR_EACH (port, &node->ports)
 			pci_read_numa(root, &port->pci);
 		read_cpus(root, scope, node);
 	}
 	if (scope & READ_GPUS) {
-		read_gpus(root, node);
+		read_gpus(root, request, node);
 		read_gres(root, config->node_name, node);
 	}
 
