@@ -10,6 +10,7 @@ unit_tests += \
 	tests/unit/test_gpus \
 	tests/unit/test_health \
 	tests/unit/test_hosts \
+	tests/unit/test_lives \
 	tests/unit/test_memlock \
 	tests/unit/test_system \
 	tests/unit/test_text \
@@ -24,12 +25,15 @@ case_files = \
 	tests/cases/health.toml \
 	tests/cases/ports.toml
 command_tests += \
+	tests/command/baseline.bats \
 	tests/command/config.bats \
 	tests/command/firmware.bats \
+	tests/command/gate.bats \
 	tests/command/ipoib.bats \
 	tests/command/layers.bats \
 	tests/command/ports.bats \
 	tests/command/prolog.bats \
+	tests/command/signals.bats \
 	tests/command/snapshot.bats \
 	tests/command/state.bats
 
@@ -46,6 +50,8 @@ EXTRA_DIST += $(case_files) $(command_tests) \
 	tests/command/count-opens \
 	tests/command/fake-scontrol \
 	tests/command/run \
+	tests/command/sinfo \
+	tests/command/squeue \
 	tests/command/state-1 \
 	tests/command/state-766ad79 \
 	tests/unit/planning.h \

@@ -21,6 +21,12 @@ static const double rounding_seconds = 1e-6; /* of the state files */
 
 #define FAILED "could not "
 
+enum outcome {
+	GO_ON,
+	DONE,
+	GAVE_UP,
+};
+
 struct gate {
 	struct run *run;
 	struct store store;
@@ -71,24 +77,29 @@ static void log_once(struct run *run, enum severity severity, const char *decisi
 	run->drains.last_decision = decision;
 }
 
-static int fail(struct run *run, const char *act)
+static enum outcome fail(struct run *run, const char *act)
 {
 	log_once(run, SEVERITY_CRITICAL,
 		 text_format(run->arena, FAILED "%s, and the next run tries again: %s", act,
 			     run->slurm.problem));
-	return -1;
+	return GAVE_UP;
 }
 
-static int ask_node(struct gate *gate)
+/* If we fail, Slurm drains the node as "Prolog error". That is then ours. */
+static void note_failing(struct run *run)
+{
+	if (fault_of(run) && run->role == PROLOG && !run->drains.failing)
+		run->drains.failing =
+			reason_format(run->arena, &run->checkup.verdict, fault_of(run), false);
+}
+
+static enum outcome ask_node(struct gate *gate)
 {
 	struct run *run = gate->run;
 	struct drains *drains = &run->drains;
 	const char *earlier_note = drains->failing;
 
-	/* If we fail, Slurm drains the node as "Prolog error". That is then ours. */
-	if (fault_of(run) && run->role == PROLOG && !drains->failing)
-		drains->failing =
-			reason_format(run->arena, &run->checkup.verdict, fault_of(run), false);
+	note_failing(run);
 	/* A record that cannot be kept up to date is worse than none. */
 	if (save(gate) && !gate->situation.slurm) {
 		*drains = (struct drains){ 0 };
@@ -103,32 +114,42 @@ static int ask_node(struct gate *gate)
 	/* So that the next outage is logged too. */
 	if (drains->last_decision && text_after(drains->last_decision, FAILED "ask"))
 		drains->last_decision = NULL;
-	return 0;
+	return GO_ON;
 }
 
 /* Without the other nodes, the drain is the node's own, and no cap is known to be reached. */
-static int ask_cluster(struct gate *gate)
+static enum outcome ask_cluster(struct gate *gate)
 {
 	struct run *run = gate->run;
 
 	gate->situation.cluster = &gate->cluster;
 	if (slurm_ask_cluster(&run->slurm, &gate->cluster) == 0)
-		return 0;
+		return GO_ON;
 	if (run->slurm.timed_out)
 		return fail(run, "look at the other nodes");
 	run_log(run, SEVERITY_WARNING, FAILED "look at the other nodes: %s", run->slurm.problem);
-	return 0;
+	return GO_ON;
 }
 
-static int ask_controller(struct gate *gate)
+/* The next run tries again. Until then the verdict is in doubt, and stops no job. */
+static enum outcome postpone(struct run *run)
 {
-	gate->situation.controller_started = &gate->controller_started;
-	return slurm_ask_started(&gate->run->slurm, &gate->controller_started)
-		       ? fail(gate->run, "ask when the controller was started")
-		       : 0;
+	run->checkup.verdict.conclusive = false;
+	return DONE;
 }
 
-static int drain(struct gate *gate, const char *reason)
+static enum outcome ask_controller(struct gate *gate)
+{
+	struct run *run = gate->run;
+
+	gate->situation.controller_started = &gate->controller_started;
+	if (slurm_ask_started(&run->slurm, &gate->controller_started) == 0 || !run->slurm.timed_out)
+		return GO_ON;
+	fail(run, "ask when the controller was started");
+	return postpone(run);
+}
+
+static enum outcome drain(struct gate *gate, const char *reason)
 {
 	struct run *run = gate->run;
 
@@ -141,10 +162,10 @@ static int drain(struct gate *gate, const char *reason)
 	gate->node.reason = reason;
 	run->drains.last_decision = NULL;
 	log_once(run, SEVERITY_CRITICAL, text_format(run->arena, "drained the node: %s", reason));
-	return 0;
+	return GO_ON;
 }
 
-static int undrain(struct gate *gate, const char *why)
+static enum outcome undrain(struct gate *gate, const char *why)
 {
 	struct run *run = gate->run;
 
@@ -154,26 +175,16 @@ static int undrain(struct gate *gate, const char *why)
 	gate->node.drained = false;
 	gate->node.reason = "";
 	log_once(run, SEVERITY_INFO, text_format(run->arena, "undrained the node: %s", why));
-	return 0;
+	return GO_ON;
 }
 
-static int publish(struct gate *gate, const char *comment)
-{
-	if (slurm_set_comment(&gate->run->slurm, comment)) {
-		gate->run->drains.published = NULL;
-		return fail(gate->run, "set the node's comment");
-	}
-	gate->node.comment = comment;
-	return 0;
-}
-
-static int amend(struct gate *gate, const struct drain_step *step)
+static enum outcome amend(struct gate *gate, const struct drain_step *step)
 {
 	struct run *run = gate->run;
+	double deadline = run->started + config_probe_seconds(&run->config) + 1;
 
-	if (checkup_amend(&run->root, &run->config, &step->amendment,
-			  run->started + config_probe_seconds(&run->config) + 1, &run->checkup))
-		return -1;
+	if (checkup_amend(&run->root, &run->config, &step->amendment, deadline, &run->checkup))
+		return postpone(run);
 	run->drains = step->state;
 	run->drains.amended =
 		run->checkup.was_read ? run->checkup.verdict.history.finished : clock_now();
@@ -182,13 +193,37 @@ static int amend(struct gate *gate, const struct drain_step *step)
 	/* Another's verdict comes with no node to judge again. */
 	if (run->checkup.verdict.borrowed)
 		run_check(run);
-	return 0;
+	return GO_ON;
 }
 
-static int carry_out(struct gate *gate, const struct drain_step *step)
+static enum outcome leave(struct gate *gate, const struct drain_step *step)
 {
-	gate->run->drains = step->state;
-	switch (step->action) {
+	struct run *run = gate->run;
+
+	if (step->text)
+		log_once(run, SEVERITY_INFO, step->text);
+	if (fault_of(run) && gate->situation.slurm)
+		run->drains.confirmed = clock_now();
+	/* A comment that cannot be set is no reason to stop anything. */
+	if (step->comment && slurm_set_comment(&run->slurm, step->comment)) {
+		run->drains.published = NULL;
+		fail(run, "set the node's comment");
+	}
+	return DONE;
+}
+
+static enum outcome take_step(struct gate *gate)
+{
+	struct run *run = gate->run;
+	struct drain_step step = drain_step(run->arena, &run->drains, &gate->situation);
+	bool writes = step.action == DRAIN || step.action == UNDRAIN || step.comment;
+
+	if (writes && clock_now() > gate->answered + fresh_seconds)
+		return ask_node(gate);
+	if (step.action == AMEND_HISTORY)
+		return amend(gate, &step);
+	run->drains = step.state;
+	switch (step.action) {
 	case ASK_NODE:
 		return ask_node(gate);
 	case ASK_CLUSTER:
@@ -196,44 +231,24 @@ static int carry_out(struct gate *gate, const struct drain_step *step)
 	case ASK_CONTROLLER:
 		return ask_controller(gate);
 	case DRAIN:
-		return drain(gate, step->text);
+		return drain(gate, step.text);
 	case UNDRAIN:
-		return undrain(gate, step->text);
-	case PUBLISH:
-		return publish(gate, step->text);
+		return undrain(gate, step.text);
 	default:
-		if (step->text)
-			log_once(gate->run, SEVERITY_INFO, step->text);
-		if (fault_of(gate->run) && gate->situation.slurm)
-			gate->run->drains.confirmed = clock_now();
-		return 0;
+		return leave(gate, &step);
 	}
 }
 
 static int take_steps(struct gate *gate)
 {
-	struct run *run = gate->run;
+	enum outcome outcome = GO_ON;
 
-	while (clock_now() < run->slurm.deadline) {
-		struct drain_step step = drain_step(run->arena, &run->drains, &gate->situation);
-		bool writes =
-			step.action == DRAIN || step.action == UNDRAIN || step.action == PUBLISH;
-
-		if (writes && clock_now() > gate->answered + fresh_seconds) {
-			if (ask_node(gate))
-				return -1;
-		} else if (step.action == AMEND_HISTORY) {
-			/* The next run tries again. Until then the verdict is in doubt. */
-			if (amend(gate, &step)) {
-				run->checkup.verdict.conclusive = false;
-				return 0;
-			}
-		} else if (carry_out(gate, &step)) {
-			return -1;
-		} else if (step.action == LEAVE) {
-			return 0;
-		}
-	}
+	while (outcome == GO_ON && clock_now() < gate->run->slurm.deadline)
+		outcome = take_step(gate);
+	if (outcome == DONE)
+		return 0;
+	if (!gate->situation.slurm || !gate->node.drained)
+		note_failing(gate->run);
 	return -1;
 }
 

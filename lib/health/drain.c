@@ -369,9 +369,7 @@ static void publish(struct context *c)
 		return;
 	c->state->published = wanted;
 	if (wanted && !is_foreign && !text_is(wanted, c->slurm->comment))
-		*c->step = (struct drain_step){
-			.state = *c->state, .action = PUBLISH, .rule = c->step->rule, .text = wanted
-		};
+		c->step->comment = wanted;
 }
 
 struct drain_step drain_step(struct arena *arena, const struct drains *state,

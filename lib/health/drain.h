@@ -89,14 +89,14 @@ enum drain_action {
 	AMEND_HISTORY,
 	DRAIN,
 	UNDRAIN,
-	PUBLISH,
 };
 
 struct drain_step {
 	struct drains state;
 	enum drain_action action;
 	const char *rule;
-	const char *text; /* the reason or comment to set; else what to log, or NULL */
+	const char *text;    /* the reason to drain with; else what to log, or NULL */
+	const char *comment; /* with LEAVE: to set on the node, or NULL */
 	struct amendment amendment;
 };
 

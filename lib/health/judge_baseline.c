@@ -17,10 +17,13 @@ static void report_missing(const struct judge *judge, const struct expected_port
 				  "%s, but was ACTIVE before; look for the card in lspci and dmesg",
 				  *expected->pci ? expected->pci : "this node");
 
-	if (findings_find(judge->findings, SEVERITY_CRITICAL, FINDING_PORT_MISSING,
-			  expected->name) &&
-	    !expected->now)
-		return;
+	/* Devices may have named it already. */
+	FOR_EACH (known, judge->findings)
+		if (known->id == FINDING_PORT_MISSING && known->severity == SEVERITY_CRITICAL &&
+		    !known->waiver &&
+		    absent_port_matches(expected->name, expected->pci,
+					&(struct strings){ .at = &known->subject, .count = 1 }))
+			return;
 
 	struct finding *finding =
 		finding_add(judge->arena, judge->findings, SEVERITY_CRITICAL, FINDING_PORT_MISSING,

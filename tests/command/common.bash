@@ -59,6 +59,36 @@ prolog() {
 	SLURM_SCRIPT_CONTEXT=prolog_slurmd SLURM_JOB_ID=7 SLURM_JOB_NUM_NODES=${1-2} health_check "${@:2}"
 }
 
+# after SECONDS: sets the node's clock.
+after() {
+	put clock $((1800000000 + $1))
+}
+
+reason_is() {
+	[[ $(cat "$FAKE_SLURM/reason") == "$1"* ]]
+}
+
+in_service() {
+	[ ! -e "$FAKE_SLURM/state" ]
+}
+
+resume() {
+	rm "$FAKE_SLURM"/{state,reason}
+}
+
+# reboot [UPTIME]: a new boot, which empties StateDir but for the baseline.
+reboot() {
+	put proc/sys/kernel/random/boot_id "boot-$RANDOM$RANDOM"
+	put proc/uptime "${1:-4000}.00 0.00"
+	find "$STATE" -type f ! -name '*.baseline' -delete
+}
+
+# calls PATTERN: how many such calls the controller has had.
+calls() {
+	touch "$FAKE_SLURM/calls"
+	grep -c -- "$1" "$FAKE_SLURM/calls" || true
+}
+
 # These judge the last "run".
 mismatch() {
 	printf '%s\nstatus %s, output:\n%s\n' "$1" "$status" "$output"

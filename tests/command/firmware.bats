@@ -16,13 +16,13 @@ opened() {
 
 QUERIES='ports/1/(state|phys_state|rate|lid|sm_lid)$'
 
-@test "a healthy prolog reads two port files and four counters of each candidate, and no more" {
+@test "a full check reads two port files and six counters of each candidate, and no more" {
 	machine hgx-b200
 	count_opens prolog/slurm-ib-prolog
 	# libibverbs makes the third query.
 	[ "$(opened "$QUERIES")" = 16 ]
 	[ "$(opened "mlx5_4/$QUERIES")" = 2 ]
-	[ "$(opened /counters/)" = 32 ]
+	[ "$(opened /counters/)" = 48 ]
 	[ "$(opened /pkeys/)" = 0 ]
 	[ "$(opened 'mlx5_[0-3]/ports/1/(state|counters)')" = 0 ]
 }

@@ -19,22 +19,6 @@ plug() {
 	port mlx5_0 state '4: ACTIVE'
 }
 
-after() {
-	put clock $((1800000000 + $1))
-}
-
-reason_is() {
-	[[ $(cat "$FAKE_SLURM/reason") == "$1"* ]]
-}
-
-in_service() {
-	[ ! -e "$FAKE_SLURM/state" ]
-}
-
-resume() {
-	rm "$FAKE_SLURM"/{state,reason}
-}
-
 @test "a healthy prolog says nothing and runs nothing" {
 	run prolog
 	exits 0
@@ -57,7 +41,7 @@ resume() {
 	conf FailJobs=none
 	run prolog 2
 	exits 0
-	[ "$(grep -c ^update "$FAKE_SLURM/calls")" = 1 ]
+	[ "$(calls "^update NodeName")" = 1 ]
 }
 
 @test "an epilog drains and exits 0, and neither it nor a prolog undrains" {
@@ -82,7 +66,7 @@ resume() {
 	run health_check
 	exits 0
 	never_says 'Action=report'
-	[ ! -e "$FAKE_SLURM/calls" ]
+	[ "$(calls State=)" = 0 ]
 }
 
 @test "a relapse starts the wait for UndrainAfter anew, and each decision is logged once" {
@@ -252,7 +236,7 @@ resume() {
 	put proc/sys/kernel/random/boot_id second
 	plug
 	run health_check
-	says 'stays drained, as mlx5_2:1 has not recovered'
+	reason_is 'slurm-ib: port-down mlx5_2:1: '
 	port mlx5_2 state '4: ACTIVE'
 	run health_check
 	says undrained

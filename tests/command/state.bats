@@ -30,7 +30,6 @@ not_drained() {
 	exits 2
 	says 'n1 is unhealthy' 'check --forget'
 	run ib check --forget
-	says 'still needs scontrol update state=resume'
 	exits 0
 	run ib check
 	prints 'n1 is healthy: 3 active InfiniBand ports'
@@ -84,7 +83,7 @@ not_drained() {
 	prolog
 	cp "$STATE/history" whole
 	[ "$(head -n 1 whole)" = 'slurm-ib history 2' ]
-	lose_a_port
+	port mlx5_0 counters/link_downed 3
 	for damage in 'head -c -5' 'head -c 0' 'tr 0 x' 'sed 1s/2/3/' 'sed 2d' gzip; do
 		$damage <whole >"$STATE/history"
 		not_drained
@@ -112,7 +111,7 @@ not_drained() {
 	run full
 	says 'cannot write'
 	[ ! -e "$FAKE_SLURM/calls" ]
-	[ "$(echo "$STATE"/*)" = "$STATE/history $STATE/probe.lock" ]
+	[ "$(echo "$STATE"/*)" = "$(echo "$STATE"/{config,history,n1.baseline,probe.lock,readers.lock})" ]
 	conf "StateDir=$CONF/state"
 	not_drained
 	says 'Not a directory'
