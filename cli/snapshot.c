@@ -72,6 +72,10 @@ static void write_ports(struct mirror *mirror, const struct node *node)
 		if (port->manages_switches)
 			mirror_write(mirror, text_format(arena, "%s/vpd", port->pci.directory),
 				     "SW_MNG\n");
+		if (port->is_in_fatal_error)
+			mirror_write(mirror,
+				     text_format(arena, "devlink/%s/fw_fatal", port->pci.address),
+				     "error\n");
 		if (!has_verbs || !*port->uverbs)
 			continue;
 		if (*port->open_problem)

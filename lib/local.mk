@@ -41,6 +41,7 @@ lib_libread_a_SOURCES = \
 	lib/read/addresses.c \
 	lib/read/config_file.c lib/read/config_file.h \
 	lib/read/cpus.c \
+	lib/read/devlink.c lib/read/devlink.h \
 	lib/read/gpus.c \
 	lib/read/gres.c \
 	lib/read/interfaces.c \

@@ -70,6 +70,9 @@ void judge_card_events(const struct judge *judge, const struct port *port)
 		REPORT(SEVERITY_CRITICAL, FINDING_HCA_FAULT,
 		       "the kernel reported \"%s\" for %s, and no recovery since; " DMESG_REMEDY,
 		       story.fault->words, address);
+	else if (port->is_in_fatal_error)
+		REPORT(SEVERITY_CRITICAL, FINDING_HCA_FAULT,
+		       "devlink has the reporter fw_fatal of %s in error; " DMESG_REMEDY, address);
 	else if (port->firmware_error)
 		REPORT(past && past->firmware_errors > 1 ? SEVERITY_CRITICAL : SEVERITY_WARNING,
 		       FINDING_HCA_FAULT, "its firmware did not tell its state%s; " DMESG_REMEDY,
@@ -79,9 +82,10 @@ void judge_card_events(const struct judge *judge, const struct port *port)
 		       "the kernel reported \"%s\" for %s within the hour; see dmesg, and check "
 		       "the cable and the cooling",
 		       story.degraded->words, address);
-	else if (is_recent(node, story.recovery))
+	else if (is_recent(node, story.recovery) ||
+		 (past && history_rise(past, COUNTER_FIRMWARE, node->facts.time, HOUR)))
 		REPORT(SEVERITY_WARNING, FINDING_HCA_FAULT,
-		       "%s recovered from an error within the hour; see dmesg, and replace the "
+		       "%s had a firmware error within the hour; see dmesg, and replace the "
 		       "card if that happens again",
 		       address);
 

@@ -65,7 +65,9 @@ enum answer {
 	ROW(SYMBOL, "symbol_error", UINT16_MAX) \
 	ROW(RECEIVE, "port_rcv_errors", UINT16_MAX) \
 	ROW(RECOVERY, "link_error_recovery", UINT8_MAX) \
-	ROW(AER, "aer", 0) /* no file of the port: the sum over its PCIe path */
+	/* From here on they are no files of the port. */ \
+	ROW(AER, "aer", 0) \
+	ROW(FIRMWARE, "firmware_errors_reported", 0)
 /* clang-format on */
 
 enum counter {
@@ -111,7 +113,8 @@ struct port {
 
 	uint64_t card_guid; /* the device's node GUID */
 	enum port_state state;
-	bool firmware_error; /* is why its state is unknown */
+	bool firmware_error;	/* is why its state is unknown */
+	bool is_in_fatal_error; /* says devlink */
 	int physical_state;
 	double rate; /* Gb/s */
 	uint64_t subnet_prefix, guid, lid, sm_lid;

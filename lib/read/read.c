@@ -6,6 +6,7 @@
 
 #include "lib/model/candidates.h"
 #include "lib/model/pool.h"
+#include "lib/read/devlink.h"
 
 struct node_facts read_facts(struct sysroot *root)
 {
@@ -68,6 +69,9 @@ int read_node(struct sysroot *root, const struct read_request *request, struct n
 		active == 0 || active < config->min_ports || node->gpus.count >= RAIL_GPUS_MIN;
 	if ((scope & READ_PCI_BUS) || ((scope & READ_HEALTH) && may_lack_a_card))
 		read_driverless(root, node);
+	FOR_EACH (port, &node->ports)
+		if ((scope & READ_SIGNALS) && port_is_link(node, port))
+			read_reporters(root, port);
 	if ((scope & READ_SIGNALS) && node->ports.count &&
 	    read_card_events(root, &node->card_events))
 		node->facts.log_denied = errno == EPERM || errno == EACCES;

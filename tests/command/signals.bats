@@ -83,6 +83,16 @@ verdict() {
 	diff <(ib check) <(NODE=copy ib check)
 }
 
+@test "devlink's fw_fatal in error is critical while it lasts, and a rise of errors warns" {
+	put "devlink/$CARD/errors" 4
+	verdict 0
+	put "devlink/$CARD/fw_fatal" error
+	verdict 2 'critical: hca-fault mlx5_3:1: devlink'
+	put "devlink/$CARD/fw_fatal" healthy
+	put "devlink/$CARD/errors" 5
+	verdict 1 'warning: hca-fault mlx5_3:1'
+}
+
 @test "a state that fails with an I/O error warns, and twice in a row is critical" {
 	verdict 0
 	# Nothing is mapped at address 0, so this read gives EIO.

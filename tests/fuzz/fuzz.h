@@ -26,8 +26,9 @@ const struct config *tree_config(void);
 const struct strings *tree_files(void);
 
 #define FOR_EACH_TARGET(X)                                                                         \
-	X(config)                                                                                  \
-	X(hosts) X(oneslurm) X(site) X(options) X(ucx) X(elf) X(sysfs) X(vpd) X(scontrol) X(state)
+	X(baseline)                                                                                \
+	X(comment) X(reason) X(kmsg) X(config) X(hosts) X(oneslurm) X(site) X(options) X(ucx)      \
+		X(elf) X(sysfs) X(vpd) X(scontrol) X(state)
 #define DECLARE(name) void fuzz_##name(struct arena *arena, const struct contents *input);
 FOR_EACH_TARGET(DECLARE)
 

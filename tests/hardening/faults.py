@@ -23,7 +23,7 @@ COUNT, UPDATES, SHOWN = Path("/run/count"), Path("/run/updates"), Path("/run/sho
 PORT_STATE = Path("/sys/class/infiniband/mlx5_1/ports/1/state")
 SETTINGS = f"""StateDir={STATE} Scontrol=/run/bin/scontrol MetricsFile=/run/metrics.prom
 MemlockMin=1 IPoIBSubnet=10.20.0.0/24 MinRate=100 MinPCIeWidth=16 PKey=0x7fff
-GraceTime=0 UndrainAfter=0
+GraceTime=0 UndrainAfter=0 Publish=no
 """
 SCONTROL = f'#!/bin/sh\nif [ "$1" = show ]; then cat {SHOWN}; else echo "$*" >>{UPDATES}; fi\n'
 

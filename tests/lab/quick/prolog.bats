@@ -222,7 +222,7 @@ left_alone() {
 	ib_conf MinPorts=1
 	health_check n2
 	drain_n2
-	on n2 'rm -r /run/slurm-ib'
+	on n2 'rm -r /run/slurm-ib /var/lib/slurm-ib'
 	echo 00000000-0000-4000-8000-000000000002 >"$LAB/sysroots/n2/proc/sys/kernel/random/boot_id"
 	health_check n2
 	health_check n2

@@ -55,3 +55,15 @@ breaks() {
 	says 'n2 is healthy'
 	never_says 'status 2'
 }
+
+@test "the real kernel log is read, and a fatal line that a program wrote there is nothing" {
+	# shellcheck disable=SC2016
+	run on n2 'card=$(basename "$(realpath /sys/class/net/fab0/device/..)")
+		echo "<3>mlx5_core $card: poll_health:800:(pid 0): Fatal error 1 detected" >/dev/kmsg
+		dmesg | grep -c "$card: poll_health"
+		strace -f -e read -s 200 -o /tmp/reads prolog --health && grep -c "Fatal error 1 detected" /tmp/reads
+		slurm-ib snapshot /tmp/kmsg >/dev/null && ls /tmp/kmsg/dev; rm -r /tmp/kmsg; slurm-ib check'
+	succeeded
+	prints 1 1 infiniband 'n2 is healthy: 1 active Ethernet port'
+	nothing_drained
+}

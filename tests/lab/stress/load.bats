@@ -29,7 +29,7 @@ prologs_exit_with() {
 @test "200 prologs at once on an unhealthy node probe one at a time, and drain it once" {
 	on n2 'SLURM_JOB_ID=1 prolog && echo 1: DOWN >/sys/class/infiniband/mlx5_1/ports/1/state'
 	prologs_exit_with 1
-	[[ $(grep -c ^update "$LAB/home/scontrol.log") == 1 ]]
+	[[ $(grep -c '^update NodeName' "$LAB/home/scontrol.log") == 1 ]]
 	drained n2 'slurm-ib: port-down mlx5_1:1'
 }
 
