@@ -75,6 +75,17 @@ pin() {
 	exits 0
 }
 
+@test "the examples of the manual and the sample pass on the DGX H100 that they are for" {
+	machine dgx-h100
+	local example
+	for example in "$(sed -n '/^.SH EXAMPLE/,/^.fi/ { /^\./d; s/\\-/-/g; p }' "$TOP/docs/man/ib.conf.5.in")" \
+		"$(sed -n 's/^#NodeName/NodeName/p' "$TOP/conf/ib.conf")"; do
+		conf "$example"
+		run ib --node gpu01 check
+		prints 'gpu01 is healthy: 8 active InfiniBand ports'
+	done
+}
+
 @test "a file that cannot be used is refused with the remedy" {
 	machine oneslurm-worker
 	head -c 1048577 /dev/zero | tr '\0' '#' >"$CONF"

@@ -15,7 +15,7 @@ health_check() {
 
 # hang NODE FILE: a read of it never returns, even to SIGKILL, until unhang.
 hang() {
-	on "$1" 'test -c /dev/fuse' || cannot_test 'there is no /dev/fuse'
+	on "$1" ': </dev/fuse' || cannot_test 'the kernel has no FUSE'
 	cp "$BATS_TEST_DIRNAME/hung-file" "$LAB/home"
 	on "$1" "setsid /usr/bin/python3 /run/lab/home/hung-file $2 </dev/null >/dev/null 2>&1 & echo \$! >/run/hung.pid"
 	HUNG=("$@")
@@ -33,7 +33,7 @@ teardown() {
 }
 
 stuck_on_n2() {
-	on n2 'ps -eo stat= | grep -c ^D' || true
+	on n2 "ps -eLo stat=,pid= | awk '/^D/ { print \$2 }' | sort -u | wc -l"
 }
 
 @test "hung firmware drains the node, holds two processes at most, and makes no job wait" {
@@ -90,7 +90,6 @@ in_maintenance() {
 @test "in a maintenance reservation, neither drains nor flaps count" {
 	health_check n2
 	on n1 'scontrol create reservation=work start=now duration=60 users=root flags=maint nodes=n2'
-	undo n1 'scontrol delete reservation=work'
 	wait_for 120 in_maintenance
 	for flaps in 3 6 9; do
 		port_down n2 mlx5_1
