@@ -14,6 +14,7 @@
 #include "cli/pin.h"
 #include "lib/model/config_keys.h"
 #include "lib/model/oneslurm.h"
+#include "lib/read/fabric.h"
 
 enum {
 	EVERYTHING = READ_HEALTH | READ_SIGNALS | READ_CHOICE | READ_CORES | READ_GPUS |
@@ -203,7 +204,7 @@ enum status command_snapshot(struct cli *cli)
 		return cli_fail(cli, STATUS_USAGE, "%s is not empty; name a new directory",
 				mirror.directory);
 	/* This has a deadline, and shows that the copying will not hang. */
-	if (cli_read_node(cli, &config, EVERYTHING, &node))
+	if (cli_read_node(cli, &config, EVERYTHING | READ_FABRIC, &node))
 		return STATUS_CRITICAL;
 
 	mirror_write(&mirror, "snapshot", "slurm-ib snapshot 1\n");
@@ -215,6 +216,8 @@ enum status command_snapshot(struct cli *cli)
 		write_kernel_log(&mirror, &node);
 		write_site_files(&mirror, &node);
 		write_oneslurm(&mirror, &config);
+		if (fabric_snapshot(cli->arena, &node))
+			mirror_write(&mirror, FABRIC_FILE, fabric_snapshot(cli->arena, &node));
 		mirror_write(&mirror, "ib.conf", pin_format(cli->arena, &config));
 	}
 	if (mirror.problem)

@@ -33,7 +33,7 @@ lib_libmodel_a_SOURCES = \
 	lib/model/node.c lib/model/node.h \
 	lib/model/oneslurm.c lib/model/oneslurm.h \
 	lib/model/options.c lib/model/options.h \
-	lib/model/pool.c lib/model/pool.h \
+	lib/model/pool.c lib/model/pool.h lib/model/pool_settle.c \
 	lib/model/stack_table.h \
 	lib/model/ucx_tls.c lib/model/ucx_tls.h
 
@@ -41,12 +41,14 @@ lib_libread_a_SOURCES = \
 	lib/read/addresses.c \
 	lib/read/config_file.c lib/read/config_file.h \
 	lib/read/cpus.c \
+	lib/read/fabric.h lib/read/fabric_ask.c lib/read/fabric_file.c lib/read/fabric_recall.c \
 	lib/read/gpus.c \
 	lib/read/gres.c \
 	lib/read/interfaces.c \
 	lib/read/kmsg.c \
 	lib/read/linkage.c \
 	lib/read/links.c \
+	lib/read/mad.c lib/read/mad.h \
 	lib/read/meters.c lib/read/meters.h \
 	lib/read/openmpi.c lib/read/openmpi.h \
 	lib/read/pci.c \
@@ -56,6 +58,8 @@ lib_libread_a_SOURCES = \
 	lib/read/read.c lib/read/read.h \
 	lib/read/site.c \
 	lib/read/stuck.c lib/read/stuck.h \
+	lib/read/survey.c lib/read/survey.h \
+	lib/read/umad.c lib/read/umad.h \
 	lib/read/verbs.c \
 	lib/read/vpd.c
 
@@ -86,6 +90,7 @@ lib_libhealth_a_SOURCES = \
 	lib/health/judge.c lib/health/judge.h \
 	lib/health/judge_baseline.c \
 	lib/health/judge_card.c \
+	lib/health/judge_fabric.c \
 	lib/health/judge_ipoib.c \
 	lib/health/judge_link.c \
 	lib/health/judge_pcie.c \

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* Layer 1: the node's health as the prolog judges it, and the uverbs nodes. */
 #include <errno.h>
+#include <inttypes.h>
 #include <sys/stat.h>
 
 #include "cli/doctor/doctor.h"
@@ -50,6 +51,7 @@ struct findings fabric_health(struct arena *arena, const struct stack_facts *fac
 	lenient.exclude_devices = facts->config.exclude_devices;
 	lenient.ignore = facts->config.ignore;
 	lenient.pkey = facts->config.pkey;
+	lenient.fabric = facts->config.fabric;
 	lenient.timeout = facts->config.timeout;
 	return health_under(arena, facts, facts->compute_node ? facts->config : lenient);
 }
@@ -58,12 +60,13 @@ void fabric_read(struct sysroot *root, struct stack_facts *facts)
 {
 	const struct node *node = &facts->probe.node;
 
-	facts->probe = probe_node(root,
-				  &(struct read_request){ .config = &facts->config,
-							  .scope = READ_HEALTH | READ_SIGNALS |
-								   READ_CHOICE | READ_GPUS |
-								   READ_DETAILS },
-				  clock_now() + config_probe_seconds(&facts->config));
+	facts->probe =
+		probe_node(root,
+			   &(struct read_request){ .config = &facts->config,
+						   .scope = READ_HEALTH | READ_SIGNALS |
+							    READ_CHOICE | READ_GPUS | READ_DETAILS |
+							    READ_FABRIC | READ_FABRIC_ANEW },
+			   clock_now() + config_probe_seconds(&facts->config));
 	facts->history = memory_recall(root->arena, &facts->config, &node->facts);
 	facts->pool = pool_of(root->arena, &facts->config, node);
 	facts->uverbs = arena_alloc(root->arena, node->ports.count, sizeof(*facts->uverbs));
@@ -116,6 +119,60 @@ static void skip_for_want_of_ports(const struct node *node, struct layer *layer)
 		     "this host has no RDMA port; on a login node, try srun slurm-ib doctor");
 }
 
+static const char *why_not_asked(const struct stack_facts *facts, const struct cable *cable)
+{
+	static const char *const obstacles[] = {
+		[OBSTACLE_NONE] = "no health check has asked yet, and only root may; use sudo",
+		[OBSTACLE_NO_DEVICE] = "there is no umad device; run modprobe ib_umad",
+		[OBSTACLE_NO_LIBRARY] = "libibumad cannot be loaded; install libibumad3",
+		[OBSTACLE_CANNOT_OPEN] = "the port's umad device does not open; try sminfo",
+		[OBSTACLE_NO_QP0] = "the port may not send subnet management packets",
+		[OBSTACLE_UNANSWERED] =
+			"the switch no longer answers; try smpquery -D nodeinfo 0,1",
+		[OBSTACLE_REFUSED] = "the first query got no answer, as under an M_Key, so no more "
+				     "are sent in this boot",
+	};
+
+	if (!facts->config.fabric)
+		return "ib.conf has Fabric=no";
+	return cable->obstacle || !cable->manager_asked ? obstacles[cable->obstacle] : NULL;
+}
+
+/* An administrator who asks need not wait out the two minutes of sm-silent. */
+static void judge_managers(const struct stack_facts *facts, const struct ports *active,
+			   struct layer *layer)
+{
+	struct strings said = { 0 };
+
+	FOR_EACH (each, active) {
+		const struct port *port = *each;
+		const struct cable *cable = &port->cable;
+		const char *why = why_not_asked(facts, cable);
+		const char *guid = cable->manager.guid ? text_format(layer->arena, " 0x%016" PRIx64,
+								     cable->manager.guid)
+						       : "";
+
+		if (port->link_layer != LINK_INFINIBAND || port_is_psm(port) ||
+		    !port_is_link(&facts->probe.node, port))
+			continue;
+		if (!why && cable->silent_since) {
+			if (!findings_find(&layer->findings, SEVERITY_INFO, FINDING_SM_SILENT,
+					   port->name) &&
+			    !findings_find(&layer->findings, SEVERITY_INFO, FINDING_PORT_ISOLATED,
+					   port->name))
+				WARN(layer, FINDING_SM_SILENT, port->name,
+				     "no subnet manager answers just now; unless a standby takes "
+				     "over within two minutes, check opensm");
+		} else if (!strings_have(&said, why ? why : guid)) {
+			PUSH(layer->arena, &said, why ? why : guid);
+			if (why)
+				SKIP(layer, "whether a subnet manager answers: %s", why);
+			else
+				SUM_UP(layer, "subnet manager%s answers", guid);
+		}
+	}
+}
+
 void fabric_judge(const struct stack_facts *facts, struct layer *layer)
 {
 	const struct node *node = &facts->probe.node;
@@ -142,6 +199,7 @@ void fabric_judge(const struct stack_facts *facts, struct layer *layer)
 		       active.count ? ": " : "", ports_format(layer->arena, &active));
 	else
 		skip_for_want_of_ports(node, layer);
+	judge_managers(facts, &active, layer);
 	if (!facts->compute_node)
 		skip_for_a_login_node(facts, layer);
 	if (node->facts.log_denied)

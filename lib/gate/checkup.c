@@ -8,6 +8,7 @@
 #include "lib/gate/memory.h"
 #include "lib/gate/state_files.h"
 #include "lib/health/judge.h"
+#include "lib/read/fabric.h"
 #include "lib/read/probe.h"
 #include "lib/read/stuck.h"
 
@@ -59,10 +60,17 @@ static struct probe *no_probe(const struct exam *exam, const char *why)
 	return result;
 }
 
+static struct read_request reading(const struct exam *exam, unsigned scope)
+{
+	return (struct read_request){ exam->config,
+				      scope | (exam->request->for_job ? 0 : READ_FABRIC),
+				      .saves_vpd = exam->request->record,
+				      .for_job = exam->request->for_job, .asks_later = true };
+}
+
 static struct probe *probe(const struct exam *exam, unsigned scope)
 {
-	struct read_request request = { exam->config, scope, .saves_vpd = exam->request->record,
-					.for_job = exam->request->for_job };
+	struct read_request request = reading(exam, scope);
 	bool had_time = exam->deadline - clock_now() > config_probe_seconds(exam->config) / 2;
 	struct probe *result = arena_alloc(exam->arena, 1, sizeof(*result));
 
@@ -98,6 +106,8 @@ static void examine(struct exam *exam)
 	double grace_ends = request->started + exam->config->grace_time;
 	unsigned more_scope = 0;
 
+	if (request->forget)
+		fabric_forget(exam->arena, exam->config);
 	if (!exam->probe)
 		exam->probe =
 			exam->config->unusable ? no_probe(exam, NULL) : probe(exam, FULL_SCOPE);
@@ -118,6 +128,23 @@ static void examine(struct exam *exam)
 		clock_sleep(retry_seconds);
 		probe_again(exam, more_scope);
 	}
+}
+
+/* It comes last, and has only the time that is left of the probe's. */
+static void ask_fabric(struct exam *exam)
+{
+	struct read_request request = reading(exam, FULL_SCOPE);
+	struct node *node = &exam->probe->node;
+
+	if (!exam->checkup.was_read || !(request.scope & READ_FABRIC))
+		return;
+	/* Saved with the rest, a cable that was out at boot is known to every command. */
+	FOR_EACH (port, &node->ports)
+		if (exam->config->fabric && !port_is_active(port))
+			port->cable = baseline_cable(&exam->checkup.verdict.history.baseline, node,
+						     port->name);
+	fabric_ask(exam->root, &request, node, exam->deadline);
+	judge(exam);
 }
 
 static bool share_verdict(struct exam *exam)
@@ -194,6 +221,7 @@ static void reach_verdict(struct exam *exam, bool locked, bool busy)
 		memory_load_baseline(exam->arena, exam->config, &exam->earlier);
 	note_baseline_problem(&exam->checkup, problem, exam->earlier.baseline_problem);
 	examine(exam);
+	ask_fabric(exam);
 	if (exam->request->record)
 		record_or_disregard(exam, locked);
 }

@@ -36,6 +36,7 @@ static const struct field run_fields[] = {
 	FIELD(struct history, timeouts),
 	FIELD(struct history, healthy_at),
 	FIELD(struct history, flapped_at),
+	FIELD(struct history, resumed_at),
 	FIELD(struct history, health_check_at),
 	FIELD(struct history, baseline_loaded),
 	FIELD(struct history, baseline_unsaved),

@@ -30,6 +30,26 @@ const struct expected_port *baseline_of(const struct baseline *baseline, const s
 	return NULL;
 }
 
+struct cable baseline_cable(const struct baseline *baseline, const struct node *node,
+			    const char *name)
+{
+	const struct port *port = node_port(node, name);
+	struct cable cable = port ? port->cable : (struct cable){ 0 };
+
+	FOR_EACH (expected, &baseline->ports) {
+		if (!text_is(expected->name, name) ||
+		    (expected->now && (cable.switch_guid || port_is_active(expected->now))))
+			continue;
+		cable.switch_guid = expected->switch_guid;
+		cable.switch_port = expected->switch_port;
+		STORE(cable.switch_name, expected->switch_name ? expected->switch_name : "");
+		/* A card that is gone may have left its name to another. */
+		if (!expected->now)
+			break;
+	}
+	return cable;
+}
+
 static const char *digest(struct arena *arena, const char *text)
 {
 	uint32_t hash = text_hash(text);
@@ -121,6 +141,19 @@ static bool is_still_expected(const struct config *config, const struct node *no
 	       (!config->devices.count || absent_is_named(expected, &config->devices));
 }
 
+static void learn_cable(struct expected_port *expected, const struct cable *cable)
+{
+	bool same_switch = expected->switch_guid == cable->switch_guid;
+
+	if (!cable->switch_guid)
+		return;
+	expected->had_uplink = cable->uplink || (same_switch && expected->had_uplink);
+	expected->switch_guid = cable->switch_guid;
+	expected->switch_port = cable->switch_port;
+	if (*cable->switch_name || !same_switch)
+		expected->switch_name = cable->switch_name;
+}
+
 static void learn(struct expected_port *expected, const struct port *port)
 {
 	expected->now = port;
@@ -134,6 +167,7 @@ static void learn(struct expected_port *expected, const struct port *port)
 		return;
 	expected->interface = port->interface;
 	expected->prefix = port->subnet_prefix;
+	learn_cable(expected, &port->cable);
 	if (port->rate > expected->rate)
 		expected->rate = port->rate;
 	for (int i = 0; i < PCIE_MEASURES; i++)

@@ -16,6 +16,11 @@ struct expected_port {
 	int64_t since;
 	double rate;
 	double path[PCIE_MEASURES];
+	/* Where its cable led, and whether that switch had a link to another. */
+	uint64_t switch_guid;
+	int switch_port;
+	const char *switch_name;
+	bool had_uplink;
 	bool accepted;		/* its PCIe path, by check --forget */
 	const struct port *now; /* in the node that the baseline was last advanced with, or NULL */
 };
@@ -60,6 +65,9 @@ struct baseline baseline_accept(struct arena *arena, const struct config *config
 				const struct node *node);
 
 const struct expected_port *baseline_of(const struct baseline *baseline, const struct port *port);
+/* The cable of the port with this name: as it is known now, else as it was before it went down. */
+struct cable baseline_cable(const struct baseline *baseline, const struct node *node,
+			    const char *name);
 /* The shape that Slurm had, while it is still to be shown; else no port. */
 struct shape baseline_inherited_shape(struct arena *arena, const struct baseline *baseline);
 struct tag baseline_tag(struct arena *arena, const struct baseline *baseline);

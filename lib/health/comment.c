@@ -1,7 +1,10 @@
 /* SPDX-License-Identifier: MIT */
 #include "lib/health/comment.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
+
+#include "lib/model/pool.h"
 
 enum {
 	LISTED_MAX = 3,
@@ -44,6 +47,33 @@ static const char *firmware_of(struct arena *arena, const struct node *node)
 	return text_join(arena, &versions, ",");
 }
 
+static int compare_places(const void *a, const void *b)
+{
+	return pool_compare_places(*(const struct port *const *)a, *(const struct port *const *)b);
+}
+
+static const char *leaves_of(struct arena *arena, const struct config *config,
+			     const struct node *node)
+{
+	struct ports pool = pool_of(arena, config, node).ports;
+	struct text leaves = { 0 };
+	bool any_known = false;
+
+	SORT(&pool, compare_places);
+	FOR_EACH (port, &pool) {
+		uint64_t guid = (*port)->cable.switch_guid;
+		uint32_t hash = text_hash(text_format(arena, "%016" PRIx64, guid));
+
+		if (!port_is_link(node, *port))
+			continue;
+		any_known |= guid != 0;
+		text_add_item(arena, &leaves, ".",
+			      guid ? text_format(arena, "%06x", (hash ^ hash >> 24) & 0xffffff)
+				   : "-");
+	}
+	return any_known ? leaves.at : NULL;
+}
+
 /* A bad ib.conf is listed whatever else is wrong, as it puts the rest in doubt. */
 static void list_findings(struct arena *arena, const struct findings *findings,
 			  enum severity severity, struct comment *comment)
@@ -78,6 +108,13 @@ struct comment comment_of(struct arena *arena, const struct config *config,
 
 	list_findings(arena, &verdict->findings, SEVERITY_CRITICAL, &comment);
 	list_findings(arena, &verdict->findings, SEVERITY_WARNING, &comment);
+	comment.leaves = leaves_of(arena, config, verdict->node);
+	if (comment.findings.count && config->fabric) {
+		struct cable cable =
+			baseline_cable(baseline, verdict->node, comment.findings.at[0].subject);
+
+		comment.cable = cable_text(arena, &cable);
+	}
 	if (was_read && !text_is(shape_format(arena, &shape), comment.tag.shape))
 		comment.has = shape_format(arena, &shape);
 	comment.tag.waived = baseline->inherited.waived;

@@ -101,6 +101,7 @@ static bool resumed(struct context *c)
 {
 	if (!c->drain_is_gone)
 		return false;
+	c->step->amendment.resumed = true;
 	c->step->amendment.waivers = c->state->faults;
 	/* Flaps that came after a healthy spell are not those that the administrator let pass. */
 	c->step->amendment.restarts_counters =

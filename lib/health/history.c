@@ -205,6 +205,7 @@ struct history history_skip(struct arena *arena, const struct history *earlier,
 	history.timeouts += timed_out;
 	clock_shift(&history.healthy_at, step);
 	clock_shift(&history.flapped_at, step);
+	clock_shift(&history.resumed_at, step);
 	clock_shift(&history.health_check_at, step);
 	history.ports = empty.ports;
 	FOR_EACH (port, &kept->ports)
@@ -263,6 +264,8 @@ void history_amend(struct arena *arena, struct history *history, const struct am
 	FOR_EACH (waiver, &amendment->waivers)
 		PUSH(arena, &waivers, *waiver);
 	baseline->waivers = waivers;
+	if (amendment->resumed)
+		history->resumed_at = history->last_run.time;
 
 	FOR_EACH (port, &history->ports) {
 		if (amendment->restarts_counters)

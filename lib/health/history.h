@@ -46,7 +46,8 @@ struct history {
 	int timeouts;			/* in a row */
 	int64_t healthy_at;		/* the last verdict with nothing critical */
 	int64_t flapped_at;		/* when a new flap was last seen */
-	int64_t health_check_at;	/* the last health check that read the node */
+	int64_t resumed_at;	 /* when an administrator was last found to have resumed the node */
+	int64_t health_check_at; /* the last health check that read the node */
 
 	struct baseline baseline;
 	/* The gate's notes on BaselineDir. */
@@ -62,6 +63,7 @@ struct history {
 struct amendment {
 	const struct tag *inherited; /* what Slurm had, for a new baseline; it may be empty */
 	struct waivers waivers;
+	bool resumed;
 	bool restarts_counters;
 	bool forgives_flaps;
 	int64_t forgiven_since;

@@ -56,8 +56,10 @@ struct findings judge_node(struct arena *arena, const struct config *config,
 	FOR_EACH (port, &node->ports)
 		if (port_is_candidate(port))
 			judge_link(&judge, port);
+	judge_fabric(&judge);
 	judge_pcie(&judge);
 	judge_ipoib(&judge);
+	judge_name_cables(&judge);
 	apply_waivers(&judge);
 	add_settings_and_ignore(arena, config, &findings);
 	return findings;

@@ -40,6 +40,9 @@ void judge_baseline(const struct judge *judge);
 void judge_rails(const struct judge *judge);
 void judge_count(const struct judge *judge);
 void judge_link(const struct judge *judge, const struct port *port);
+void judge_fabric(const struct judge *judge);
+/* Adds the far end of its cable to each finding about a port. */
+void judge_name_cables(const struct judge *judge);
 void judge_pcie(const struct judge *judge);
 void judge_ipoib(const struct judge *judge);
 

@@ -7,10 +7,7 @@
 
 enum {
 	FLAPS_AN_HOUR = 3,
-	FLAPS_A_DAY = 5,
-	SYMBOL_ERRORS_AN_HOUR = 120,
-	RECEIVE_ERRORS_A_MINUTE = 10 * MINUTE,
-	RECOVERIES_A_MINUTE = 5
+	FLAPS_A_DAY = 5
 };
 
 static void judge_active(const struct judge *judge, const struct port *port)

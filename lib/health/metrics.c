@@ -39,6 +39,20 @@ static void add_port_gauge(struct arena *arena, struct text *text, const struct 
 				 escaped(arena, port->device), port->number, value(port));
 }
 
+static void add_cables(struct arena *arena, struct text *text, const struct node *node)
+{
+	start_gauge(arena, text, "slurm_ib_port_cable",
+		    "1 for the switch port that a port's cable leads to, or led to.");
+	FOR_EACH (port, &node->ports)
+		if (port_is_candidate(port) && port->cable.switch_guid)
+			text_add(arena, text,
+				 "slurm_ib_port_cable{device=\"%s\",port=\"%d\",switch=\"%s\","
+				 "switch_port=\"%d\"} 1\n",
+				 escaped(arena, port->device), port->number,
+				 escaped(arena, cable_switch(arena, &port->cable)),
+				 port->cable.switch_port);
+}
+
 static void add_gauge(struct arena *arena, struct text *text, const char *name, const char *help,
 		      int64_t value)
 {
@@ -84,6 +98,7 @@ const char *metrics_format(struct arena *arena, const struct node *node,
 		       "0 unknown, 1 DOWN, 2 INIT, 3 ARMED, 4 ACTIVE, 5 ACTIVE_DEFER.", state_of);
 	add_port_gauge(arena, &text, node, "slurm_ib_port_rate_bytes_per_second",
 		       "The rate of an active port; 0 for any other.", rate_of);
+	add_cables(arena, &text, node);
 
 	add_hold(arena, &text, drains);
 	add_gauge(arena, &text, "slurm_ib_last_run_timestamp_seconds",

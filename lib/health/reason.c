@@ -56,8 +56,10 @@ static const char *after_phrase(struct arena *arena, const char *message, const 
 /* The only place that reads our own words. */
 static void read_phrases(struct arena *arena, const char *message, struct reason *reason)
 {
-	const char *rate = after_phrase(arena, message, EARLIER_RATE, " ");
-	const char *place = after_phrase(arena, message, EARLIER_PLACE, ",");
+	const char *cable = strstr(message, CABLE_TO);
+	const char *ours = cable ? text_slice(arena, message, (size_t)(cable - message)) : message;
+	const char *rate = after_phrase(arena, ours, EARLIER_RATE, " ");
+	const char *place = after_phrase(arena, ours, EARLIER_PLACE, ",");
 
 	if (reason->id == FINDING_RATE_LOW)
 		number_scan_decimal(&rate, &reason->earlier_rate);

@@ -11,6 +11,9 @@
 #define EARLIER_PLACE "gone from "
 #define NAMED_BY_DEVICES "Devices names it"
 
+/* What follows this is a switch's own text, in which no phrase counts. */
+#define CABLE_TO "; cable to "
+
 /* What a node was drained for. */
 struct reason {
 	enum finding_id id; /* FINDING_NONE if the reason is not ours */

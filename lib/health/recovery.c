@@ -98,6 +98,20 @@ static const char *awaits_by_baseline(const struct verdict *verdict, const struc
 	return NULL;
 }
 
+/* A node with no disk does not know after a reboot that its switch had an uplink. */
+static const char *awaits_manager(const struct config *config, const struct node *node)
+{
+	FOR_EACH (port, &node->ports) {
+		const struct cable *cable = &port->cable;
+		bool is_yet_to_ask = !cable->due_at && !cable->obstacle;
+
+		if (config->fabric && port_is_active(port) && port_is_link(node, port) &&
+		    (cable->cut_off || (cable->silent_since && !cable->uplink) || is_yet_to_ask))
+			return port->name;
+	}
+	return NULL;
+}
+
 const char *reason_awaits(struct arena *arena, const struct config *config,
 			  const struct verdict *verdict, const struct reason *reason)
 {
@@ -110,6 +124,8 @@ const char *reason_awaits(struct arena *arena, const struct config *config,
 		return reason->subject;
 	if (config->ignore.has[reason->id])
 		return NULL;
+	if (reason->id == FINDING_PORT_ISOLATED && awaits_manager(config, verdict->node))
+		return awaits_manager(config, verdict->node);
 	if (!reason->has_tag || (lacks_shape && finding_kinds[reason->id].subject != SUBJECT_NODE))
 		return awaits_by_name(config, verdict, reason);
 	return awaits_by_baseline(verdict, reason);

@@ -1,14 +1,96 @@
 /* SPDX-License-Identifier: MIT */
-/* What lies at the far end of a port's cable. What is not known is empty, or 0. */
+/*
+ * What lies beyond a port: its switch, and the subnet manager. What is not known is empty, or 0.
+ * Times are seconds since the epoch.
+ */
 #pragma once
 
 #include "lib/base/text.h"
+
+enum {
+	FAILOVER_SECONDS = 120, /* a standby manager has taken over by then */
+	/* What either end of a link may count. */
+	SYMBOL_ERRORS_AN_HOUR = 120,
+	RECEIVE_ERRORS_A_MINUTE = 600,
+	RECOVERIES_A_MINUTE = 5
+};
+
+/* Why the fabric was not asked through a port, or told nothing. */
+enum obstacle {
+	OBSTACLE_NONE,
+	OBSTACLE_NO_DEVICE,
+	OBSTACLE_NO_LIBRARY,
+	OBSTACLE_CANNOT_OPEN,
+	OBSTACLE_NO_QP0,
+	OBSTACLE_UNANSWERED, /* by a switch that has answered before */
+	OBSTACLE_REFUSED,    /* holds for the boot */
+};
+
+enum far_counter {
+	FAR_SYMBOL,
+	FAR_RECEIVE,
+	FAR_RECOVERY,
+	FAR_INTEGRITY,
+	FAR_OVERRUN,
+	FAR_COUNTERS,
+};
+
+/* The error counters of the switch's end. */
+struct far_errors {
+	int64_t sampled;
+	int counts[FAR_COUNTERS];
+	int symbols; /* their rise since then: */
+	int64_t symbols_since;
+	/* The last rise that was too steep. */
+	int64_t excess_at;
+	enum far_counter excess_of;
+	int excess;
+};
+
+struct link_mode {
+	int lanes;
+	int speed; /* 1 for SDR, and so on */
+};
+
+/* What tells one fabric from another, beside the subnet prefix. */
+struct manager {
+	uint64_t guid, lid;
+};
 
 struct cable {
 	uint64_t switch_guid;
 	int switch_port;
 	char switch_name[65]; /* the switch's own description, so not to be trusted */
+
+	struct link_mode mode, best_mode; /* the best that both ends enable */
+	struct far_errors errors;
+	int uplink;   /* the switch's port on which another switch was last seen */
+	bool cut_off; /* no manager answers, and each port of the switch is known to be no uplink */
+
+	struct manager manager; /* as last seen */
+	struct manager settled; /* as the pool takes it: see pool_settle */
+	int64_t parting_since;
+	int64_t manager_asked, silent_since;
+
+	/* The link at the last health check. */
+	bool was_active;
+	double rate;
+	uint64_t link_downed;
+
+	int64_t due_at;
+	bool walk_due;
+	bool has_answered; /* in this boot */
+	enum obstacle obstacle;
 };
 
 /* "leaf3 port 17", printable; NULL if the far end is not known. */
 const char *cable_text(struct arena *arena, const struct cable *cable);
+/* "leaf3", or its GUID if it has no name of its own. */
+const char *cable_switch(struct arena *arena, const struct cable *cable);
+/* "4X HDR" */
+const char *link_mode_text(struct arena *arena, struct link_mode mode);
+
+/* Adds a sample. A counter that fell was reset. */
+void cable_count_errors(struct far_errors *errors, const int counts[FAR_COUNTERS], int64_t now);
+/* Drops all that a finding could rest on, and makes the questions due. */
+void cable_forget_condition(struct cable *cable);

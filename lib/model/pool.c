@@ -4,7 +4,9 @@
 #include <stdlib.h>
 
 struct fabric {
-	uint64_t prefix, sm_lid;
+	uint64_t prefix;
+	struct manager manager;
+	const struct port *first; /* in PCI order */
 	double total, fastest;
 	double rail_rate;
 	bool joined;
@@ -14,19 +16,49 @@ struct fabrics {
 	ARRAY_OF(struct fabric);
 };
 
+static struct manager manager_of(const struct port *port)
+{
+	return (struct manager){ port->cable.settled.guid, port->sm_lid };
+}
+
+bool pool_same_manager(struct manager a, struct manager b)
+{
+	return a.guid && b.guid ? a.guid == b.guid : a.lid == b.lid;
+}
+
 bool pool_same_fabric(const struct port *a, const struct port *b)
 {
-	return a->subnet_prefix == b->subnet_prefix && a->sm_lid == b->sm_lid;
+	return a->subnet_prefix == b->subnet_prefix &&
+	       pool_same_manager(manager_of(a), manager_of(b));
 }
 
+/* A port whose manager is not known belongs to neither of two fabrics that it could be on. */
 static struct fabric *fabric_of(const struct fabrics *fabrics, const struct port *port)
 {
-	FOR_EACH (fabric, fabrics)
-		if (fabric->prefix == port->subnet_prefix && fabric->sm_lid == port->sm_lid)
+	struct manager manager = manager_of(port);
+	struct fabric *likely = NULL;
+	int count = 0;
+
+	FOR_EACH (fabric, fabrics) {
+		if (fabric->prefix != port->subnet_prefix ||
+		    !pool_same_manager(fabric->manager, manager))
+			continue;
+		if (fabric->manager.guid == manager.guid)
 			return fabric;
-	return NULL;
+		likely = fabric;
+		count++;
+	}
+	return count == 1 ? likely : NULL;
 }
 
+int pool_compare_places(const struct port *a, const struct port *b)
+{
+	int order = strcmp(a->pci.address, b->pci.address);
+
+	return order ? order : text_compare_naturally(a->name, b->name);
+}
+
+/* A failover changes a manager's LID, so that decides only where it is all that is known. */
 static int compare_fabrics(const void *left, const void *right)
 {
 	const struct fabric *a = left, *b = right;
@@ -35,7 +67,9 @@ static int compare_fabrics(const void *left, const void *right)
 		return a->total > b->total ? -1 : 1;
 	if (a->prefix != b->prefix)
 		return a->prefix < b->prefix ? -1 : 1;
-	return a->sm_lid < b->sm_lid ? -1 : 1;
+	if (!a->manager.guid && !b->manager.guid)
+		return a->manager.lid < b->manager.lid ? -1 : 1;
+	return pool_compare_places(a->first, b->first);
 }
 
 /* Virtual functions add no bandwidth to their link. */
@@ -47,25 +81,35 @@ static bool is_counted_already(const struct node *node, const struct port *port)
 	return false;
 }
 
+static void add_port(struct arena *arena, const struct node *node, const struct port *port,
+		     struct fabrics *fabrics)
+{
+	struct fabric *fabric = fabric_of(fabrics, port);
+
+	if (!fabric) {
+		PUSH(arena, fabrics,
+		     ((struct fabric){ .prefix = port->subnet_prefix,
+				       .manager = manager_of(port),
+				       .first = port }));
+		fabric = &fabrics->at[fabrics->count - 1];
+	}
+	if (pool_compare_places(port, fabric->first) < 0)
+		fabric->first = port;
+	fabric->total += is_counted_already(node, port) ? 0 : port->rate;
+	fabric->fastest = port->rate > fabric->fastest ? port->rate : fabric->fastest;
+}
+
 /* The main one comes first. */
 static struct fabrics find_fabrics(struct arena *arena, const struct node *node)
 {
 	struct fabrics fabrics = { 0 };
 
-	FOR_EACH (port, &node->ports) {
-		if (!port_is_usable(port))
-			continue;
-
-		struct fabric *fabric = fabric_of(&fabrics, port);
-		if (!fabric) {
-			PUSH(arena, &fabrics,
-			     ((struct fabric){ .prefix = port->subnet_prefix,
-					       .sm_lid = port->sm_lid }));
-			fabric = &fabrics.at[fabrics.count - 1];
-		}
-		fabric->total += is_counted_already(node, port) ? 0 : port->rate;
-		fabric->fastest = port->rate > fabric->fastest ? port->rate : fabric->fastest;
-	}
+	FOR_EACH (port, &node->ports)
+		if (port_is_usable(port) && manager_of(port).guid)
+			add_port(arena, node, port, &fabrics);
+	FOR_EACH (port, &node->ports)
+		if (port_is_usable(port) && !manager_of(port).guid)
+			add_port(arena, node, port, &fabrics);
 	SORT(&fabrics, compare_fabrics);
 	return fabrics;
 }

@@ -2,7 +2,7 @@
 /* The condition of each port. On a real card, most of these reads call the firmware. */
 #include <errno.h>
 
-#include "lib/read/read.h"
+#include "lib/read/fabric.h"
 
 enum {
 	PKEY_MASK = 0x7fff,
@@ -124,8 +124,6 @@ static void read_link(struct sysroot *root, const struct config *config, unsigne
 		return;
 
 	port->rate = leading_decimal(port_text(root, port, "rate"));
-	if ((scope & READ_CHOICE) && port->link_layer == LINK_INFINIBAND)
-		sysroot_number(root, &port->sm_lid, PORT "/sm_lid", port->device, port->number);
 	if (details && port->link_layer == LINK_INFINIBAND)
 		sysroot_number(root, &port->lid, PORT "/lid", port->device, port->number);
 	if ((scope & READ_HEALTH) || details)
@@ -162,4 +160,5 @@ void read_links(struct sysroot *root, const struct config *config, unsigned scop
 		if (port_is_candidate(port) || nameable || (scope & READ_DETAILS))
 			read_link(root, config, scope, port);
 	}
+	fabric_recall(root, config, scope, node);
 }

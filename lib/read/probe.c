@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <sys/wait.h>
 
+#include "lib/read/fabric.h"
 #include "lib/read/stuck.h"
 
 /*
@@ -154,6 +155,9 @@ struct probe probe_node(const struct sysroot *root, const struct read_request *r
 			double deadline)
 {
 	struct probing probing = probe_start(root, request);
+	struct probe probe = probe_finish(&probing, deadline);
 
-	return probe_finish(&probing, deadline);
+	if ((request->scope & READ_FABRIC) && !request->asks_later)
+		fabric_ask(&probing.root, request, &probe.node, deadline);
+	return probe;
 }

@@ -16,13 +16,16 @@ enum read_scope {
 	READ_ANY_STATE = 1 << 6, /* of the other ports too, which a job's own list may name */
 	READ_SIGNALS = 1 << 7,	 /* counters, PCIe paths and the kernel log */
 	READ_FABRIC = 1 << 8,	 /* ask the switches and the subnet manager, where that is due */
+	READ_FABRIC_ANEW = 1 << 9, /* with it: even where it is not */
 };
 
 struct read_request {
 	const struct config *config;
 	unsigned scope;
-	bool saves_vpd; /* note in StateDir what the slow VPD said, and that a probe is under way */
-	bool for_job;	/* start no probe while an earlier one is stuck; others start a second */
+	bool saves_vpd;	 /* note in StateDir what VPD and fabric said, and that a probe is under way
+			  */
+	bool for_job;	 /* start no probe while an earlier one is stuck; others start a second */
+	bool asks_later; /* the caller itself calls fabric_ask */
 };
 
 /* Everything that sysfs tells. Returns -1 if the root's read_error is set. */

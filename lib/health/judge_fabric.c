@@ -1,0 +1,87 @@
+/* SPDX-License-Identifier: MIT */
+/* What the switch and the subnet manager have said of each port. No answer is no finding. */
+#include <inttypes.h>
+
+#include "lib/health/judge.h"
+#include "lib/health/reason.h"
+
+static bool has_finding(const struct judge *judge, enum finding_id id, const struct port *port)
+{
+	return findings_find(judge->findings, SEVERITY_WARNING, id, port->name);
+}
+
+static void judge_manager(const struct judge *judge, const struct port *port)
+{
+	const struct cable *cable = &port->cable;
+	const struct expected_port *expected = baseline_of(&judge->history->baseline, port);
+	bool had_uplink = cable->uplink || (expected && expected->had_uplink);
+	/* A job's prolog cannot ask whether the administrator has repaired it. */
+	bool resumed_since = cable->manager_asked < judge->history->resumed_at;
+
+	if (!cable->silent_since || !cable->manager_asked)
+		return;
+	if (cable->cut_off && had_uplink)
+		REPORT(resumed_since ? SEVERITY_WARNING : SEVERITY_CRITICAL, FINDING_PORT_ISOLATED,
+		       "ACTIVE, but no subnet manager answers, and its switch has lost every link "
+		       "to "
+		       "other switches; %s",
+		       resumed_since
+			       ? "that was before the resume, and the next health check asks again"
+			       : "check the switch's uplinks");
+	else if (cable->manager_asked - cable->silent_since >= FAILOVER_SECONDS)
+		REPORT(SEVERITY_WARNING, FINDING_SM_SILENT,
+		       "no subnet manager has answered at LID %" PRIu64
+		       " for two minutes or more, so a link that goes down will stay down; check "
+		       "opensm with sminfo",
+		       cable->manager.lid);
+}
+
+static void judge_mode(const struct judge *judge, const struct port *port)
+{
+	struct link_mode mode = port->cable.mode, best = port->cable.best_mode;
+
+	if (mode.lanes && mode.speed && (mode.lanes < best.lanes || mode.speed < best.speed) &&
+	    !has_finding(judge, FINDING_RATE_LOW, port))
+		REPORT(SEVERITY_WARNING, FINDING_RATE_LOW,
+		       "the link runs at %s, but both of its ends enable %s; unless the cable is a "
+		       "slower kind, reseat or replace it",
+		       link_mode_text(judge->arena, mode), link_mode_text(judge->arena, best));
+}
+
+static void judge_far_errors(const struct judge *judge, const struct port *port)
+{
+	static const char *const names[FAR_COUNTERS] = { "symbol errors", "receive errors",
+							 "error recoveries", "integrity errors",
+							 "overrun errors" };
+	const struct far_errors *errors = &port->cable.errors;
+
+	if (errors->excess && !has_finding(judge, FINDING_LINK_ERRORS, port))
+		REPORT(SEVERITY_WARNING, FINDING_LINK_ERRORS,
+		       "the switch's end counted %d %s lately; clean or reseat the cable, then run "
+		       "slurm-ib check --forget",
+		       errors->excess, names[errors->excess_of]);
+}
+
+void judge_fabric(const struct judge *judge)
+{
+	FOR_EACH (port, &judge->node->ports) {
+		if (!port_is_active_candidate(port))
+			continue;
+		judge_manager(judge, port);
+		judge_mode(judge, port);
+		judge_far_errors(judge, port);
+	}
+}
+
+void judge_name_cables(const struct judge *judge)
+{
+	FOR_EACH (finding, judge->findings) {
+		struct cable cable =
+			baseline_cable(&judge->history->baseline, judge->node, finding->subject);
+
+		if (cable.switch_guid && judge->config->fabric)
+			finding->message =
+				text_format(judge->arena, "%s" CABLE_TO "%s", finding->message,
+					    cable_text(judge->arena, &cable));
+	}
+}
