@@ -20,7 +20,7 @@ wait_for() {
 	done
 }
 
-# lab_start quick|real|numa. The cluster ends with lab_stop, or else when this shell does.
+# lab_start quick|fabric|real|numa. The cluster ends with lab_stop, or else when this shell does.
 lab_start() {
 	LAB=$(mktemp -d --tmpdir slurm-ib-lab.XXXXXX)/lab
 	export LAB
@@ -29,10 +29,15 @@ lab_start() {
 		"$LAB_SOURCE/network" "$LAB" </dev/null >"$LAB/log/network" 2>&1 3>&- 4>&- &
 	echo $! >"$LAB/pid"
 	disown
-	wait_for 600 lab_has_settled && [[ ! -e $LAB/ended ]] && on n1 cluster-wait && return
+	wait_for 600 lab_has_settled && [[ ! -e $LAB/ended ]] && on n1 cluster-wait &&
+		lab_start_fabric && return
 	echo "lab: the cluster did not start" >&2
 	lab_logs >&2
 	return 1
+}
+
+lab_start_fabric() {
+	[[ ! -e $LAB/fabric.net ]] || on n1 'fabric start'
 }
 
 lab_has_settled() {
@@ -156,6 +161,6 @@ lab_reset() {
 	on n1 cluster-clear || restart=true
 	find "$LAB/etc" "$LAB/home" "$LAB/sysroots" -mindepth 1 -delete
 	cp -a "$LAB"/pristine/* "$LAB"
-	on_all node-reset || return
+	on_all node-reset && lab_start_fabric || return
 	if $restart; then restart_slurm; fi
 }
