@@ -9,6 +9,8 @@
 /* With --each-port, slurm-ib tells the helper the node's pool, and why it may be empty. */
 #define POOL_VARIABLE "SLURM_IB_PING_POOL"
 #define NO_POOL_VARIABLE "SLURM_IB_PING_NO_POOL"
+/* In any case, it tells where the cables lead: see cables_pack. */
+#define CABLES_VARIABLE "SLURM_IB_PING_CABLES"
 
 struct ping_options {
 	bool all_pairs, each_port;

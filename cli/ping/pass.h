@@ -29,6 +29,7 @@ struct member {
 	bool lost;
 	const char *start_problem; /* or "" */
 	const char *ports_down;	   /* those that went down meanwhile, or "" */
+	const char *cables;	   /* see cables_pack; NULL if it did not tell */
 };
 
 struct pair {

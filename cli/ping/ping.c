@@ -32,6 +32,19 @@ static enum status export_pool(struct cli *cli)
 	return STATUS_OK;
 }
 
+/* From what a health check has saved. A bad ib.conf only leaves them unnamed. */
+static void export_cables(struct cli *cli)
+{
+	struct node_facts now = read_facts(&cli->root);
+	struct saved_fabric fabric = { 0 };
+	struct config config;
+	const char *error;
+
+	if (config_load(&cli->root, &cli->source, &config, &error) == 0 && config.fabric)
+		fabric = fabric_load(&cli->root, &config, &now);
+	setenv(CABLES_VARIABLE, cables_pack(cli->arena, &fabric), 1);
+}
+
 enum status command_ping(struct cli *cli)
 {
 	struct ping_options options;
@@ -50,6 +63,7 @@ enum status command_ping(struct cli *cli)
 				"ping must be started with PMIx; run: " SRUN_LINE);
 	if (options.each_port && (status = export_pool(cli)))
 		return status;
+	export_cables(cli);
 
 	PUSH(cli->arena, &argv, helper);
 	for (int i = 0; i < cli->argc; i++)

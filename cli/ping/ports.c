@@ -88,6 +88,31 @@ struct pool_ports ports_schedule(struct arena *arena, const struct pool_ports *p
 	return schedule;
 }
 
+const char *cables_pack(struct arena *arena, const struct saved_fabric *fabric)
+{
+	struct text packed = { 0 };
+
+	FOR_EACH (saved, &fabric->cables)
+		if (saved->cable.switch_guid)
+			text_add_item(arena, &packed, "\t",
+				      text_format(arena, "%s to %s",
+						  text_printable(arena, saved->port),
+						  cable_text(arena, &saved->cable)));
+	return text_string(&packed);
+}
+
+const char *cables_of(struct arena *arena, const char *packed, const struct strings *names,
+		      const char *separator)
+{
+	struct strings cables = text_split(arena, packed ? packed : "", '\t');
+	struct text named = { 0 };
+
+	FOR_EACH (cable, &cables)
+		if (strings_have(names, text_slice(arena, *cable, strcspn(*cable, " "))))
+			text_add_item(arena, &named, separator, *cable);
+	return text_string(&named);
+}
+
 const char *ports_down(struct sysroot *root, const struct strings *names)
 {
 	struct text down = { 0 };

@@ -2,8 +2,7 @@
 /* The ports of a rank: which it tries in each pass of --each-port, and which went down. */
 #pragma once
 
-#include "lib/base/sysroot.h"
-#include "lib/model/node.h"
+#include "lib/read/fabric.h"
 
 struct pool_port {
 	const char *name; /* NULL: none */
@@ -25,6 +24,12 @@ struct pool_ports ports_unpack(struct arena *arena, const char *packed);
  */
 struct pool_ports ports_schedule(struct arena *arena, const struct pool_ports *pools, int size,
 				 int rank);
+
+/* "mlx5_0:1 to leaf3 port 17", for each port whose cable is known, with tabs between. */
+const char *cables_pack(struct arena *arena, const struct saved_fabric *fabric);
+/* Those of the named ports. The packed text may be NULL. */
+const char *cables_of(struct arena *arena, const char *packed, const struct strings *names,
+		      const char *separator);
 
 /* Those of the named ports that are known not to be active, with commas between; or NULL. */
 const char *ports_down(struct sysroot *root, const struct strings *names);

@@ -3,7 +3,12 @@
 
 #include <sys/param.h>
 
-/* The entries, then a line with the ports that went down, then a line for each set of lanes. */
+#define CABLES_LINE "cables "
+
+/*
+ * The entries, then a line with the ports that went down, then a line for each set of lanes. The
+ * cables come last, where a rank of release 0.1.0 takes them for lanes that no entry uses.
+ */
 struct packed {
 	size_t count;
 	struct entry entries[];
@@ -40,6 +45,8 @@ struct contents log_pack(struct arena *arena, const struct log *log)
 	text_add(arena, &text, "%s", log->ports_down ? log->ports_down : "");
 	FOR_EACH (lanes, &log->lanes)
 		text_add(arena, &text, "\n%s", *lanes);
+	if (log->cables)
+		text_add(arena, &text, "\n" CABLES_LINE "%s", log->cables);
 
 	size_t head = sizeof(struct packed) + log->entries.count * sizeof(struct entry);
 	struct packed *packed = arena_alloc(arena, head + text.length + 1, 1);
@@ -62,7 +69,8 @@ static struct log unpack(struct arena *arena, const struct contents *bytes)
 	struct strings lines = text_split(arena, (char *)(packed->entries + packed->count), '\n');
 	return (struct log){ .entries = { packed->entries, packed->count },
 			     .lanes = { lines.at + 1, lines.count - 1 },
-			     .ports_down = lines.at[0] };
+			     .ports_down = lines.at[0],
+			     .cables = text_after(lines.at[lines.count - 1], CABLES_LINE) };
 }
 
 static const char *lanes_in(const struct log *log, const struct entry *entry)
@@ -103,6 +111,7 @@ struct pass logs_join(struct arena *arena, const struct contents *packed, struct
 		logs[rank] = unpack(arena, &packed[rank]);
 		members[rank].lost = !logs[rank].ports_down;
 		members[rank].ports_down = members[rank].lost ? "" : logs[rank].ports_down;
+		members[rank].cables = logs[rank].cables;
 	}
 	for (int rank = 0; rank < size; rank++)
 		for (size_t round = 0; round < logs[rank].entries.count; round++)

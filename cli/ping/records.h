@@ -29,6 +29,7 @@ struct log {
 	} entries; /* one for each round */
 	struct strings lanes;
 	const char *ports_down;
+	const char *cables; /* of the ports that its UCX has: see cables_pack */
 };
 
 /* NULL if the rank offered none. */

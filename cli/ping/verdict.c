@@ -5,6 +5,7 @@
 
 #include "cli/ping/figures.h"
 #include "cli/ping/lanes.h"
+#include "cli/ping/ports.h"
 
 enum {
 	PAIRS_FOR_A_MEDIAN = 3,
@@ -114,14 +115,30 @@ static double suspicion(const struct member *member, const struct tally *tallies
 									      : share;
 }
 
+/* Of the ports that the pair used, or else of all that the rank could have. */
+static const char *cables_used(struct arena *arena, const struct member *member, const char *lanes)
+{
+	struct strings words =
+		text_split(arena, *lanes ? lanes : member->cables, *lanes ? ',' : '\t');
+	struct strings ports = { 0 };
+
+	FOR_EACH (word, &words)
+		PUSH(arena, &ports,
+		     *lanes ? text_basename(*word) : text_slice(arena, *word, strcspn(*word, " ")));
+	return cables_of(arena, member->cables, &ports, ", ");
+}
+
 static const char *describe_end(struct arena *arena, const struct pair *pair, int end)
 {
 	const struct member *member = pair->ends[end];
 	const char *way = *pair->lanes[end] ? pair->lanes[end] : member->port;
+	const char *cables = member->cables ? cables_used(arena, member, pair->lanes[end]) : "";
 	struct text notes = { 0 };
 
 	if (*way)
 		text_add_item(arena, &notes, "; ", way);
+	if (*cables)
+		text_add_item(arena, &notes, "; ", text_format(arena, "cable from %s", cables));
 	if (!member->has_rdma)
 		text_add_item(arena, &notes, "; ", "its UCX has no RDMA port");
 	if (end && pair->measured.outcome == UNREACHABLE)

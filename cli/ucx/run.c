@@ -216,6 +216,8 @@ static void run_pass(struct run *run, struct report *report)
 	worker_close(&run->worker);
 	run->log = (struct log){ 0 };
 	offer_card(run);
+	run->log.cables =
+		cables_of(run->arena, getenv(CABLES_VARIABLE), &run->worker.rdma_ports, "\t");
 	job_meet(run->job, deadline);
 	read_cards(run);
 	play_turn(run, 0);

@@ -68,7 +68,10 @@ static void note_peer(struct survey *survey)
 	int port = guid ? survey->peer.entry_port : 0;
 
 	if (guid != cable->switch_guid)
-		*cable = (struct cable){ .switch_guid = guid, .manager.lid = cable->manager.lid };
+		*cable = (struct cable){ .switch_guid = guid,
+					 .manager.lid = cable->manager.lid,
+					 .rate = cable->rate,
+					 .link_downed = cable->link_downed };
 	if (port != cable->switch_port)
 		cable_forget_condition(cable);
 	cable->switch_port = port;

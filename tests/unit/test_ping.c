@@ -374,6 +374,36 @@ TEST(a_log_that_is_cut_short_counts_as_lost)
 	assert_true(members[1].lost);
 }
 
+TEST(a_bad_pair_is_told_with_its_cables)
+{
+	struct saved_cable saved[] = {
+		{ "mlx5_0:1", .cable = { 1, 17, "MF0;leaf3:MQM8700/U1" } },
+		{ "mlx5_1:1", .cable = { 2, 17, "leaf4" } },
+		{ "mlx5_10:1", .cable = { 3, 17, "storage" } },
+	};
+	struct strings in_ucx = text_split(ARENA, "mlx5_0:1,mlx5_1:1", ',');
+	const char *all = cables_pack(ARENA, &(struct saved_fabric){ .cables = { saved, 3 } });
+	struct log logs[2] = { 0 };
+	struct member members[2];
+	struct contents packed[2];
+	struct findings findings = { 0 };
+
+	for (int rank = 0; rank < 2; rank++) {
+		members[rank] = (struct member){ rank ? "n1" : "n0", rank, "", .has_rdma = true,
+						 .start_problem = "" };
+		logs[rank].cables = cables_of(ARENA, all, &in_ucx, "\t");
+		log_add(ARENA, &logs[rank], !rank, rank ? "" : "rc_mlx5/mlx5_0:1", silent);
+		packed[rank] = log_pack(ARENA, &logs[rank]);
+	}
+
+	struct pass pass = logs_join(ARENA, packed, members, 2);
+	verdict_judge(ARENA, &pass, 0, &findings);
+	assert_contains(
+		findings.at[0].message,
+		"n0 (rc_mlx5/mlx5_0:1; cable from mlx5_0:1 to leaf3 port 17) with n1 (cable "
+		"from mlx5_0:1 to leaf3 port 17, mlx5_1:1 to leaf4 port 17);");
+}
+
 TEST(a_slow_node_is_found_in_a_small_step)
 {
 	for (int nodes = 3; nodes <= 9; nodes++) {
@@ -437,6 +467,7 @@ int main(void)
 		RUN(a_port_is_compared_with_those_of_its_rate),
 		RUN(one_node_proves_nothing),
 		RUN(a_log_that_is_cut_short_counts_as_lost),
+		RUN(a_bad_pair_is_told_with_its_cables),
 		RUN(a_slow_node_is_found_in_a_small_step),
 		RUN(a_few_fast_pairs_make_no_node_slow),
 		RUN(a_pair_without_lanes_proves_no_rdma),

@@ -225,7 +225,8 @@ ssize_t write(int fd, const void *data, size_t size)
 	log_line(line);
 	if (send(fd, &datagram, sizeof(datagram), 0) < 0)
 		return -1;
-	/* ibsim itself answers these, or reports their loss. On a busy host it is slower than a switch. */
+	/* ibsim itself answers these, or reports their loss. On a busy host it is slower than a
+	 * switch. */
 	if (head.lid == 0xffff)
 		poll(&(struct pollfd){ .fd = fd, .events = POLLIN }, 1, PATIENCE_SECONDS * 1000);
 	return (ssize_t)size;
