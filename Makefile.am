@@ -23,6 +23,7 @@ include cli/local.mk
 include cli/ping/local.mk
 include cli/ucx/local.mk
 include cli/doctor/local.mk
+include cli/status/local.mk
 include share/local.mk
 include docs/local.mk
 include tests/local.mk

@@ -4,13 +4,16 @@
 
 #include "cli/commands.h"
 #include "cli/document.h"
+#include "cli/memory_view.h"
 #include "cli/output.h"
 #include "lib/base/clock.h"
 #include "lib/gate/checkup.h"
+#include "lib/gate/memory.h"
 
 static const char help[] =
-	"Usage: slurm-ib check [--record] [--forget] [--json]\n"
+	"Usage: slurm-ib check [--history] [--record] [--forget] [--json]\n"
 	"Give the prolog's verdict on this node. It never drains, and does not wait for a link.\n\n"
+	"  --history  also show what is remembered: the baseline, waivers, flaps and drains\n"
 	"  --record   add this reading to the history in StateDir, as the prolog does\n"
 	"  --forget   take the node as it is now for intended, as after removing a cable\n\n"
 	"Examples:\n"
@@ -33,48 +36,80 @@ static const char *why_not_forgotten(struct arena *arena, const struct checkup *
 	return NULL;
 }
 
-static void print_verdict(struct cli *cli, const struct config *config,
-			  const struct checkup *checkup)
+static const char *headline(struct arena *arena, const struct config *config,
+			    const struct verdict *verdict)
 {
-	enum severity worst = findings_worst(&checkup->verdict.findings);
-	struct ports active = { 0 };
+	enum severity worst = findings_worst(&verdict->findings);
+	struct text line = { 0 };
+	size_t active = 0;
 
+	FOR_EACH (port, &verdict->node->ports)
+		active += port_is_active_candidate(port);
+	text_add(arena, &line, "%s is %s", text_printable(arena, config->node_name),
+		 output_paint(arena, output_colour_of(worst),
+			      worst == SEVERITY_CRITICAL ? "unhealthy"
+			      : !verdict->conclusive	 ? "not checked"
+			      : worst			 ? "healthy, with warnings"
+							 : "healthy"));
+	if (verdict->node->ports.count || (verdict->conclusive && worst != SEVERITY_CRITICAL))
+		text_add(arena, &line, ": %zu active %s port%s", active,
+			 link_layer_name(config->link_layer), active == 1 ? "" : "s");
+	return line.at;
+}
+
+static void print_json(struct arena *arena, const struct config *config,
+		       const struct verdict *verdict, const struct drains *drains,
+		       const struct history *history)
+{
+	struct json document = json_node_document(arena, config->node_name);
+
+	json_add_text(document, "status", severity_status(findings_worst(&verdict->findings)));
+	json_add_findings(document, &verdict->findings);
+	hold_add_json(document, drains);
+	if (history)
+		history_add_json(document, history, drains);
+	json_print(document);
+}
+
+static void print_verdict(struct cli *cli, const struct config *config,
+			  const struct checkup *checkup, bool with_history)
+{
+	const struct verdict *verdict = &checkup->verdict;
+	struct store store = memory_store(cli->arena, config);
+	struct drains drains = memory_load_drains(&store);
+	/* What is saved: the verdict's history also holds this reading, which may not be. */
+	struct history history = with_history
+					 ? memory_recall(cli->arena, config, &verdict->node->facts)
+					 : (struct history){ 0 };
+
+	if (store.problem && !checkup->state_problem)
+		cli_note(cli, "note: it is not known whether slurm-ib holds the node: %s",
+			 store.problem);
 	if (cli->json) {
-		struct json document = json_document(cli->arena);
-
-		json_add_text(document, "status", severity_status(worst));
-		json_add_findings(document, &checkup->verdict.findings);
-		json_print(document);
+		print_json(cli->arena, config, verdict, &drains, with_history ? &history : NULL);
 		return;
 	}
-	FOR_EACH (port, &checkup->verdict.node->ports)
-		if (port_is_active_candidate(port))
-			PUSH(cli->arena, &active, port);
-	printf("%s is %s", text_printable(cli->arena, config->node_name),
-	       output_paint(cli->arena, output_colour_of(worst),
-			    worst == SEVERITY_CRITICAL	   ? "unhealthy"
-			    : !checkup->verdict.conclusive ? "not checked"
-			    : worst			   ? "healthy, with warnings"
-							   : "healthy"));
-	if (checkup->verdict.node->ports.count ||
-	    (checkup->verdict.conclusive && worst != SEVERITY_CRITICAL))
-		printf(": %zu active %s port%s", active.count, link_layer_name(config->link_layer),
-		       active.count == 1 ? "" : "s");
-	putchar('\n');
-	output_findings(cli->arena, &checkup->verdict.findings);
+	output_line(stdout, 2, headline(cli->arena, config, verdict));
+	output_findings(cli->arena, &verdict->findings);
+	hold_print(cli->arena, &drains);
+	if (with_history)
+		history_print(cli->arena, &history, &drains);
 }
 
 enum status command_check(struct cli *cli)
 {
-	static const struct option known[] = { { "record", no_argument, NULL, 'r' },
+	static const struct option known[] = { { "history", no_argument, NULL, 'i' },
+					       { "record", no_argument, NULL, 'r' },
 					       { "forget", no_argument, NULL, 'f' },
 					       { 0 } };
 	struct checkup_request request = { 0 };
 	struct config config;
+	bool with_history = false;
 	int option;
 
 	while ((option = cli_next_option(cli, known, 0, help)) >= 0) {
-		request.record = true;
+		with_history |= option == 'i';
+		request.record |= option != 'i';
 		request.forget |= option == 'f';
 	}
 	cli->source.check_every_line = true;
@@ -93,6 +128,6 @@ enum status command_check(struct cli *cli)
 		cli_note(cli, "note: BaselineDir is of no use: %s",
 			 checkup.verdict.history.baseline_problem);
 	cli_mention_denials(cli, &config, checkup.verdict.node);
-	print_verdict(cli, &config, &checkup);
+	print_verdict(cli, &config, &checkup, with_history);
 	return (enum status)findings_worst(&checkup.verdict.findings);
 }

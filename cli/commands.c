@@ -6,13 +6,15 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "cli/output.h"
 #include "lib/base/clock.h"
 #include "lib/model/oneslurm.h"
 
 static void say(const struct cli *cli, const char *message)
 {
 	fflush(stdout);
-	fprintf(stderr, "slurm-ib: %s\n", text_printable(cli->arena, message));
+	output_line(stderr, 2,
+		    text_format(cli->arena, "slurm-ib: %s", text_printable(cli->arena, message)));
 }
 
 void cli_note(const struct cli *cli, const char *format, ...)
@@ -118,6 +120,8 @@ enum status cli_read_node(struct cli *cli, const struct config *config, unsigned
 		return cli_fail(cli, STATUS_CRITICAL, "cannot read this node: %s; see dmesg",
 				probe.problem);
 	*node = probe.node;
+	if (!(scope & READ_HEALTH))
+		node->facts.log_denied = false; /* only a verdict rests on the log */
 	cli_mention_denials(cli, config, node);
 	return STATUS_OK;
 }

@@ -32,6 +32,7 @@ enum status command_ping(struct cli *cli);
 enum status command_plan(struct cli *cli);
 enum status command_ports(struct cli *cli);
 enum status command_snapshot(struct cli *cli);
+enum status command_status(struct cli *cli);
 
 /* These print "slurm-ib: " and the message on stderr. cli_fail returns the status. */
 void cli_note(const struct cli *cli, const char *format, ...) PRINTF(2);

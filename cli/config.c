@@ -47,9 +47,9 @@ static const struct finding *fault_of(struct arena *arena, const struct config *
 		     : findings_find(&findings, SEVERITY_INFO, FINDING_PORT_MISSING, "Devices");
 }
 
-static void print_json(struct arena *arena, const struct config *pinned)
+static void print_json(struct arena *arena, const char *node_name, const struct config *pinned)
 {
-	struct json document = json_document(arena),
+	struct json document = json_node_document(arena, node_name),
 		    settings = json_add_object(document, "settings");
 
 	for (size_t key = 0; config_key_name(key); key++)
@@ -105,7 +105,7 @@ enum status command_config(struct cli *cli)
 
 	struct pinned pinned = pin_node(cli->arena, &config, &node);
 	if (cli->json)
-		print_json(cli->arena, &pinned.config);
+		print_json(cli->arena, config.node_name, &pinned.config);
 	else
 		print_file(cli->arena, &config, &pinned);
 	return STATUS_OK;

@@ -32,6 +32,14 @@ struct json json_document(struct arena *arena)
 	return checked(arena, json_object_new_object());
 }
 
+struct json json_node_document(struct arena *arena, const char *node_name)
+{
+	struct json document = json_document(arena);
+
+	json_add_text(document, "node", node_name);
+	return document;
+}
+
 struct json json_add_object(struct json parent, const char *key)
 {
 	return add(parent, key, json_object_new_object());
@@ -59,6 +67,24 @@ void json_add_number(struct json parent, const char *key, double number)
 		attach(parent, key, NULL);
 }
 
+void json_add_known(struct json parent, const char *key, double number)
+{
+	json_add_number(parent, key, number > 0 ? number : JSON_NO_NUMBER);
+}
+
+void json_add_time(struct json parent, const char *key, int64_t time)
+{
+	json_add_count(parent, key, time > 0 ? (uint64_t)time : UINT64_MAX);
+}
+
+void json_add_count(struct json parent, const char *key, uint64_t count)
+{
+	if (count <= INT64_MAX)
+		add(parent, key, json_object_new_int64((int64_t)count));
+	else
+		attach(parent, key, NULL);
+}
+
 void json_add_truth(struct json parent, const char *key, bool truth)
 {
 	add(parent, key, json_object_new_boolean(truth));
@@ -78,16 +104,25 @@ void json_add_findings(struct json parent, const struct findings *findings)
 	}
 }
 
-void json_print(struct json document)
+static void print(struct json document, int layout)
 {
 	/* When its buffer cannot grow, json-c drops a piece and goes on. Only errno tells. */
 	errno = 0;
 	const char *text = json_object_to_json_string_ext(
-		document.value,
-		JSON_C_TO_STRING_PRETTY | JSON_C_TO_STRING_SPACED | JSON_C_TO_STRING_NOSLASHESCAPE);
+		document.value, layout | JSON_C_TO_STRING_SPACED | JSON_C_TO_STRING_NOSLASHESCAPE);
 
 	if (!text || errno == ENOMEM)
 		arena_give_up(document.arena);
 	puts(text);
 	json_object_put(document.value);
+}
+
+void json_print(struct json document)
+{
+	print(document, JSON_C_TO_STRING_PRETTY);
+}
+
+void json_print_line(struct json document)
+{
+	print(document, JSON_C_TO_STRING_PLAIN);
 }

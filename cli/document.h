@@ -13,8 +13,11 @@ struct json {
 };
 
 struct json json_document(struct arena *arena);
-/* Prints the whole document, and frees it. */
+/* One that starts with the field "node". */
+struct json json_node_document(struct arena *arena, const char *node_name);
+/* These print the whole document, and free it. */
 void json_print(struct json document);
+void json_print_line(struct json document);
 
 /* In an array the key is NULL. */
 struct json json_add_object(struct json parent, const char *key);
@@ -22,5 +25,10 @@ struct json json_add_array(struct json parent, const char *key);
 /* NULL and JSON_NO_NUMBER give null. */
 void json_add_text(struct json parent, const char *key, const char *text);
 void json_add_number(struct json parent, const char *key, double number);
+/* With these, 0 gives null. A time is in seconds since the epoch. */
+void json_add_known(struct json parent, const char *key, double number);
+void json_add_time(struct json parent, const char *key, int64_t time);
+/* With all its digits. UINT64_MAX gives null. */
+void json_add_count(struct json parent, const char *key, uint64_t count);
 void json_add_truth(struct json parent, const char *key, bool truth);
 void json_add_findings(struct json parent, const struct findings *findings);

@@ -113,7 +113,7 @@ static enum status show_own(struct cli *cli, const struct config *config,
 		return STATUS_USAGE;
 
 	if (cli->json) {
-		struct json document = json_document(arena);
+		struct json document = json_node_document(arena, config->node_name);
 
 		json_add_text(document, "address", ipv4_format(arena, derived));
 		json_add_text(document, "interface", name);

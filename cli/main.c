@@ -11,6 +11,7 @@ static const struct command {
 	enum status (*run)(struct cli *cli);
 	const char *summary;
 } commands[] = {
+	{ "status", command_status, "show every node's InfiniBand, from a login node" },
 	{ "ports", command_ports, "list this node's ports, and why any is left out" },
 	{ "plan", command_plan, "show the ports and variables that each task would get" },
 	{ "check", command_check, "give the prolog's verdict on this node, without draining" },
@@ -34,6 +35,7 @@ static enum status print_help(void)
 	     "  --help          this text; after a command, that command's\n"
 	     "  --version\n\n"
 	     "Examples:\n"
+	     "  slurm-ib status\n"
 	     "  slurm-ib doctor\n"
 	     "  slurm-ib ports --tree\n"
 	     "  srun -N2 --mpi=pmix slurm-ib ping\n\n"

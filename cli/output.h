@@ -2,6 +2,8 @@
 /* Colour, tables and findings on stdout. */
 #pragma once
 
+#include <stdio.h>
+
 #include "lib/model/finding.h"
 
 enum colour {
@@ -17,6 +19,11 @@ enum colour {
 const char *output_paint(struct arena *arena, enum colour colour, const char *text);
 enum colour output_colour_of(enum severity severity);
 
+/* The columns of a terminal; 0 for anything else. */
+size_t output_width(FILE *stream);
+/* Prints printable text, which may be painted. A terminal gets it wrapped, with this indent. */
+void output_line(FILE *stream, size_t indent, const char *line);
+
 /* A line for each: "warning: ID SUBJECT: MESSAGE". */
 void output_findings(struct arena *arena, const struct findings *findings);
 
@@ -31,4 +38,5 @@ struct table {
 };
 
 void table_add(struct arena *arena, struct table *table, enum colour colour, const char *text);
+/* The first row has the headings. Columns that a terminal has no room for go under each row. */
 void table_print(struct arena *arena, const struct table *table);

@@ -2,6 +2,7 @@
 /* slurm-ib ports: the node's RDMA ports. */
 #include "cli/ports.h"
 
+#include <inttypes.h>
 #include <stdio.h>
 
 #include "cli/commands.h"
@@ -49,14 +50,20 @@ enum colour port_view_colour(const struct port_view *view)
 
 static void print_table(struct arena *arena, const struct port_views *views)
 {
-	static const char *const headings[] = { "PORT", "STATE", "Gb/s",      "PCI",
-						"NUMA", "GPUS",	 "INTERFACE", "USE" };
-	struct table table = { .columns = LENGTH(headings) };
+	static const char *const headings[] = { "PORT", "STATE",     "Gb/s",  "PCI", "NUMA",
+						"GPUS", "INTERFACE", "CABLE", "USE" };
+	struct table table = { 0 };
+	bool any_cable = false;
 
+	FOR_EACH (view, views)
+		any_cable |= view->port->cable.switch_guid != 0;
 	for (size_t i = 0; i < LENGTH(headings); i++)
-		table_add(arena, &table, BOLD, headings[i]);
+		if (any_cable || !text_is(headings[i], "CABLE"))
+			table_add(arena, &table, BOLD, headings[i]);
+	table.columns = table.count;
 	FOR_EACH (view, views) {
 		const struct port *port = view->port;
+		const char *cable = cable_text(arena, &port->cable);
 		enum colour rest = view->left_out ? DIM : PLAIN;
 
 		table_add(arena, &table, rest, port->name);
@@ -69,6 +76,8 @@ static void print_table(struct arena *arena, const struct port_views *views)
 						    : text_format(arena, "%d", port->pci.numa));
 		table_add(arena, &table, rest, numbers_format(arena, &view->gpus));
 		table_add(arena, &table, rest, port->interface);
+		if (any_cable)
+			table_add(arena, &table, rest, cable ? cable : "");
 		table_add(arena, &table, port_view_colour(view),
 			  view->left_out ? text_format(arena, "no: %s", view->left_out) : "yes");
 	}
@@ -80,6 +89,33 @@ static const char *known(const char *text)
 	return *text ? text : NULL;
 }
 
+static void add_guid(struct json parent, const char *key, uint64_t guid)
+{
+	json_add_text(parent, key, guid ? text_format(parent.arena, "0x%016" PRIx64, guid) : NULL);
+}
+
+static void add_link_json(struct json entry, const struct port *port)
+{
+	add_guid(entry, "guid", port->guid);
+	json_add_known(entry, "lid", (double)port->lid);
+	json_add_known(entry, "pcie_width", port->pcie_width);
+	json_add_known(entry, "pcie_speed", port->pcie_speed);
+
+	struct json counters = json_add_object(entry, "counters");
+	for (enum counter counter = 0; counter < COUNTER_COUNT; counter++)
+		json_add_count(counters, counter_name(counter), port->counters[counter]);
+
+	if (!port->cable.switch_guid) {
+		json_add_text(entry, "cable", NULL);
+		return;
+	}
+
+	struct json cable = json_add_object(entry, "cable");
+	json_add_text(cable, "switch", known(port->cable.switch_name));
+	add_guid(cable, "switch_guid", port->cable.switch_guid);
+	json_add_number(cable, "switch_port", port->cable.switch_port);
+}
+
 static void add_port_json(struct json entry, const struct port_view *view)
 {
 	const struct port *port = view->port;
@@ -88,7 +124,7 @@ static void add_port_json(struct json entry, const struct port_view *view)
 	json_add_text(entry, "device", port->device);
 	json_add_number(entry, "port", port->number);
 	json_add_text(entry, "state", port_state_name(port->state));
-	json_add_number(entry, "rate", port->rate > 0 ? port->rate : JSON_NO_NUMBER);
+	json_add_known(entry, "rate", port->rate);
 	json_add_text(entry, "link_layer", link_layer_name(port->link_layer));
 	json_add_text(entry, "pci", known(port->pci.address));
 	json_add_number(entry, "numa", port->pci.numa == NO_NUMA ? JSON_NO_NUMBER : port->pci.numa);
@@ -101,12 +137,14 @@ static void add_port_json(struct json entry, const struct port_view *view)
 	struct json gpus = json_add_array(entry, "gpus");
 	FOR_EACH (gpu, &view->gpus)
 		json_add_number(gpus, NULL, *gpu);
+	add_link_json(entry, port);
 }
 
-static void print_json(struct arena *arena, const struct port_views *views,
+static void print_json(struct arena *arena, const char *node_name, const struct port_views *views,
 		       const struct findings *findings)
 {
-	struct json document = json_document(arena), ports = json_add_array(document, "ports");
+	struct json document = json_node_document(arena, node_name);
+	struct json ports = json_add_array(document, "ports");
 
 	FOR_EACH (view, views)
 		add_port_json(json_add_object(ports, NULL), view);
@@ -127,14 +165,17 @@ enum status command_ports(struct cli *cli)
 		tree = true;
 	if (option == CLI_BAD || cli_load_config(cli, &config))
 		return STATUS_USAGE;
-	if (cli_read_node(cli, &config, READ_CHOICE | READ_GPUS | READ_DETAILS, &node))
+	if (cli_read_node(cli, &config,
+			  READ_CHOICE | READ_GPUS | READ_DETAILS | READ_FABRIC |
+				  (cli->json ? READ_SIGNALS : 0),
+			  &node))
 		return STATUS_CRITICAL;
 
 	struct pool pool = pool_of(cli->arena, &config, &node);
 	struct port_views views = view_ports(cli->arena, &node, &pool);
 	pool_warn(cli->arena, &pool, &findings);
 	if (cli->json) {
-		print_json(cli->arena, &views, &findings);
+		print_json(cli->arena, config.node_name, &views, &findings);
 		return (enum status)findings_worst(&findings);
 	}
 	if (tree)
@@ -142,7 +183,9 @@ enum status command_ports(struct cli *cli)
 	else if (views.count)
 		print_table(cli->arena, &views);
 	if (!views.count)
-		puts("This node has no RDMA device. If it should, slurm-ib doctor says why not.");
+		output_line(stdout, 0,
+			    "This node has no RDMA device. If it should, slurm-ib doctor says why "
+			    "not.");
 	output_findings(cli->arena, &findings);
 	return (enum status)findings_worst(&findings);
 }

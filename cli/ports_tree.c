@@ -6,6 +6,10 @@
 #include "cli/ports.h"
 #include "lib/model/nearness.h"
 
+enum {
+	WRAP_INDENT = 21 /* under the PCI addresses */
+};
+
 struct leaf {
 	int numa;		 /* an index, or NO_NUMA */
 	const char *pcie_switch; /* its address; "" if the device hangs on a root port */
@@ -40,6 +44,8 @@ static const char *port_line(struct arena *arena, const struct port_view *view)
 		text_add(arena, &line, "  %s", port->interface);
 	if (view->gpus.count)
 		text_add(arena, &line, "  for GPU %s", numbers_format(arena, &view->gpus));
+	if (port->cable.switch_guid)
+		text_add(arena, &line, "  cable to %s", cable_text(arena, &port->cable));
 	if (view->left_out)
 		text_add(arena, &line, "  (left out: %s)", view->left_out);
 	return output_paint(arena, port_view_colour(view), text_printable(arena, line.at));
@@ -67,7 +73,9 @@ static void print_branch(struct arena *arena, const struct leaves *all, int numa
 		bool is_last = i + 1 == own.count;
 
 		if (!*pcie_switch) {
-			printf("%s %s\n", is_last ? "`--" : "|--", own.at[i].line);
+			output_line(stdout, WRAP_INDENT,
+				    text_format(arena, "%s %s", is_last ? "`--" : "|--",
+						own.at[i].line));
 			continue;
 		}
 
@@ -75,9 +83,12 @@ static void print_branch(struct arena *arena, const struct leaves *all, int numa
 		if (i == 0 || !text_is(pcie_switch, own.at[i - 1].pcie_switch))
 			printf("%s PCIe switch %s\n", is_last_switch ? "`--" : "|--",
 			       text_printable(arena, pcie_switch));
-		printf("%s   %s %s\n", is_last_switch ? " " : "|",
-		       is_last || !text_is(pcie_switch, own.at[i + 1].pcie_switch) ? "`--" : "|--",
-		       own.at[i].line);
+		output_line(stdout, WRAP_INDENT,
+			    text_format(arena, "%s   %s %s", is_last_switch ? " " : "|",
+					is_last || !text_is(pcie_switch, own.at[i + 1].pcie_switch)
+						? "`--"
+						: "|--",
+					own.at[i].line));
 	}
 }
 
@@ -107,10 +118,12 @@ void ports_print_tree(struct arena *arena, const struct node *node, const struct
 	SORT(&leaves, compare_leaves);
 
 	for (int numa = 0; numa < (int)node->numa_nodes.count; numa++) {
-		printf("%s  CPUs %s\n",
-		       output_paint(arena, BOLD,
-				    text_format(arena, "NUMA %d", node->numa_nodes.at[numa].id)),
-		       cpus_of(arena, node, numa));
+		output_line(stdout, WRAP_INDENT,
+			    text_format(arena, "%s  CPUs %s",
+					output_paint(arena, BOLD,
+						     text_format(arena, "NUMA %d",
+								 node->numa_nodes.at[numa].id)),
+					cpus_of(arena, node, numa)));
 		print_branch(arena, &leaves, numa);
 	}
 	FOR_EACH (leaf, &leaves)

@@ -4,10 +4,11 @@
 
 _slurm_ib_words() {
 	case $1 in
-	'') echo ports plan check config ipoib doctor ping snapshot ;;
+	'') echo status ports plan check config ipoib doctor ping snapshot ;;
+	status) echo --healed --topology ;;
 	ports) echo --tree ;;
 	plan) echo --task= --batch --ib-devices= --ib-rails= --ib-tls= --ib-stacks= --ib-require ;;
-	check) echo --record --forget ;;
+	check) echo --history --record --forget ;;
 	ipoib) echo --subnet= --netplan --hosts= ;;
 	ping) echo --all-pairs --each-port --min-bandwidth= --timeout= --duration= --size= ;;
 	esac

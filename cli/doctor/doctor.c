@@ -7,6 +7,10 @@
 #include "cli/document.h"
 #include "cli/output.h"
 
+enum {
+	TEXT_COLUMN = 19
+};
+
 static const char help[] =
 	"Usage: slurm-ib doctor [--json]\n"
 	"Check each layer that a job needs to use InfiniBand, from the bottom up: fabric, verbs,\n"
@@ -42,9 +46,10 @@ static const char *status_of(const struct layer *layer)
 static void print_line(struct arena *arena, const char **name, enum colour colour,
 		       const char *status, const char *text)
 {
-	printf("%-7s  %s  %s\n", *name,
-	       output_paint(arena, colour, text_format(arena, "%-8s", status)),
-	       text_printable(arena, text));
+	output_line(stdout, TEXT_COLUMN,
+		    text_format(arena, "%-7s  %s  %s", *name,
+				output_paint(arena, colour, text_format(arena, "%-8s", status)),
+				text_printable(arena, text)));
 	*name = "";
 }
 
@@ -59,9 +64,10 @@ static void print_layer(struct arena *arena, const char *name, const struct laye
 		print_line(arena, &name, DIM, "skipped", *what);
 }
 
-static void print_json(struct arena *arena, const struct layer *layers, const struct findings *all)
+static void print_json(struct arena *arena, const char *node_name, const struct layer *layers,
+		       const struct findings *all)
 {
-	struct json document = json_document(arena);
+	struct json document = json_node_document(arena, node_name);
 
 	json_add_text(document, "status", severity_status(findings_worst(all)));
 
@@ -108,6 +114,6 @@ enum status command_doctor(struct cli *cli)
 			print_layer(cli->arena, stack[i].name, &layers[i]);
 	}
 	if (cli->json)
-		print_json(cli->arena, layers, &all);
+		print_json(cli->arena, facts.config.node_name, layers, &all);
 	return facts.config_error ? STATUS_USAGE : (enum status)findings_worst(&all);
 }

@@ -1,0 +1,113 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * Reads "scontrol show nodes". Unlike sinfo, it lists the nodes that are in no partition, and is
+ * ten times as fast on 10,000. But it does not quote a comment, which may hold lines of any kind.
+ */
+#include <stdlib.h>
+
+#include "cli/status/cluster.h"
+#include "cli/status/hostlist.h"
+#include "lib/base/hosts.h"
+#include "lib/gate/slurm.h"
+
+#define RECORD_START "NodeName="
+
+/* What follows the key, up to one of the characters in "ends"; "" if the key is absent. */
+static const char *value_of(struct arena *arena, const char *record, const char *key,
+			    const char *ends)
+{
+	const char *at = strstr(record, key);
+
+	return at ? text_slice(arena, at + strlen(key), strcspn(at + strlen(key), ends)) : "";
+}
+
+static const char *copy(struct arena *arena, const char *text)
+{
+	return text_slice(arena, text, strlen(text));
+}
+
+/* NULL if it is no node's record. Only what is kept goes into the arena. */
+static struct member *parse_record(struct arena *arena, struct arena *scratch, const char *record)
+{
+	const char *name = value_of(scratch, record, RECORD_START, " \n");
+	const char *cpus = value_of(scratch, record, " CPUTot=", " \n");
+	const char *state = value_of(scratch, record, "\n   State=", " \n");
+	struct slurm_node slurm;
+
+	if (!*cpus || hosts_problem(name) || strpbrk(name, "[,\t") ||
+	    scontrol_parse_node(scratch, record, &slurm))
+		return NULL;
+
+	struct member *member = arena_alloc(arena, 1, sizeof(*member));
+	*member = (struct member){
+		.name = copy(arena, name),
+		.hardware = text_format(arena, "%s %s %s", cpus,
+					value_of(scratch, record, "\n   Gres=", "\n"),
+					value_of(scratch, record, " AvailableFeatures=", "\n")),
+		.slurm = slurm,
+		.in_partition = strstr(record, "\n   Partitions="),
+		.powered_down = strstr(state, "POWERED_DOWN") || strstr(state, "POWERING_"),
+		.unresponsive = strstr(state, "NOT_RESPONDING") || text_after(state, "UNKNOWN"),
+	};
+	member->slurm.reason = copy(arena, slurm.reason);
+	member->slurm.comment = copy(arena, slurm.comment);
+	return member;
+}
+
+static int compare_names(const void *a, const void *b)
+{
+	return hostlist_compare((*(struct member *const *)a)->name,
+				(*(struct member *const *)b)->name);
+}
+
+/* One of two records of a node was part of a comment, and nothing tells which. */
+static struct members without_repeats(struct arena *arena, const struct members *sorted)
+{
+	struct members members = { 0 };
+
+	FOR_EACH (member, sorted)
+		if (members.count && text_is(members.at[members.count - 1]->name, (*member)->name))
+			members.at[members.count - 1]->listed_twice = true;
+		else
+			PUSH(arena, &members, *member);
+	return members;
+}
+
+/* A warning may stand before the first record. */
+static const char *first_record(const char *output)
+{
+	const char *later = strstr(output, "\n" RECORD_START);
+
+	return text_after(output, RECORD_START) ? output : later ? later + 1 : "";
+}
+
+struct members members_parse(struct arena *arena, const char *output)
+{
+	struct members members = { 0 };
+	const char *at = first_record(output), *end = at + strlen(at);
+
+	while (at < end) {
+		const char *next = memmem(at, (size_t)(end - at), "\n\n" RECORD_START,
+					  strlen(RECORD_START) + 2);
+		struct arena scratch = { .unwind = arena->unwind };
+		struct member *member =
+			parse_record(arena, &scratch,
+				     text_slice(&scratch, at, (size_t)((next ? next : end) - at)));
+
+		arena_free(&scratch);
+		if (member)
+			PUSH(arena, &members, member);
+		at = next ? next + 2 : end;
+	}
+	SORT(&members, compare_names);
+	return without_repeats(arena, &members);
+}
+
+const char *members_fold(struct arena *arena, const struct members *members)
+{
+	struct strings names = { 0 };
+
+	FOR_EACH (member, members)
+		PUSH(arena, &names, (*member)->name);
+	return hostlist_fold(arena, &names);
+}

@@ -1,0 +1,184 @@
+/* SPDX-License-Identifier: MIT */
+/* slurm-ib status: every node's InfiniBand, from what the health checks have left with Slurm. */
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "cli/commands.h"
+#include "cli/status/hostlist.h"
+#include "cli/status/print.h"
+#include "lib/base/clock.h"
+#include "lib/base/hosts.h"
+#include "lib/gate/slurm.h"
+#include "lib/model/config_keys.h"
+
+enum {
+	NAMED_MAX = 1 << 18
+};
+
+static const char help[] =
+	"Usage: slurm-ib status [--healed | --topology] [--json] [NODES]\n"
+	"Show the InfiniBand of every node, or of a host list, as the health checks last found "
+	"it.\n"
+	"Any user may run it. It asks the controller once, and changes nothing.\n\n"
+	"  --healed     print the host list of the nodes that are healthy, and that we still hold\n"
+	"  --topology   print a topology.conf, with a switch for the nodes that share their "
+	"leaves\n\n"
+	"Examples:\n"
+	"  slurm-ib status 'gpu[001-064]'\n"
+	"  sudo scontrol update State=RESUME NodeName=\"$(slurm-ib status --healed)\"\n\n"
+	"Exit status: the worst node's: 0 healthy, 1 warning or unknown, 2 critical.\n"
+	"3 bad usage, or no answer from the controller.\n";
+
+static enum status ask_controller(const struct cli *cli, const struct config *config,
+				  struct members *all)
+{
+	struct slurm slurm = { cli->arena, config, .deadline = clock_now() + config->timeout };
+	const char *output = SLURM_RUN(&slurm, "scontrol", "show", "nodes", "--all");
+
+	if (!output && strstr(slurm.problem, "Access/permission denied"))
+		return cli_fail(cli, STATUS_USAGE,
+				"Slurm hides its nodes from this user, as with PrivateData=nodes; "
+				"run this as root or as a Slurm operator");
+	if (!output)
+		return cli_fail(cli, STATUS_USAGE, "cannot ask the controller: %s%s", slurm.problem,
+				slurm.timed_out ? "" : "; try scontrol ping");
+	*all = members_parse(cli->arena, output);
+	if (!all->count)
+		return cli_fail(cli, STATUS_USAGE,
+				"the controller shows no node to this user; see PrivateData in "
+				"slurm.conf, and scontrol show nodes");
+	return STATUS_OK;
+}
+
+static int compare_names(const void *a, const void *b)
+{
+	return hostlist_compare(*(const char *const *)a, *(const char *const *)b);
+}
+
+static enum status expand(const struct cli *cli, const char *list, struct strings *names)
+{
+	const char *problem = hosts_problem(list);
+
+	if (!problem && hosts_expand(cli->arena, list, NAMED_MAX, names))
+		problem = "it names too many hosts, or one is too long";
+	if (problem)
+		return cli_fail(cli, STATUS_USAGE, "%s is no host list: %s",
+				text_quoted(cli->arena, list), problem);
+	SORT(names, compare_names);
+	return STATUS_OK;
+}
+
+/* Both lists are in one order. */
+static enum status select_named(const struct cli *cli, const struct strings *names,
+				const struct members *all, struct members *named)
+{
+	struct strings absent = { 0 };
+	size_t at = 0;
+
+	FOR_EACH (name, names) {
+		if (name > names->at && text_is(*name, name[-1]))
+			continue;
+		while (at < all->count && hostlist_compare(all->at[at]->name, *name) < 0)
+			at++;
+		if (at < all->count && text_is(all->at[at]->name, *name))
+			PUSH(cli->arena, named, all->at[at]);
+		else
+			PUSH(cli->arena, &absent, *name);
+	}
+	if (absent.count)
+		return cli_fail(cli, STATUS_USAGE,
+				"the controller shows no node %s; see sinfo --all",
+				text_quoted(cli->arena, hostlist_fold(cli->arena, &absent)));
+	return STATUS_OK;
+}
+
+static enum status show_healed(const struct cli *cli, const struct members *members)
+{
+	struct members healed = { 0 };
+
+	FOR_EACH (member, members)
+		if (member_is_healed(*member))
+			PUSH(cli->arena, &healed, *member);
+	if (cli->json)
+		status_print_json(cli->arena, &healed, NULL);
+	else if (healed.count)
+		puts(members_fold(cli->arena, &healed));
+	else
+		cli_note(cli, "no healthy node is held");
+	return STATUS_OK;
+}
+
+static enum status show_topology(const struct cli *cli, const struct members *members)
+{
+	struct topology topology = topology_of(cli->arena, members);
+
+	if (!topology.count)
+		return cli_fail(cli, STATUS_USAGE,
+				"no node has reported its leaf switches; that takes health checks "
+				"with Fabric=yes and Publish=yes: see slurm-ib doctor on a node");
+	status_print_topology(cli->arena, &topology, cli->json);
+	if (!topology.unplaced.count)
+		return STATUS_OK;
+	cli_note(cli, "note: no leaf is known for %s, which stand under the switch \"unplaced\"",
+		 text_quoted(cli->arena, members_fold(cli->arena, &topology.unplaced)));
+	return STATUS_WARNING;
+}
+
+static enum status show_nodes(const struct cli *cli, const struct members *members,
+			      const char *rdma_nodes)
+{
+	enum severity worst = SEVERITY_INFO;
+
+	if (cli->json)
+		status_print_json(cli->arena, members, rdma_nodes);
+	else
+		status_print_table(cli->arena, members);
+	if (rdma_nodes && !cli->json)
+		cli_note(cli,
+			 "note: some nodes have no InfiniBand. For RDMA by default in jobs on the "
+			 "others, add to ib.conf: RDMANodes=%s",
+			 rdma_nodes);
+	FOR_EACH (member, members)
+		if (member_severity(*member) > worst)
+			worst = member_severity(*member);
+	return (enum status)worst;
+}
+
+static bool sets_rdma_nodes(const struct config *config)
+{
+	int key = config_key_find("RDMANodes");
+
+	return key >= 0 && config->written[key];
+}
+
+enum status command_status(struct cli *cli)
+{
+	static const struct option known[] = { { "healed", no_argument, NULL, 'e' },
+					       { "topology", no_argument, NULL, 't' },
+					       { 0 } };
+	struct members all = { 0 }, named = { 0 };
+	struct strings names = { 0 };
+	bool healed = false, topology = false;
+	struct config config;
+	int option;
+
+	while ((option = cli_next_option(cli, known, 1, help)) >= 0)
+		*(option == 'e' ? &healed : &topology) = true;
+	if (option == CLI_BAD)
+		return STATUS_USAGE;
+	if (healed && topology)
+		return cli_fail(cli, STATUS_USAGE, "give --healed or --topology, not both");
+
+	const char *list = cli->argv[optind];
+	if ((list && expand(cli, list, &names)) || cli_load_config(cli, &config) ||
+	    ask_controller(cli, &config, &all) || select_named(cli, &names, &all, &named))
+		return STATUS_USAGE;
+	cluster_judge(cli->arena, &all);
+
+	const struct members *shown = list ? &named : &all;
+	if (healed || topology)
+		return healed ? show_healed(cli, shown) : show_topology(cli, shown);
+	return show_nodes(cli, shown,
+			  list || sets_rdma_nodes(&config) ? NULL
+							   : cluster_rdma_nodes(cli->arena, &all));
+}
