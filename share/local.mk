@@ -1,4 +1,5 @@
 dist_pkgdata_SCRIPTS = share/sriov-wrapper
+dist_pkgdata_DATA += share/alerts.yml share/dashboard.json
 dist_pkglibexec_SCRIPTS = share/warn-if-in-use
 
 completiondir = $(datadir)/bash-completion/completions
