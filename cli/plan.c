@@ -12,7 +12,7 @@
 static const char help[] =
 	"Usage: slurm-ib plan [--ib-OPTION ...] [--batch] [--task=CPUS[:GPUS] ...] [--json]\n"
 	"Show the ports and variables that each task would get on this node, and why.\n"
-	"It reads your UCX_* variables, as a job would. Memlock is no part of it.\n\n"
+	"It reads your variables, as a multi-node step would. Memlock is no part of it.\n\n"
 	"  --task=CPUS[:GPUS]   a task, such as 0-15 or 0-15:0; GPUs count from 0 in PCI order.\n"
 	"                       Without one, a single task has the whole node\n"
 	"  --batch              plan for a batch script\n"
@@ -165,13 +165,6 @@ static void print_text(struct arena *arena, const struct plans *plans,
 	output_findings(arena, findings);
 }
 
-static unsigned scope_of(const struct request *request)
-{
-	return READ_CHOICE | (request->any_gpus ? READ_GPUS : 0) |
-	       (request->tasks.count > 1 ? READ_CORES : 0) |
-	       (getenv("UCX_NET_DEVICES") ? READ_ANY_STATE : 0);
-}
-
 enum status command_plan(struct cli *cli)
 {
 	struct request request = { 0 };
@@ -180,14 +173,19 @@ enum status command_plan(struct cli *cli)
 	enum status status;
 
 	if ((status = read_request(cli, &request)) || (status = cli_load_config(cli, &config)) ||
-	    (status = cli_read_node(cli, &config, scope_of(&request), &node)) ||
+	    (status = cli_read_node(cli, &config,
+				    read_scope_of_step(&config, &request.options, environ,
+						       request.any_gpus, request.tasks.count > 1),
+				    &node)) ||
 	    (status = fit_to_node(cli, &request, &node)))
 		return status;
 
 	struct step step = { .config = &config,
 			     .node = &node,
 			     .options = &request.options,
-			     .batch = request.batch };
+			     .batch = request.batch,
+			     .spans_nodes = true,
+			     .place = job_place_of(&config, environ) };
 	struct findings findings = { 0 };
 	struct plans plans = { 0 };
 

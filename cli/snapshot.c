@@ -51,6 +51,12 @@ static void copy_sysfs(struct mirror *mirror, const struct config *config)
 
 		FOR_EACH (key, &keys)
 			sysroot_text(&root, "%s/%s", table, *key);
+		if (port->link_layer != LINK_ETHERNET)
+			continue;
+		table = text_beside(root.arena, table, "gids");
+		keys = sysroot_list(&root, "%s", table);
+		FOR_EACH (key, &keys)
+			sysroot_text(&root, "%s/%s", table, *key);
 	}
 	if (node.gpus.count)
 		gpu_read_direct(&root);

@@ -24,6 +24,7 @@ lib_libmodel_a_SOURCES = \
 	lib/model/config_keys.c lib/model/config_keys.h \
 	lib/model/finding.c lib/model/finding.h \
 	lib/model/finding_table.h \
+	lib/model/gids.h \
 	lib/model/ipoib.c lib/model/ipoib.h \
 	lib/model/key_table.h \
 	lib/model/meter.h \
@@ -42,6 +43,8 @@ lib_libread_a_SOURCES = \
 	lib/read/gpus.c \
 	lib/read/gres.c \
 	lib/read/interfaces.c \
+	lib/read/job.c \
+	lib/read/link_events.c lib/read/link_events.h \
 	lib/read/linkage.c \
 	lib/read/links.c \
 	lib/read/meters.c lib/read/meters.h \
@@ -51,16 +54,26 @@ lib_libread_a_SOURCES = \
 	lib/read/probe.c lib/read/probe.h \
 	lib/read/read.c lib/read/read.h \
 	lib/read/site.c \
+	lib/read/tcp.c lib/read/tcp.h \
+	lib/read/tcp_diag.c lib/read/tcp_diag.h \
+	lib/read/tcp_owners.c \
+	lib/read/tcp_peers.c \
 	lib/read/verbs.c \
-	lib/read/vpd.c
+	lib/read/vpd.c \
+	lib/read/watch.c lib/read/watch.h
 
 lib_libplan_a_SOURCES = \
 	lib/plan/choose.c lib/plan/choose.h \
+	lib/plan/ending.c lib/plan/ending.h \
 	lib/plan/fence.c \
+	lib/plan/hca_list.c lib/plan/hca_list.h \
 	lib/plan/memlock.c lib/plan/memlock.h \
 	lib/plan/plan.h \
+	lib/plan/rdma_nodes.c lib/plan/rdma_nodes.h \
 	lib/plan/stack_ipoib.c \
+	lib/plan/stack_libfabric.c \
 	lib/plan/stack_nccl.c \
+	lib/plan/stack_nvshmem.c \
 	lib/plan/stack_openmpi.c \
 	lib/plan/stack_ucx.c \
 	lib/plan/stacks.c lib/plan/stacks.h \

@@ -20,7 +20,7 @@ _slurm_ib_values() {
 	--sysroot) compgen -d -- "$2" ;;
 	--config | --netplan) compgen -f -- "$2" ;;
 	--node | --hosts) compgen -A hostname -- "$2" ;;
-	--ib-stacks) compgen -W 'ucx openmpi nccl ipoib' -- "$2" ;;
+	--ib-stacks) compgen -W 'ucx openmpi nccl libfabric nvshmem ipoib' -- "$2" ;;
 	--ib-devices)
 		# Not through -W, which would expand a device's name.
 		compgen -W 'auto cpu all none map_hca:' -- "$2"

@@ -5,6 +5,7 @@
  */
 #include <errno.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 #include "spank/plugin.h"
 
@@ -112,10 +113,12 @@ int slurm_spank_init_post_opt(spank_t spank, int argc, char **argv)
 	switch (spank_context()) {
 	case S_CTX_LOCAL:
 		run(spank, network_pass_on);
+		run(spank, het_options_compare);
 		run(spank, submit_choose_fence);
 		break;
 	case S_CTX_ALLOCATOR:
 		run(spank, network_pass_on);
+		run(spank, het_options_compare);
 		run(spank, submit_record_allocation);
 		break;
 	case S_CTX_REMOTE:
@@ -125,6 +128,13 @@ int slurm_spank_init_post_opt(spank_t spank, int argc, char **argv)
 	default:
 		break;
 	}
+	return 0;
+}
+
+int slurm_spank_local_user_init(spank_t spank, int argc, char **argv)
+{
+	(void)argc, (void)argv;
+	run(spank, submit_pass_on_quiet);
 	return 0;
 }
 
@@ -156,8 +166,7 @@ int slurm_spank_task_init(spank_t spank, int argc, char **argv)
 int slurm_spank_task_exit(spank_t spank, int argc, char **argv)
 {
 	(void)argc, (void)argv;
-	if (plugin.options.given[OPTION_REPORT])
-		run(spank, report_after_task);
+	run(spank, ending_after_task);
 	return 0;
 }
 
@@ -166,6 +175,10 @@ int slurm_spank_exit(spank_t spank, int argc, char **argv)
 	(void)argc, (void)argv;
 	if (plugin.phase == STEP_READING)
 		probe_abandon(&plugin.probing);
+	if (plugin.watcher.pid)
+		close(plugin.watcher.fd);
+	if (plugin.syslog)
+		close(plugin.syslog);
 	if (plugin.shared) {
 		run(spank, step_end_if_stranded);
 		munmap(plugin.shared, sizeof(*plugin.shared));

@@ -1,5 +1,7 @@
 noinst_PROGRAMS = spank/spank_ib.so
 spank_spank_ib_so_SOURCES = \
+	spank/ending.c \
+	spank/het_options.c \
 	spank/hooks.c \
 	spank/log_user.c \
 	spank/network.c \
@@ -7,6 +9,7 @@ spank_spank_ib_so_SOURCES = \
 	spank/report.c \
 	spank/step.c \
 	spank/submit.c \
+	spank/syslog.c \
 	spank/task.c
 spank_spank_ib_so_CPPFLAGS = $(AM_CPPFLAGS) $(SLURM_CPPFLAGS)
 spank_spank_ib_so_LDADD = $(LAYERS)

@@ -40,6 +40,9 @@ void log_user_findings(struct plugin *plugin, const struct findings *findings)
 		if ((finding->whole_step && plugin->node_id != 0) ||
 		    !claim(plugin->shared, finding))
 			continue;
+		syslog_finding(plugin, finding);
+		if (plugin->is_quiet && finding->severity != SEVERITY_CRITICAL)
+			continue;
 		log_user(text_format(&plugin->arena, "%s: %s: %s%s",
 				     finding->severity == SEVERITY_CRITICAL ? "error" : "warning",
 				     finding_name(finding->id),

@@ -9,17 +9,14 @@
 #define NETWORK_VARIABLE "SLURM_IB_NETWORK"
 
 enum {
-	COMMAND_LINE_MAX = 1 << 20,
 	SCRIPT_HEAD = 8192
 };
 
 /* On the submit host. */
 void network_pass_on(struct plugin *plugin)
 {
-	struct contents line;
+	struct contents line = submit_command_line(&plugin->arena);
 
-	if (file_read(&plugin->arena, "/proc/self/cmdline", COMMAND_LINE_MAX, &line))
-		return;
 	for (const char *word = line.bytes; word < line.bytes + line.length;
 	     word += strlen(word) + 1) {
 		const char *value = text_after(word, "--network");

@@ -5,9 +5,11 @@
 #include <slurm/spank.h>
 #include <stdatomic.h>
 
-#include "lib/plan/plan.h"
+#include "lib/plan/ending.h"
 #include "lib/plan/traffic.h"
 #include "lib/read/probe.h"
+
+#define QUIET_VARIABLE "SLURM_IB_QUIET"
 
 /* Memory that a step's tasks on this node share until they exec. */
 struct shared {
@@ -15,6 +17,9 @@ struct shared {
 	atomic_uint told[32];
 	/* A task was refused for a reason that other nodes may not have. */
 	atomic_bool strands_others;
+	/* For the end: the ports that tasks have taken, as bits by their place in the offer. */
+	atomic_uint_least64_t taken;
+	atomic_bool forbade_tcp;
 };
 
 enum step_phase {
@@ -29,12 +34,13 @@ struct plugin {
 	spank_t spank;
 	const char *config_path, *sysroot; /* from plugstack.conf */
 	struct options options;
+	bool compared_options;
 
 	/* In slurmstepd only. */
 	enum step_phase phase;
 	struct findings setup_error;
 	uint32_t job_id, step_id, nodes, node_id, local_tasks;
-	bool spans_nodes;
+	bool is_quiet;
 	const char *command;
 	struct config config;
 	struct probing probing;
@@ -44,17 +50,23 @@ struct plugin {
 	struct meters meters;
 	bool metering;
 	uint32_t exited_tasks;
+	struct child watcher; /* its pid is 0 if there is none */
+	bool watching;
+	struct ending ending;
+	int syslog; /* a socket, or 0 */
 };
 
 /* Each of these is the body of a hook, and may run out of memory: see arena.h. */
 void submit_record_allocation(struct plugin *plugin);
 void submit_choose_fence(struct plugin *plugin);
+void submit_pass_on_quiet(struct plugin *plugin);
 void step_prepare(struct plugin *plugin);
 void step_plan(struct plugin *plugin);
 void step_end_if_stranded(struct plugin *plugin);
 void task_force_memlock(struct plugin *plugin);
 void task_apply_plan(struct plugin *plugin);
-void report_after_task(struct plugin *plugin);
+void het_options_compare(struct plugin *plugin);
+void ending_after_task(struct plugin *plugin);
 
 bool step_is_batch(uint32_t step_id);
 /* Notes why no ports are chosen. That stops only a step that would rather fail than miss RDMA. */
@@ -64,7 +76,17 @@ void step_note_setup_error(struct plugin *plugin, enum finding_id id, const char
 void network_pass_on(struct plugin *plugin);
 const char *network_of_task(struct plugin *plugin);
 
+/* NUL-separated words; none if they cannot be read. */
+struct contents submit_command_line(struct arena *arena);
+
+/* Whether it is a step of mpirun's daemons, with mpirun's own node not among them. */
+bool step_is_rest_of_mpirun(const struct plugin *plugin);
+
+void ending_prepare(struct plugin *plugin);
+void ending_watch(struct plugin *plugin);
+void ending_note_task(struct plugin *plugin, const struct plan *plan);
 void report_start(struct plugin *plugin);
+void report_finish(struct plugin *plugin);
 char *const *step_environment(const struct plugin *plugin);
 void step_change_environment(const struct plugin *plugin, const struct changes *changes);
 
@@ -72,5 +94,8 @@ void step_change_environment(const struct plugin *plugin, const struct changes *
 void log_user(const char *line);
 /* Tells each finding once in the step, or once on the node, however many tasks have it. */
 void log_user_findings(struct plugin *plugin, const struct findings *findings);
+/* Connects early, since a task's container may have no /dev/log. */
+void syslog_connect(struct plugin *plugin);
+void syslog_finding(struct plugin *plugin, const struct finding *finding);
 /* Ends the task: the one refusal that works when the plugin is optional, and never drains. */
 void refuse_task(void) __attribute__((noreturn));

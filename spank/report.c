@@ -17,17 +17,16 @@ void report_start(struct plugin *plugin)
 	plugin->metering = read_meters(plugin, &plugin->meters) == 0;
 }
 
-/* By the exit hook, the way to the user's terminal is shut. */
-void report_after_task(struct plugin *plugin)
+void report_finish(struct plugin *plugin)
 {
 	const char *line = "no report, as the counters could not be read";
 	struct findings findings = { 0 };
 	struct meters after;
 
-	if (++plugin->exited_tasks != plugin->local_tasks || plugin->phase != STEP_PLANNED)
-		return;
 	if (plugin->metering && read_meters(plugin, &after) == 0)
-		line = traffic_report(&plugin->arena, &plugin->meters, &after, plugin->spans_nodes,
+		line = traffic_report(&plugin->arena, &plugin->meters, &after,
+				      plugin->step.spans_nodes ? plan_remedy_for_tcp(&plugin->step)
+							       : NULL,
 				      &findings);
 	log_user(text_format(&plugin->arena, "%s%s: %s", plugin->config.node_name,
 			     step_is_batch(plugin->step_id) ? ", whole script" : "", line));

@@ -9,18 +9,32 @@
 #include "lib/plan/task_gpus.h"
 #include "spank/plugin.h"
 
+static bool is_openmpi_daemon(const char *command)
+{
+	return text_is(text_basename(command), "orted") || text_is(text_basename(command), "prted");
+}
+
 /* mpirun starts one of these on each node, and the ranks there inherit its variables. */
 static bool is_launcher_daemon(const char *command)
 {
 	const char *name = text_basename(command);
 
-	return text_is(name, "orted") || text_is(name, "prted") || text_is(name, "pmi_proxy") ||
+	return is_openmpi_daemon(command) || text_is(name, "pmi_proxy") ||
 	       fnmatch("hydra_*proxy", name, 0) == 0;
 }
 
 bool step_is_batch(uint32_t step_id)
 {
 	return step_id == SLURM_BATCH_SCRIPT;
+}
+
+bool step_is_rest_of_mpirun(const struct plugin *plugin)
+{
+	const char *count = environment_get(step_environment(plugin), "SLURM_JOB_NUM_NODES");
+	uint64_t job_nodes;
+
+	return is_openmpi_daemon(plugin->command) && count &&
+	       number_parse(count, &job_nodes) == 0 && plugin->nodes < job_nodes;
 }
 
 char *const *step_environment(const struct plugin *plugin)
@@ -62,9 +76,12 @@ static void describe_step(struct plugin *plugin)
 	const char *count = environment_get(step_environment(plugin),
 					    plugin->step.batch ? "SLURM_JOB_NUM_NODES"
 							       : "SLURM_STEP_NUM_NODES");
-	plugin->spans_nodes = plugin->nodes > 1 || (count && !text_is(count, "1"));
+	plugin->step.spans_nodes = plugin->nodes > 1 || (count && !text_is(count, "1"));
 	if (is_script)
 		plugin->node_id = 0;
+	/* It is for this step alone, and not for those that its tasks start. */
+	plugin->is_quiet = environment_get(step_environment(plugin), QUIET_VARIABLE);
+	spank_unsetenv(plugin->spank, QUIET_VARIABLE);
 }
 
 void step_note_setup_error(struct plugin *plugin, enum finding_id id, const char *what,
@@ -84,9 +101,8 @@ static unsigned scope_of(const struct plugin *plugin)
 	char *const *environment = step_environment(plugin);
 	bool wants_gpus = !plugin->step.batch && task_has_gpus(environment);
 
-	return READ_CHOICE | (wants_gpus ? READ_GPUS : 0) |
-	       (plugin->local_tasks > 1 ? READ_CORES : 0) |
-	       (environment_get(environment, "UCX_NET_DEVICES") ? READ_ANY_STATE : 0);
+	return READ_VERDICT | read_scope_of_step(&plugin->config, &plugin->options, environment,
+						 wants_gpus, plugin->local_tasks > 1);
 }
 
 /* The node is read while Slurm sets the step up, so step_plan seldom has long to wait. */
@@ -102,6 +118,7 @@ void step_prepare(struct plugin *plugin)
 	void *shared = mmap(NULL, sizeof(*plugin->shared), PROT_READ | PROT_WRITE,
 			    MAP_SHARED | MAP_ANONYMOUS, -1, 0);
 	plugin->shared = shared == MAP_FAILED ? NULL : shared;
+	syslog_connect(plugin);
 
 	bool configured = config_load(&root, &(struct config_source){ .path = plugin->config_path },
 				      &plugin->config, &error) == 0;
@@ -122,10 +139,11 @@ void step_prepare(struct plugin *plugin)
 		plugin->phase = STEP_READ;
 		return;
 	}
-	plugin->probing =
-		probe_start(&root, &(struct read_request){ &plugin->config, scope_of(plugin),
-							   .saves_vpd = true });
+	plugin->probing = probe_start(
+		&root, &(struct read_request){ &plugin->config, scope_of(plugin), .saves_vpd = true,
+					       .environment = step_environment(plugin) });
 	plugin->phase = STEP_READING;
+	ending_prepare(plugin);
 }
 
 static void await_node(struct plugin *plugin)
@@ -153,8 +171,10 @@ void step_plan(struct plugin *plugin)
 	plugin->step.config = &plugin->config;
 	plugin->step.node = &plugin->node;
 	plugin->step.options = &plugin->options;
+	plugin->step.place = job_place_of(&plugin->config, step_environment(plugin));
 	plan_step(&plugin->arena, &plugin->step);
 	plugin->phase = STEP_PLANNED;
+	ending_watch(plugin);
 	if (plugin->options.given[OPTION_REPORT])
 		report_start(plugin);
 }
@@ -164,7 +184,7 @@ void step_end_if_stranded(struct plugin *plugin)
 {
 	const char *scontrol = plugin->config.scontrol, *output;
 
-	bool has_peers = plugin->nodes > 1 || (plugin->spans_nodes && !plugin->step.batch);
+	bool has_peers = plugin->nodes > 1 || (plugin->step.spans_nodes && !plugin->step.batch);
 	if (!has_peers || !plugin->shared->strands_others || !scontrol)
 		return;
 

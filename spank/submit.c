@@ -6,6 +6,20 @@
 
 #include "spank/plugin.h"
 
+enum {
+	COMMAND_LINE_MAX = 1 << 20,
+	SRUN_DEBUG_DEFAULT = 3
+};
+
+struct contents submit_command_line(struct arena *arena)
+{
+	struct contents line;
+
+	return file_read(arena, "/proc/self/cmdline", COMMAND_LINE_MAX, &line)
+		       ? (struct contents){ .bytes = "" }
+		       : line;
+}
+
 static void apply(const struct changes *changes)
 {
 	FOR_EACH (change, changes) {
@@ -37,4 +51,15 @@ void submit_choose_fence(struct plugin *plugin)
 		    &error);
 	plan_fence(&environment, &plugin->options, &plugin->config);
 	apply(&environment.changes);
+}
+
+/* srun exports its log level, which --quiet lowers, under a name that --export=NONE drops. */
+void submit_pass_on_quiet(struct plugin *plugin)
+{
+	const char *text = getenv("SRUN_DEBUG");
+	int level;
+
+	(void)plugin;
+	if (text && number_parse_int(text, SRUN_DEBUG_DEFAULT - 1, &level) == 0)
+		setenv(QUIET_VARIABLE, "1", 1);
 }

@@ -78,12 +78,15 @@ static struct task describe_task(struct plugin *plugin, struct memlock *memlock)
 					     environment_get(task.environment, MEMLOCK_VARIABLE) };
 		task.memlock = memlock;
 	}
-	/* One task is enough to look at the program, unless what it finds may refuse them all. */
-	bool may_refuse = plugin->step.kind == STEP_REQUIRED &&
-			  environment_get(task.environment, "OMPI_MCA_pml");
-	if (plugin->spans_nodes &&
-	    (may_refuse || (plugin->node_id == 0 && task.placement.rank == 0)))
+	/* One task is enough to look at the program, unless all must judge the user's pml alike. */
+	bool all_look = environment_get(task.environment, "OMPI_MCA_pml") &&
+			(plugin->node_id == 0 || plugin->step.kind == STEP_REQUIRED);
+	if (plugin->step.spans_nodes &&
+	    (all_look || (plugin->node_id == 0 && task.placement.rank == 0)))
 		task.openmpi_pml = openmpi_pml_of(&root, plugin->command, task.environment);
+	task.has_nccl_file =
+		(task.has_gpu || (plugin->step.batch && (plugin->step.stacks & STACK_NCCL))) &&
+		nccl_file_names_ports(arena, task.environment);
 	return task;
 }
 
@@ -134,6 +137,7 @@ void task_apply_plan(struct plugin *plugin)
 	if (plugin->options.given[OPTION_VERBOSE])
 		explain(plugin, &plan);
 	step_change_environment(plugin, &plan.changes);
+	ending_note_task(plugin, &plan);
 	/* Slurm would put the submit host's limit back after this hook. */
 	if (plan.raise_memlock &&
 	    setrlimit(RLIMIT_MEMLOCK, &(struct rlimit){ memlock.hard, memlock.hard }) == 0)

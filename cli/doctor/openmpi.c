@@ -9,7 +9,8 @@
 
 #define PML "mca:pml:base:param:pml:"
 #define DRIVERS "mca:pml:ucx:param:pml_ucx_devices:"
-#define RDMA_ONLY_REMEDY ", set TCPFallback=no in ib.conf, or give srun --ib-devices=auto"
+#define RDMA_ONLY_REMEDY                                                                           \
+	", set RDMANodes or TCPFallback=no in ib.conf, or give srun --ib-devices=auto"
 
 enum {
 	ALWAYS_HAS_PMIX = 5 /* from this major version on */
@@ -17,9 +18,13 @@ enum {
 
 void openmpi_read(struct sysroot *root, struct stack_facts *facts)
 {
-	const char *path = facts->live ? getenv("PATH") : NULL;
+	const char *path = getenv("PATH");
 	struct strings directories = text_split(root->arena, path ? path : "", ':');
 
+	if (!facts->live)
+		return;
+	/* RHEL's is on the PATH only once its module is loaded. */
+	PUSH(root->arena, &directories, "/usr/lib64/openmpi/bin");
 	FOR_EACH (directory, &directories) {
 		const char *program = text_format(root->arena, "%s/ompi_info", *directory);
 
@@ -53,6 +58,15 @@ static bool plugin_serves_openmpi(const struct stack_facts *facts)
 	return setup_has_plugin(facts) && (facts->config.stacks & STACK_OPENMPI);
 }
 
+/* And in a step that names no option, if the site vouches for this node. */
+static bool plugin_lifts_ban(const struct stack_facts *facts)
+{
+	return plugin_serves_openmpi(facts) &&
+	       (config_is_rdma_only(&facts->config) ||
+		(facts->config.rdma_nodes &&
+		 (!facts->compute_node || job_place_of(&facts->config, NULL) == JOB_WITHIN)));
+}
+
 /* Open MPI ranks UCX under ob1, and so takes TCP, unless some port has a driver that it favours. */
 static void judge_drivers(const struct stack_facts *facts, const char *pml, struct layer *layer)
 {
@@ -65,7 +79,7 @@ static void judge_drivers(const struct stack_facts *facts, const char *pml, stru
 		SKIP(layer, "whether it prefers UCX on these ports: %s",
 		     facts->openmpi_ucx.failure);
 	if (!text_is(source, "default") || openmpi_bans(arena, pml, "ob1") ||
-	    (plugin_serves_openmpi(facts) && config_is_rdma_only(&facts->config)))
+	    plugin_lifts_ban(facts))
 		return;
 	FOR_EACH (port, &facts->pool.ports)
 		FOR_EACH (pattern, &patterns)
@@ -94,7 +108,7 @@ static void judge_ban(const struct stack_facts *facts, struct layer *layer)
 	}
 
 	bool liftable = text_after(source, "file") && plugin_serves_openmpi(facts);
-	if (liftable && config_is_rdma_only(&facts->config))
+	if (liftable && plugin_lifts_ban(facts))
 		SUM_UP(layer, "spank_ib.so lifts its ban on UCX");
 	else
 		WARN(layer, FINDING_OPENMPI_BANS_UCX, "pml",

@@ -7,7 +7,8 @@
 #include "lib/plan/ucx_devices.h"
 
 #define VERBS_REMEDY                                                                               \
-	"install UCX's verbs module (libuct_ib; ucx-ib on RHEL), or build it --with-verbs"
+	"install UCX's verbs module (libuct_ib; ucx-ib and ucx-ib-mlx5 on RHEL), or build it "     \
+	"--with-verbs"
 #define VARIABLE_REMEDY "remove it from the environment and from /etc/ucx/ucx.conf"
 
 void ucx_read(struct sysroot *root, struct stack_facts *facts)

@@ -9,6 +9,7 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/prctl.h>
+#include <sys/socket.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -72,18 +73,12 @@ static int run_errand(struct arena *arena, void *context)
 	return errand->work(CHILD_FD, errand->context);
 }
 
-int child_start(struct arena *arena, struct child *child, int (*work)(int fd, void *context),
-		void *context)
+static int start(struct arena *arena, struct child *child, const int *ends, struct errand errand)
 {
-	int ends[2];
-
-	if (pipe2(ends, O_CLOEXEC))
-		return -1;
 	pid_t pid = fork();
+
 	if (pid == 0)
-		_exit(isolate(ends[1])
-			      ? CANNOT_RUN
-			      : arena_run(arena, run_errand, &(struct errand){ work, context }, 1));
+		_exit(isolate(ends[1]) ? CANNOT_RUN : arena_run(arena, run_errand, &errand, 1));
 	file_close(ends[1]);
 	if (pid < 0) {
 		file_close(ends[0]);
@@ -91,6 +86,25 @@ int child_start(struct arena *arena, struct child *child, int (*work)(int fd, vo
 	}
 	*child = (struct child){ pid, ends[0] };
 	return 0;
+}
+
+int child_start(struct arena *arena, struct child *child, int (*work)(int fd, void *context),
+		void *context)
+{
+	int ends[2];
+
+	return pipe2(ends, O_CLOEXEC) ? -1
+				      : start(arena, child, ends, (struct errand){ work, context });
+}
+
+int child_start_two_way(struct arena *arena, struct child *child,
+			int (*work)(int fd, void *context), void *context)
+{
+	int ends[2];
+
+	return socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends)
+		       ? -1
+		       : start(arena, child, ends, (struct errand){ work, context });
 }
 
 ssize_t child_read(struct child *child, void *buffer, size_t size, double deadline)

@@ -18,6 +18,9 @@ struct child {
 /* The child calls work with the descriptor that child_read reads, and exits with its result. */
 int child_start(struct arena *arena, struct child *child, int (*work)(int fd, void *context),
 		void *context);
+/* The same over a socket, so that the parent may also send. */
+int child_start_two_way(struct arena *arena, struct child *child,
+			int (*work)(int fd, void *context), void *context);
 
 /* Returns the count read, which is less than size only at the end; or -1, maybe with ETIMEDOUT. */
 ssize_t child_read(struct child *child, void *buffer, size_t size, double deadline);

@@ -8,6 +8,7 @@
 #include "lib/model/stack_table.h"
 
 #define CONFIG_PATH SLURM_CONF_DIR "/ib.conf"
+#define ALL_HOSTS "all"
 
 enum {
 	UNSET = -1,

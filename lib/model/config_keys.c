@@ -6,6 +6,7 @@
 #include <net/if.h>
 #include <strings.h>
 
+#include "lib/base/hosts.h"
 #include "lib/base/number.h"
 #include "lib/model/ucx_tls.h"
 
@@ -204,6 +205,23 @@ static const char *set_size(const struct setting *s)
 	return number_parse_size(s->value, s->field)
 		       ? "give a size such as 512M or 1G, or unlimited"
 		       : NULL;
+}
+
+static const char *set_size_or_never(const struct setting *s)
+{
+	*(uint64_t *)s->field = UINT64_MAX;
+	if (is_word(s->value, "never"))
+		return NULL;
+	/* A bare 64 is surely not meant as bytes. */
+	return set_size(s) || *(uint64_t *)s->field < 1 << 20
+		       ? "give a size of 1M or more, such as 64M or 1G, or never"
+		       : NULL;
+}
+
+static const char *set_hosts(const struct setting *s)
+{
+	*(const char **)s->field = is_none(s) ? NULL : is_only(s, ALL_HOSTS) ? ALL_HOSTS : s->value;
+	return hosts_problem(s->value);
 }
 
 static const char *set_count(const struct setting *s)

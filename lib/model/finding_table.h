@@ -46,15 +46,22 @@ enum finding_trait {
 	ROW(CONFIG_INVALID, "config-invalid", SETTING, 0) \
 	ROW(DEVICES_NO_RDMA, "devices-no-rdma", SETTING, 0) \
 	ROW(DEVICES_UNUSABLE, "devices-unusable", SETTING, 0) \
+	ROW(DEVICES_TOO_MANY, "devices-too-many", SETTING, 0) \
 	ROW(ENV_OVERRIDDEN, "env-overridden", SETTING, 0) \
 	ROW(NETWORK_DEVNAME, "network-devname", SETTING, 0) \
 	ROW(OPENMPI_BANS_UCX, "openmpi-bans-ucx", SETTING, 0) \
+	ROW(OPTIONS_DIFFER, "options-differ", SETTING, 0) \
+	ROW(STACK_NO_RDMA, "stack-no-rdma", SETTING, 0) \
 	ROW(TLS_NO_GPU, "tls-no-gpu", SETTING, 0) \
 	ROW(TLS_NO_RDMA, "tls-no-rdma", SETTING, 0) \
 	ROW(UNKNOWN_DEVICE, "unknown-device", SETTING, 0) \
 	ROW(FABRIC_AMBIGUOUS, "fabric-ambiguous", NODE, 0) \
 	ROW(MEMLOCK_LOW, "memlock-low", NODE, 0) \
+	ROW(MIXED_NODES, "mixed-nodes", NODE, 0) \
+	ROW(NODE_UNHEALTHY, "node-unhealthy", NODE, 0) \
 	ROW(NO_USABLE_PORT, "no-usable-port", NODE, 0) \
+	ROW(LINK_TROUBLE, "link-trouble", PORT, 0) \
+	ROW(TCP_FORBIDDEN, "tcp-forbidden", NODE, 0) \
 	ROW(TRAFFIC_ON_ETHERNET, "traffic-on-ethernet", NODE, 0) \
 	/* slurm-ib doctor */ \
 	ROW(ACS_ON, "acs-on", PORT, 0) \

@@ -13,10 +13,12 @@
 	/* Jobs */ \
 	ROW(DefaultDevices, enum device_mode, default_devices, device_mode, DEVICES_AUTO) \
 	ROW(TCPFallback, int, tcp_fallback, no_yes, UNSET) \
+	ROW(RDMANodes, const char *, rdma_nodes, hosts, NULL) \
 	ROW(Stacks, unsigned, stacks, stacks, STACK_UCX | STACK_OPENMPI) \
 	ROW(UCXTransports, const char *, ucx_transports, transports, "^tcp") \
 	ROW(Memlock, enum memlock_mode, memlock, memlock, MEMLOCK_RAISE) \
 	ROW(MemlockMin, uint64_t, memlock_min, size, 1 << 30) \
+	ROW(TrafficWarn, uint64_t, traffic_warn, size_or_never, 64 << 20) \
 	/* Health */ \
 	ROW(MinPorts, int, min_ports, count, UNSET) \
 	ROW(MinRate, double, min_rate, decimal, 0) \

@@ -30,3 +30,22 @@ struct meter {
 struct meters {
 	ARRAY_OF(struct meter);
 };
+
+/* What befell one port while a step ran. */
+struct link_events {
+	char port[72];
+	enum port_state state; /* at the end */
+	bool is_gone;
+	bool went_down;
+	bool ran_out_of_retries; /* some connection through it did, of whichever job */
+	char card_fault[160];
+};
+
+/* What was seen on one node between a step's start and its end. */
+struct observation {
+	struct {
+		ARRAY_OF(struct link_events);
+	} links;
+	struct meters before, after; /* on the step's first node only */
+	uint64_t tcp[DIRECTIONS];    /* its own bytes, to and from the job's other nodes */
+};

@@ -18,6 +18,11 @@ bool port_is_active_candidate(const struct port *port)
 	return port_is_candidate(port) && port_is_active(port);
 }
 
+bool port_may_work(const struct port *port)
+{
+	return (port_is_active(port) || port->state == PORT_UNKNOWN) && port->opens != NO;
+}
+
 bool port_shares_card(const struct port *a, const struct port *b)
 {
 	return *a->physical &&

@@ -9,6 +9,7 @@
 
 #include "lib/base/number.h"
 #include "lib/model/config.h"
+#include "lib/model/gids.h"
 
 enum {
 	NO_NUMA = -1,
@@ -94,6 +95,7 @@ struct port {
 	uint64_t subnet_prefix, guid, sm_lid;
 	enum answer opens; /* through libibverbs */
 	char open_problem[160];
+	bool gid_is_empty[GID_VARIABLE_COUNT]; /* the entry that the job picks; see READ_JOB */
 
 	char firmware[64];
 	int pcie_width;
@@ -146,7 +148,7 @@ struct gpu {
 /* A variable that the site has set in the configuration file of UCX, Open MPI or NCCL. */
 struct site_variable {
 	char name[48];
-	char file[48];
+	char file[64];
 	char value[2048];
 };
 
@@ -155,7 +157,8 @@ struct node {
 		char boot_id[40];
 		int64_t time; /* seconds since the epoch */
 		bool addresses_known;
-		bool vpd_denied; /* this user could not tell management cards from others */
+		char last_fault[256]; /* of a critical verdict in this boot; see READ_VERDICT */
+		bool vpd_denied;      /* this user could not tell management cards from others */
 	} facts;
 	struct {
 		ARRAY_OF(struct port);
@@ -194,6 +197,8 @@ struct ports {
 bool port_is_candidate(const struct port *port);
 bool port_is_active(const struct port *port);
 bool port_is_active_candidate(const struct port *port);
+/* It is not known to be down or broken. */
+bool port_may_work(const struct port *port);
 bool port_shares_card(const struct port *a, const struct port *b);
 /* Whether two ports are SR-IOV functions of one physical port. */
 bool port_shares_link(const struct port *a, const struct port *b);

@@ -129,3 +129,15 @@ enum step_kind options_step_kind(const struct options *options, const struct con
 		       ? STEP_RDMA_ONLY
 		       : STEP_PLAIN;
 }
+
+unsigned options_stacks(const struct options *options, const struct config *config)
+{
+	bool gets_all = options_insist(options) && !config->written[KEY_Stacks];
+
+	return (gets_all ? RDMA_STACKS : config->stacks) | options->stacks;
+}
+
+bool options_leave_nccl_open(const struct options *options, const struct config *config)
+{
+	return !config->written[KEY_Stacks] && !(options_stacks(options, config) & STACK_NCCL);
+}

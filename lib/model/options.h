@@ -47,3 +47,7 @@ enum device_mode options_mode(const struct options *options, const struct config
 /* Whether the step names --ib-devices or --ib-require, and so is refused without a port. */
 bool options_insist(const struct options *options);
 enum step_kind options_step_kind(const struct options *options, const struct config *config);
+/* The stacks that a step gets in any case. */
+unsigned options_stacks(const struct options *options, const struct config *config);
+/* Whether nobody has decided on the nccl stack, so that the node's ports may. */
+bool options_leave_nccl_open(const struct options *options, const struct config *config);

@@ -7,9 +7,9 @@
 #include "lib/plan/plan.h"
 
 /* A user's srun may not read whether OneSlurm has InfiniBand enabled. */
-static bool some_node_may_be_rdma_only(const struct config *config)
+static bool some_node_may_lift_ban(const struct config *config)
 {
-	return config->has_rdma_only_line || config_is_rdma_only(config) ||
+	return config->rdma_nodes || config->has_rdma_only_line || config_is_rdma_only(config) ||
 	       (config->oneslurm_denied && config->tcp_fallback == UNSET);
 }
 
@@ -18,11 +18,11 @@ void plan_fence(struct environment *environment, const struct options *options,
 {
 	bool chosen_by_srun =
 		environment_get(environment->inherited, variable_name(SLURM_PMIX_FENCE));
-	bool may_be_rdma_only =
-		options_insist(options) || (some_node_may_be_rdma_only(config) &&
-					    options_mode(options, config) != DEVICES_NONE);
+	bool may_take_ucx =
+		options_insist(options) ||
+		(some_node_may_lift_ban(config) && options_mode(options, config) != DEVICES_NONE);
 
-	if ((chosen_by_srun || may_be_rdma_only) &&
+	if ((chosen_by_srun || may_take_ucx) &&
 	    !environment_preset(environment, NULL, SLURM_PMIX_FENCE).value)
 		environment_set(environment, SLURM_PMIX_FENCE, "ring");
 }

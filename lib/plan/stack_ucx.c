@@ -31,11 +31,6 @@ static const char *removal(struct preset preset)
 	return preset.file ? "add --ib-devices=auto" : "unset it";
 }
 
-static enum severity misses_rdma(const struct stacks *stacks)
-{
-	return stacks->step->kind == STEP_REQUIRED ? SEVERITY_CRITICAL : SEVERITY_WARNING;
-}
-
 static void override(const struct stacks *stacks, enum option_id option, enum variable variable,
 		     const char *value)
 {
@@ -106,14 +101,14 @@ static bool judge_users_devices(const struct stacks *stacks, struct preset devic
 	const char *ours = ports_format(stacks->arena, &stacks->ports);
 
 	if (left.unknown)
-		finding_add(stacks->arena, stacks->findings, misses_rdma(stacks),
+		finding_add(stacks->arena, stacks->findings, stacks_miss_rdma(stacks),
 			    FINDING_DEVICES_UNUSABLE, "UCX_NET_DEVICES",
 			    "%s names %s, which is no interface and no working port of this node; "
 			    "%s to get %s",
 			    describe(stacks, UCX_NET_DEVICES, devices),
 			    text_quoted(stacks->arena, left.unknown), removal(devices), ours);
 	else if (!left.rdma)
-		finding_add(stacks->arena, stacks->findings, misses_rdma(stacks),
+		finding_add(stacks->arena, stacks->findings, stacks_miss_rdma(stacks),
 			    FINDING_DEVICES_NO_RDMA, "UCX_NET_DEVICES",
 			    "%s leaves no RDMA port, and an interface means TCP; %s to get %s",
 			    describe(stacks, UCX_NET_DEVICES, devices), removal(devices), ours)
@@ -126,7 +121,7 @@ static void warn_of_no_rdma(const struct stacks *stacks, struct preset tls)
 	const char *remedy =
 		option_rules(stacks, OPTION_TLS, UCX_TLS) ? "leave out --ib-tls" : removal(tls);
 
-	finding_add(stacks->arena, stacks->findings, misses_rdma(stacks), FINDING_TLS_NO_RDMA,
+	finding_add(stacks->arena, stacks->findings, stacks_miss_rdma(stacks), FINDING_TLS_NO_RDMA,
 		    "UCX_TLS",
 		    "%s allows no RDMA transport, so UCX will not use InfiniBand; %s, or let the "
 		    "list allow rc",
@@ -134,23 +129,49 @@ static void warn_of_no_rdma(const struct stacks *stacks, struct preset tls)
 		->whole_step = !tls.file;
 }
 
-static void set_devices(const struct stacks *stacks, bool needs_tcp)
+/* UCX 1.20 names each pair of a GPU and a port as a device. CUDA counts the visible GPUs from 0. */
+static struct strings gpu_initiated_devices(const struct stacks *stacks)
+{
+	const char *visible = environment_get(stacks->task->environment, "CUDA_VISIBLE_DEVICES");
+	size_t gpus = stacks->task->placement.gpus.count;
+	struct strings devices = { 0 };
+
+	if (!visible || !gpus ||
+	    stacks->step->node->gpus.at[stacks->task->placement.gpus.at[0]].is_amd)
+		return devices;
+	FOR_EACH (port, &stacks->ports)
+		for (size_t gpu = 0; gpu < gpus; gpu++)
+			PUSH(stacks->arena, &devices,
+			     text_format(stacks->arena, "cuda%zu-%s", gpu, (*port)->name));
+	return devices;
+}
+
+static void set_devices(struct stacks *stacks, bool needs_tcp)
 {
 	const struct step *step = stacks->step;
-	struct strings interfaces = { 0 };
+	bool asked = options_insist(step->options);
+	struct strings interfaces = { 0 }, extras = { 0 };
 
-	if (step->batch && !options_insist(step->options))
+	if (step->batch && !asked)
 		return;
-	if (stacks->ipoib)
+	if (stacks->ipoib) {
 		PUSH(stacks->arena, &interfaces, stacks->ipoib);
-	else if (step->kind == STEP_PLAIN || needs_tcp)
-		interfaces = ucx_devices_fallback(stacks->arena, step->config, step->node,
-						  &stacks->ports);
-	/* Ports alone would switch off UCX's TCP over an interface that we may not name. */
-	if (step->kind == STEP_PLAIN && !interfaces.count && ucx_devices_any_tcp(step->node))
-		return;
+	} else if (step->kind == STEP_PLAIN || needs_tcp) {
+		interfaces = ucx_devices_fallback(stacks->arena, step->config, step->node);
+		/* Ports alone would switch off UCX's TCP over an interface that we may not name. */
+		if (step->kind == STEP_PLAIN && !interfaces.count &&
+		    ucx_devices_any_tcp(step->node))
+			return;
+		ucx_devices_add_loopback(stacks->arena, step->node, &interfaces);
+	}
+	/* A UCX that lacks one of these, as in a container, would complain on standard output. */
+	if (!asked) {
+		stacks_suggest(stacks, UCX_WARN_INVALID_CONFIG, "n");
+		extras = gpu_initiated_devices(stacks);
+	}
+	stacks->forbids_tcp = !interfaces.count;
 	override(stacks, OPTION_DEVICES, UCX_NET_DEVICES,
-		 ucx_devices_format(stacks->arena, &stacks->ports, &interfaces));
+		 ucx_devices_format(stacks->arena, &stacks->ports, &interfaces, &extras));
 }
 
 /* Where Stacks leaves UCX out, its variables can still keep a job from RDMA. */
@@ -166,7 +187,7 @@ static void only_judge(const struct stacks *stacks)
 }
 
 /* Returns whether UCX is left a way to RDMA. */
-static bool set_pair(const struct stacks *stacks)
+static bool set_pair(struct stacks *stacks)
 {
 	struct preset devices = preset_of(stacks, UCX_NET_DEVICES);
 	bool devices_are_ours =
@@ -194,6 +215,7 @@ void stack_ucx(struct stacks *stacks)
 
 	if ((step->stacks & STACK_UCX) || stacks->ipoib || step->options->given[OPTION_TLS])
 		stacks->ucx_lacks_rdma = !set_pair(stacks);
-	else if (step->kind == STEP_REQUIRED)
+	else if (stacks_are_judged(stacks))
 		only_judge(stacks);
+	stacks_judge_gid(stacks, GID_UCX, &stacks->ports);
 }

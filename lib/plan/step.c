@@ -114,19 +114,50 @@ static void offer_pool(struct arena *arena, struct step *step)
 	struct pool pool = pool_of(arena, step->config, step->node);
 
 	pool_warn(arena, &pool, &step->findings);
+	step->is_ambiguous = pool.rivals.count && step->kind == STEP_PLAIN;
 	if (!pool.ports.count)
 		explain_no_port(arena, step);
-	else if (pool.rivals.count && step->kind == STEP_PLAIN)
+	else if (step->is_ambiguous)
 		step->why_not = "the fabric is ambiguous";
 	else
 		step->offer = offer_of(arena, step->node, pool.ports);
+}
+
+static void warn_of_nodes(struct arena *arena, struct step *step)
+{
+	const struct config *config = step->config;
+
+	if (*step->node->facts.last_fault && config->action != ACTION_REPORT)
+		finding_add(
+			arena, &step->findings,
+			step->kind == STEP_REQUIRED ? SEVERITY_CRITICAL : SEVERITY_WARNING,
+			FINDING_NODE_UNHEALTHY, "node",
+			"the last health check failed (%s); leave this node out with --exclude=%s",
+			step->node->facts.last_fault, config->node_name);
+	if (step->place == JOB_MIXED && step->spans_nodes && step->kind == STEP_PLAIN)
+		finding_add(
+			arena, &step->findings, SEVERITY_WARNING, FINDING_MIXED_NODES, "node",
+			"only some of this job's nodes have InfiniBand, so it may use TCP between "
+			"all of them; for RDMA, ask for nodes among %s",
+			text_quoted(arena, config->rdma_nodes))
+			->whole_step = true;
+}
+
+const char *plan_remedy_for_tcp(const struct step *step)
+{
+	if (step->kind == STEP_PLAIN && step->place == JOB_MIXED)
+		return "ask only for nodes that have InfiniBand";
+	if (step->kind == STEP_PLAIN && step->place != JOB_WITHIN)
+		return step->batch ? "give the job --ib-devices=auto" : "add --ib-devices=auto";
+	return "see that its library was built for UCX or verbs, and that a container has "
+	       "/dev/infiniband; slurm-ib doctor checks the node";
 }
 
 void plan_step(struct arena *arena, struct step *step)
 {
 	step->mode = options_mode(step->options, step->config);
 	step->kind = options_step_kind(step->options, step->config);
-	step->stacks = step->config->stacks | step->options->stacks;
+	step->stacks = options_stacks(step->options, step->config);
 	step->why_not = "no usable port";
 
 	if (step->mode == DEVICES_NONE)
@@ -136,4 +167,6 @@ void plan_step(struct arena *arena, struct step *step)
 		offer_list(arena, step);
 	else
 		offer_pool(arena, step);
+	if (step->mode != DEVICES_NONE)
+		warn_of_nodes(arena, step);
 }

@@ -101,6 +101,7 @@ static void set_variables(const struct step *step, const struct task *task,
 	}
 	environment_change(environment, PORTS_VARIABLE, ports_format(arena, &plan->ports));
 	stacks_apply(&stacks);
+	plan->forbids_tcp = stacks.forbids_tcp;
 }
 
 struct plan plan_task(struct arena *arena, const struct step *step, const struct task *task)
@@ -116,6 +117,8 @@ struct plan plan_task(struct arena *arena, const struct step *step, const struct
 		give_ports(arena, step, task, &plan);
 	if (plan.ports.count)
 		set_variables(step, task, &environment, &plan);
+	else
+		stack_openmpi_without_ports(step, &environment);
 	if (findings_worst(&plan.findings) == SEVERITY_CRITICAL)
 		return (struct plan){ .why = "refused", .findings = plan.findings };
 

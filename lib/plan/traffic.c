@@ -106,8 +106,22 @@ static const char *format_amount(struct arena *arena, struct amount amount)
 			   number_format_size(arena, amount.bytes));
 }
 
+uint64_t traffic_over_rdma(struct arena *arena, const struct meters *before,
+			   const struct meters *after)
+{
+	struct flows flows = flows_between(arena, before, after);
+	struct amount total = { 0, flows.count ? EXACT : UNMEASURED };
+
+	count_once(&flows);
+	FOR_EACH (flow, &flows)
+		if (flow->meter->network == NETWORK_RDMA)
+			add(&total, flow->amount);
+	return total.accuracy < AT_LEAST ? total.bytes : NO_COUNT;
+}
+
 const char *traffic_report(struct arena *arena, const struct meters *before,
-			   const struct meters *after, bool spans_nodes, struct findings *findings)
+			   const struct meters *after, const char *remedy,
+			   struct findings *findings)
 {
 	struct flows flows = flows_between(arena, before, after);
 	struct amount totals[] = { [NETWORK_ETHERNET] = { 0 } };
@@ -123,12 +137,13 @@ const char *traffic_report(struct arena *arena, const struct meters *before,
 
 	struct amount infiniband = totals[NETWORK_RDMA], ethernet = totals[NETWORK_ETHERNET];
 	add(&infiniband, totals[NETWORK_IPOIB]);
-	if (spans_nodes && totals[NETWORK_RDMA].accuracy < AT_LEAST &&
-	    ethernet.bytes >= BULK_BYTES && ethernet.bytes > infiniband.bytes)
+	if (remedy && totals[NETWORK_RDMA].accuracy < AT_LEAST && ethernet.bytes >= BULK_BYTES &&
+	    ethernet.bytes > infiniband.bytes)
 		finding_add(arena, findings, SEVERITY_WARNING, FINDING_TRAFFIC_ON_ETHERNET, "node",
 			    "this node moved %s over Ethernet, and only %s over RDMA and IPoIB; if "
-			    "that was the job's MPI, add --ib-devices=auto, or run slurm-ib doctor",
-			    format_amount(arena, ethernet), format_amount(arena, infiniband));
+			    "that was the job's MPI, %s",
+			    format_amount(arena, ethernet), format_amount(arena, infiniband),
+			    remedy);
 	return text_printable(
 		arena,
 		text_format(arena,

@@ -4,6 +4,14 @@
 
 #include "lib/model/meter.h"
 
-/* One short line. Adds traffic-on-ethernet if a step across nodes moved its bulk that way. */
+/* NO_COUNT if the counters do not tell. */
+uint64_t traffic_over_rdma(struct arena *arena, const struct meters *before,
+			   const struct meters *after);
+
+/*
+ * One short line. Adds traffic-on-ethernet, with the remedy, if the node moved its bulk that way.
+ * The remedy is NULL for a step on one node, which gets no finding.
+ */
 const char *traffic_report(struct arena *arena, const struct meters *before,
-			   const struct meters *after, bool spans_nodes, struct findings *findings);
+			   const struct meters *after, const char *remedy,
+			   struct findings *findings);

@@ -29,11 +29,6 @@ static bool names_port(struct arena *arena, const struct node *node, const char 
 	       (text_is(entry, port->device) && !node_interface(node, entry));
 }
 
-static bool may_work(const struct port *port)
-{
-	return (port_is_active(port) || port->state == PORT_UNKNOWN) && port->opens != NO;
-}
-
 struct ucx_devices ucx_devices_judge(struct arena *arena, const struct node *node,
 				     const char *value)
 {
@@ -49,7 +44,7 @@ struct ucx_devices ucx_devices_judge(struct arena *arena, const struct node *nod
 		bool known = negated || !*entry || node_interface(node, entry);
 
 		for (size_t i = 0; i < node->ports.count && e < ENTRIES_MAX; i++)
-			if (may_work(&node->ports.at[i]) &&
+			if (port_may_work(&node->ports.at[i]) &&
 			    names_port(arena, node, entry, &node->ports.at[i]))
 				known = named[i] = true;
 		if (!known && !result.unknown)
@@ -74,34 +69,35 @@ bool ucx_devices_any_tcp(const struct node *node)
 	return false;
 }
 
+/* A client can connect only through an interface in the list, so none is left out lightly. */
 struct strings ucx_devices_fallback(struct arena *arena, const struct config *config,
-				    const struct node *node, const struct ports *ports)
+				    const struct node *node)
 {
 	/* A name meant for other nodes must not cost this one its TCP. */
 	const struct interface *chosen = node_interface(node, config->ethernet_interface);
 	struct strings names = { 0 };
 
-	FOR_EACH (interface, &node->interfaces) {
-		/* One of no known port may be theirs. Left out, its address hangs a client. */
-		if (interface->kind != INTERFACE_IPOIB ||
-		    (interface->port != NO_PORT &&
-		     !ports_have(ports, &node->ports.at[interface->port])))
-			continue;
-
-		const struct interface *bond = node_interface(node, interface->master);
-		const struct interface *addressed = bond ? bond : interface;
-		if (carries_tcp(addressed) && !strings_have(&names, addressed->name))
-			PUSH(arena, &names, addressed->name);
-	}
 	FOR_EACH (interface, &node->interfaces)
-		if (carries_tcp(interface) && !strings_have(&names, interface->name) &&
+		if (carries_tcp(interface) && interface != chosen &&
+		    (interface->kind == INTERFACE_IPOIB || interface->kind == INTERFACE_OTHER))
+			PUSH(arena, &names, interface->name);
+	FOR_EACH (interface, &node->interfaces)
+		if (carries_tcp(interface) &&
 		    (chosen ? interface == chosen : interface->kind == INTERFACE_ETHERNET))
 			PUSH(arena, &names, interface->name);
 	return names;
 }
 
+void ucx_devices_add_loopback(struct arena *arena, const struct node *node, struct strings *names)
+{
+	FOR_EACH (interface, &node->interfaces)
+		if (interface->kind == INTERFACE_LOOPBACK && interface->has_address &&
+		    !strings_have(names, interface->name))
+			PUSH(arena, names, interface->name);
+}
+
 const char *ucx_devices_format(struct arena *arena, const struct ports *ports,
-			       const struct strings *interfaces)
+			       const struct strings *interfaces, const struct strings *extras)
 {
 	size_t port_room = ENTRIES_MAX - (interfaces->count < ENTRIES_MAX / 2 ? interfaces->count
 									      : ENTRIES_MAX / 2);
@@ -111,9 +107,11 @@ const char *ucx_devices_format(struct arena *arena, const struct ports *ports,
 
 	for (size_t i = 0; i < port_count; i++)
 		text_add_item(arena, &list, ",", ports->at[i]->name);
-	/* The last are Ethernet's, which reach every node. */
+	/* The last are Ethernet's, which reach every node, and the loopback. */
 	for (size_t i = interfaces->count > room ? interfaces->count - room : 0;
 	     i < interfaces->count; i++)
 		text_add_item(arena, &list, ",", interfaces->at[i]);
+	for (size_t i = 0; i < extras->count && interfaces->count + i < room; i++)
+		text_add_item(arena, &list, ",", extras->at[i]);
 	return text_string(&list);
 }

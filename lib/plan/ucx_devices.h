@@ -15,10 +15,11 @@ struct ucx_devices ucx_devices_judge(struct arena *arena, const struct node *nod
 
 /* Whether UCX, left to itself, might find an interface to another node. */
 bool ucx_devices_any_tcp(const struct node *node);
-/* The interfaces over which a task with these ports can still reach a node that has none. */
+/* The interfaces over which a task can still reach a node that has no port. */
 struct strings ucx_devices_fallback(struct arena *arena, const struct config *config,
-				    const struct node *node, const struct ports *ports);
+				    const struct node *node);
+void ucx_devices_add_loopback(struct arena *arena, const struct node *node, struct strings *names);
 
-/* The ports and then the interfaces, but no more than UCX takes. */
+/* The ports, the interfaces and the extras, but no more than UCX takes. */
 const char *ucx_devices_format(struct arena *arena, const struct ports *ports,
-			       const struct strings *interfaces);
+			       const struct strings *interfaces, const struct strings *extras);

@@ -36,6 +36,11 @@ static double leading_decimal(const char *text)
 	return text && number_scan_decimal(&text, &number) == 0 && number < 1e6 ? number : 0;
 }
 
+enum port_state read_state(struct sysroot *root, const struct port *port)
+{
+	return (enum port_state)leading_number(port_text(root, port, "state"), PORT_ACTIVE_DEFER);
+}
+
 static enum answer read_has_pkey(struct sysroot *root, const struct port *port, int wanted)
 {
 	for (int index = 0; index < PKEY_TABLE_MAX; index++) {
@@ -88,8 +93,7 @@ static void read_link(struct sysroot *root, const struct config *config, unsigne
 {
 	bool details = scope & READ_DETAILS;
 
-	port->state =
-		(enum port_state)leading_number(port_text(root, port, "state"), PORT_ACTIVE_DEFER);
+	port->state = read_state(root, port);
 	if (!port_is_candidate(port) && !details)
 		return;
 	if (port->state == PORT_DOWN)
@@ -117,5 +121,20 @@ void read_links(struct sysroot *root, const struct config *config, unsigned scop
 
 		if (port_is_candidate(port) || nameable || (scope & READ_DETAILS))
 			read_link(root, config, scope, port);
+	}
+}
+
+void read_other_rates(struct sysroot *root, const struct config *config, struct node *node)
+{
+	FOR_EACH (port, &node->ports) {
+		/* A card in switchdev mode shows dozens of ports, which have no interface. */
+		if (port->exclusion != EXCLUDED_LINK_LAYER ||
+		    (port->link_layer == LINK_ETHERNET && !*port->interface) ||
+		    port_matches_any(node, port, &config->exclude_devices))
+			continue;
+		if (port->state == PORT_UNKNOWN)
+			port->state = read_state(root, port);
+		if (port_is_active(port))
+			port->rate = leading_decimal(port_text(root, port, "rate"));
 	}
 }

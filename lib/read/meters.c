@@ -81,19 +81,24 @@ static bool meets_the_wire(struct sysroot *root, const struct interface *interfa
 	       (has_upper && strings_have(&entries, "device"));
 }
 
+struct meters meters_read_here(struct sysroot *root, const struct node *node)
+{
+	struct meters meters = { 0 };
+
+	FOR_EACH (port, &node->ports)
+		if (port_is_active(port) && port->is_adapter && !port->manages_switches)
+			PUSH(root->arena, &meters, read_port(root, port));
+	FOR_EACH (interface, &node->interfaces)
+		if (meets_the_wire(root, interface))
+			PUSH(root->arena, &meters, read_interface(root, node, interface));
+	return meters;
+}
+
 static int send_meters(int fd, void *context)
 {
 	struct request *request = context;
-	struct arena *arena = request->root.arena;
-	struct meters meters = { 0 };
+	struct meters meters = meters_read_here(&request->root, request->node);
 
-	FOR_EACH (port, &request->node->ports)
-		if (port_is_active(port) && port->is_adapter && !port->manages_switches)
-			PUSH(arena, &meters, read_port(&request->root, port));
-	FOR_EACH (interface, &request->node->interfaces)
-		if (meets_the_wire(&request->root, interface))
-			PUSH(arena, &meters,
-			     read_interface(&request->root, request->node, interface));
 	return request->root.read_error ||
 	       file_write_all(fd, meters.at, meters.count * sizeof(*meters.at));
 }

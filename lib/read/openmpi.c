@@ -6,8 +6,6 @@
 
 #include "lib/read/read.h"
 
-#define SYSTEM_FILE "etc/openmpi/openmpi-mca-params.conf"
-
 /* Returns the first directory of a search path that holds the file, or NULL. */
 static const char *directory_with(struct arena *arena, const char *search_path, const char *name)
 {
@@ -61,8 +59,13 @@ static const char *site_pml(struct sysroot *root, const char *library_directory)
 		return pml_in(arena, text_format(arena, "%s/../etc/openmpi-mca-params.conf",
 						 library_directory));
 
-	const char *recorded = sysroot_path(root, SYSTEM_FILE);
-	return pml_in(arena, access(recorded, F_OK) == 0 ? recorded : "/" SYSTEM_FILE);
+	const char *paths[] = { sysroot_path(root, OPENMPI_DEBIAN_FILE),
+				sysroot_path(root, OPENMPI_RHEL_FILE), "/" OPENMPI_DEBIAN_FILE,
+				"/" OPENMPI_RHEL_FILE };
+	for (size_t i = 0; i < LENGTH(paths); i++)
+		if (access(paths[i], F_OK) == 0)
+			return pml_in(arena, paths[i]);
+	return NULL;
 }
 
 const char *openmpi_pml_of(struct sysroot *root, const char *command, char *const *environment)

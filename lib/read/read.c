@@ -45,6 +45,12 @@ int read_node(struct sysroot *root, const struct read_request *request, struct n
 	if (node_site_variable(node, "UCX_NET_DEVICES"))
 		scope |= READ_ANY_STATE;
 	read_links(root, config, scope, node);
+	if (scope & READ_OTHER_RATES)
+		read_other_rates(root, config, node);
+	if (scope & READ_JOB)
+		read_job_gids(root, request->environment, node);
+	if (scope & READ_VERDICT)
+		read_last_fault(root->arena, config, &node->facts);
 
 	int active = active_candidates(node);
 	bool lacks_ports = active == 0 || active < config->min_ports;

@@ -4,6 +4,7 @@
 
 #include "lib/base/sysroot.h"
 #include "lib/model/node.h"
+#include "lib/model/options.h"
 
 /* Each read of a port's state, rate, counter or key calls the firmware, so callers choose. */
 enum read_scope {
@@ -14,12 +15,17 @@ enum read_scope {
 	READ_PCI_BUS = 1 << 4,	 /* HCAs with no RDMA device, even if no port is lacking */
 	READ_CORES = 1 << 5,	 /* which CPUs are one core, for tasks that share out ports */
 	READ_ANY_STATE = 1 << 6, /* of the other ports too, which a job's own list may name */
+	READ_JOB = 1 << 12,	 /* what the variables in the request's environment name */
+	READ_OTHER_RATES =
+		1 << 13,	/* of the other link layer's ports, which NCCL would also take */
+	READ_VERDICT = 1 << 14, /* the prolog's last, from StateDir */
 };
 
 struct read_request {
 	const struct config *config;
 	unsigned scope;
 	bool saves_vpd; /* note in StateDir what the slow VPD said */
+	char *const *environment;
 };
 
 /* Everything that sysfs tells. Returns -1 if the root's read_error is set. */
@@ -28,6 +34,10 @@ int read_node(struct sysroot *root, const struct read_request *request, struct n
 void read_verbs(struct sysroot *root, unsigned scope, struct node *node);
 /* Whether this very process may open the port's uverbs node. Returns -1 with errno if not. */
 int read_may_open(const struct sysroot *root, const struct port *port);
+
+/* What to read for a plan: no more than this step needs. */
+unsigned read_scope_of_step(const struct config *config, const struct options *options,
+			    char *const *environment, bool has_gpus, bool shares_node);
 
 /* The boot and the time. This alone cannot hang. */
 struct node_facts read_facts(struct sysroot *root);
@@ -39,6 +49,10 @@ void read_addresses(struct sysroot *root, struct node *node);
 void read_vpd(struct sysroot *root, const struct read_request *request, struct node *node);
 void read_links(struct sysroot *root, const struct config *config, unsigned scope,
 		struct node *node);
+void read_other_rates(struct sysroot *root, const struct config *config, struct node *node);
+void read_job_gids(struct sysroot *root, char *const *environment, struct node *node);
+void read_last_fault(struct arena *arena, const struct config *config, struct node_facts *facts);
+enum port_state read_state(struct sysroot *root, const struct port *port);
 void read_driverless(struct sysroot *root, struct node *node);
 void read_cpus(struct sysroot *root, unsigned scope, struct node *node);
 void read_gpus(struct sysroot *root, const struct read_request *request, struct node *node);
@@ -54,6 +68,8 @@ void pci_read_numa(struct sysroot *root, struct pci *pci);
 
 /* The value that a file of "name = value" lines gives last, or NULL. */
 const char *site_file_value(struct arena *arena, const char *text, const char *name);
+/* Whether the user's own file sets NCCL_IB_HCA. The user chooses the file, so root must not ask. */
+bool nccl_file_names_ports(struct arena *arena, char *const *environment);
 /* Whether an image of a card's VPD marks it as the manager of NVSwitches. */
 bool vpd_marks_management(const struct contents *vpd);
 /* Its keyword V3, which the functions of one chip share; or "". */

@@ -2,6 +2,7 @@
 /* What the site has set in the files of UCX, Open MPI and NCCL, which a variable would override. */
 #include <ctype.h>
 
+#include "lib/read/openmpi.h"
 #include "lib/read/read.h"
 
 static const struct {
@@ -9,9 +10,12 @@ static const struct {
 	const char *prefix; /* of the variable's name, but not in the file */
 	const char *names[4];
 } site_files[] = {
-	{ "etc/ucx/ucx.conf", "", { "UCX_NET_DEVICES", "UCX_TLS" } },
+	{ "etc/ucx/ucx.conf", "", { "UCX_NET_DEVICES", "UCX_TLS", "UCX_WARN_INVALID_CONFIG" } },
 	{ "etc/nccl.conf", "", { "NCCL_IB_HCA", "NCCL_SOCKET_IFNAME", "NCCL_IB_PKEY" } },
-	{ "etc/openmpi/openmpi-mca-params.conf",
+	{ OPENMPI_DEBIAN_FILE,
+	  "OMPI_MCA_",
+	  { "pml", "btl_tcp_if_exclude", "btl_openib_if_exclude" } },
+	{ OPENMPI_RHEL_FILE,
 	  "OMPI_MCA_",
 	  { "pml", "btl_tcp_if_exclude", "btl_openib_if_exclude" } },
 };
@@ -76,4 +80,16 @@ void read_site_variables(struct sysroot *root, struct node *node)
 			PUSH(root->arena, &node->site_variables, variable);
 		}
 	}
+}
+
+bool nccl_file_names_ports(struct arena *arena, char *const *environment)
+{
+	const char *path = environment_get(environment, "NCCL_CONF_FILE");
+	const char *home = environment_get(environment, "HOME");
+	struct contents file;
+
+	if (!path && home)
+		path = text_format(arena, "%s/.nccl.conf", home);
+	return path && file_read(arena, path, CONFIG_SIZE_MAX, &file) == 0 &&
+	       site_file_value(arena, file.bytes, "NCCL_IB_HCA");
 }

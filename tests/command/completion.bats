@@ -37,7 +37,7 @@ offers() {
 	run offers plan --ib-devices = a
 	prints 'auto all'
 	run offers plan --ib-stacks =
-	prints 'ucx openmpi nccl ipoib'
+	prints 'ucx openmpi nccl libfabric nvshmem ipoib'
 	run offers ping --timeout ''
 	prints ''
 	mkdir 'my node'

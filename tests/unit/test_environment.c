@@ -274,6 +274,7 @@ TEST(a_step_that_did_not_ask_never_loses_tcp)
 	struct node node = worker();
 
 	STORE(node.interfaces.at[1].master, "bond0");
+	node.interfaces.at[1].has_address = false;
 	add_interface(&node, "bond0", INTERFACE_IPOIB, NO_PORT, "10.20.0.11");
 	assert_string_equal(value(STEP(NULL, .node = &node), "UCX_NET_DEVICES"),
 			    "mlx5_0:1,mlx5_1:1,bond0,eth0");

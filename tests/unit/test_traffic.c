@@ -20,8 +20,8 @@ static void count(struct readings *readings, struct meter meter, uint64_t before
 
 static const char *report(struct readings *readings, bool spans_nodes)
 {
-	return traffic_report(ARENA, &readings->before, &readings->after, spans_nodes,
-			      &readings->findings);
+	return traffic_report(ARENA, &readings->before, &readings->after,
+			      spans_nodes ? "do this" : NULL, &readings->findings);
 }
 
 static const struct meter port = { .name = "mlx5_0:1", .network = NETWORK_RDMA, .unit = 4 };

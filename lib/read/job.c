@@ -1,0 +1,84 @@
+/* SPDX-License-Identifier: MIT */
+/* What is read only for a job's sake. */
+#include <errno.h>
+#include <stdio.h>
+
+#include "lib/base/record.h"
+#include "lib/base/store.h"
+#include "lib/read/read.h"
+
+#define GIDS "sys/class/infiniband/%s/ports/%d/gids"
+
+enum {
+	GID_INDEX_MAX = 65535
+};
+
+unsigned read_scope_of_step(const struct config *config, const struct options *options,
+			    char *const *environment, bool has_gpus, bool shares_node)
+{
+	bool names_ports = environment_get(environment, "UCX_NET_DEVICES") ||
+			   environment_get(environment, "NCCL_IB_HCA") ||
+			   environment_get(environment, "NVSHMEM_HCA_LIST");
+
+	return READ_CHOICE | READ_JOB | (has_gpus ? READ_GPUS : 0) |
+	       (shares_node ? READ_CORES : 0) | (names_ports ? READ_ANY_STATE : 0) |
+	       (has_gpus && options_leave_nccl_open(options, config) ? READ_OTHER_RATES : 0);
+}
+
+/* A hole reads as zeros, or on some kernels fails. */
+static bool gid_is_empty(struct sysroot *root, const struct port *port, int index)
+{
+	const char *gid = sysroot_text(root, GIDS "/%d", port->device, port->number, index);
+
+	if (gid)
+		return !gid[strspn(gid, "0:")];
+	return (errno == ENOENT || errno == EINVAL) &&
+	       sysroot_exists(root, GIDS, port->device, port->number);
+}
+
+void read_job_gids(struct sysroot *root, char *const *environment, struct node *node)
+{
+	for (enum gid_variable variable = 0; variable < GID_VARIABLE_COUNT; variable++) {
+		const char *value = environment_get(environment, gid_variable_name(variable));
+		int index;
+
+		if (!value || number_parse_int(value, GID_INDEX_MAX, &index))
+			continue;
+		FOR_EACH (port, &node->ports)
+			if (port->link_layer == LINK_ETHERNET && port_is_active_candidate(port))
+				port->gid_is_empty[variable] = gid_is_empty(root, port, index);
+	}
+}
+
+/* Of the state file "history", which lib/gate writes, a step needs only this much. */
+struct verdict_record {
+	const char *boot_id, *severity, *id, *subject, *message;
+};
+
+void read_last_fault(struct arena *arena, const struct config *config, struct node_facts *facts)
+{
+	static const struct field fields[] = {
+		FIELD(struct verdict_record, boot_id), FIELD(struct verdict_record, severity),
+		FIELD(struct verdict_record, id),      FIELD(struct verdict_record, subject),
+		FIELD(struct verdict_record, message), { 0 },
+	};
+	struct store store = { .arena = arena, .directory = config->state_dir };
+	bool is_this_boot = false;
+	struct strings lines;
+
+	store_read(&store, "history", &lines);
+	FOR_EACH (line, &lines) {
+		struct verdict_record record = { .id = "", .subject = "", .message = "" };
+
+		if (record_is(*line, "run") && record_read(arena, *line, fields, &record) == 0)
+			is_this_boot = text_is(record.boot_id, facts->boot_id);
+		if (!is_this_boot || !record_is(*line, "finding") ||
+		    record_read(arena, *line, fields, &record) ||
+		    !text_is(record.severity, severity_name(SEVERITY_CRITICAL)))
+			continue;
+		/* The rest of the message is a remedy for an administrator. */
+		snprintf(facts->last_fault, sizeof(facts->last_fault), "%s %s: %.*s", record.id,
+			 record.subject, (int)strcspn(record.message, ";"), record.message);
+		return;
+	}
+}

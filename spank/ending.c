@@ -1,0 +1,97 @@
+/* SPDX-License-Identifier: MIT */
+/* Watches a step that spans nodes, and after its last task here tells what went wrong. */
+#include <signal.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+
+#include "lib/base/clock.h"
+#include "lib/base/hosts.h"
+#include "lib/read/watch.h"
+#include "spank/plugin.h"
+
+enum {
+	TAKEN_BITS = 64
+};
+
+/* One node speaks for the step's traffic. Under mpirun that is the node of mpirun itself. */
+void ending_prepare(struct plugin *plugin)
+{
+	struct sysroot root = sysroot_at(&plugin->arena, plugin->sysroot);
+	bool speaks = plugin->node_id == 0 && !step_is_rest_of_mpirun(plugin);
+
+	if (!plugin->step.spans_nodes || !plugin->shared ||
+	    options_mode(&plugin->options, &plugin->config) == DEVICES_NONE)
+		return;
+
+	const char *nodes = job_nodes(&plugin->arena, step_environment(plugin));
+	struct watch_request request = { .measures = speaks,
+					 .job_nodes = nodes,
+					 .tcp_floor = speaks && !hosts_problem(nodes)
+							      ? plugin->config.traffic_warn
+							      : UINT64_MAX };
+	watch_start(&root, &request, &plugin->watcher);
+}
+
+void ending_watch(struct plugin *plugin)
+{
+	const struct ports *ports = &plugin->step.offer.ports;
+
+	plugin->watching =
+		plugin->watcher.pid && ports->count && watch_ports(&plugin->watcher, ports) == 0;
+	/* Shut down, not closed, which under contain_spank would not reach slurmstepd's own copy.
+	 */
+	if (plugin->watcher.pid && !plugin->watching)
+		shutdown(plugin->watcher.fd, SHUT_RDWR);
+}
+
+void ending_note_task(struct plugin *plugin, const struct plan *plan)
+{
+	const struct ports *offered = &plugin->step.offer.ports;
+
+	if (!plugin->watching)
+		return;
+	for (size_t i = 0; i < offered->count && i < TAKEN_BITS; i++)
+		if (ports_have(&plan->ports, offered->at[i]))
+			plugin->shared->taken |= UINT64_C(1) << i;
+	if (plan->forbids_tcp)
+		plugin->shared->forbade_tcp = true;
+}
+
+static void note_exit(struct plugin *plugin)
+{
+	int status = 0;
+
+	spank_get_item(plugin->spank, S_TASK_EXIT_STATUS, &status);
+	plugin->ending.failed |= status != 0;
+	plugin->ending.was_ended |=
+		WIFSIGNALED(status) && (WTERMSIG(status) == SIGINT || WTERMSIG(status) == SIGTERM ||
+					WTERMSIG(status) == SIGKILL);
+}
+
+static void tell(struct plugin *plugin)
+{
+	const struct ports *offered = &plugin->step.offer.ports;
+	struct arena *arena = &plugin->arena;
+
+	for (size_t i = 0; i < offered->count && i < TAKEN_BITS; i++)
+		if (plugin->shared->taken >> i & 1)
+			PUSH(arena, &plugin->ending.ports, offered->at[i]);
+	plugin->ending.forbade_tcp = plugin->shared->forbade_tcp;
+
+	struct observation seen = watch_finish(arena, &plugin->watcher,
+					       clock_now() + config_probe_seconds(&plugin->config));
+	struct findings findings = plan_ending(arena, &plugin->step, &plugin->ending, &seen);
+	log_user_findings(plugin, &findings);
+}
+
+/* By the exit hook, the way to the user's terminal is shut. */
+void ending_after_task(struct plugin *plugin)
+{
+	note_exit(plugin);
+	if (++plugin->exited_tasks != plugin->local_tasks || plugin->phase != STEP_PLANNED)
+		return;
+	if (plugin->watching)
+		tell(plugin);
+	if (plugin->options.given[OPTION_REPORT])
+		report_finish(plugin);
+}

@@ -1,0 +1,12 @@
+#!/usr/bin/python3
+# SPDX-License-Identifier: MIT
+"""Two ranks swap 8 MiB through mpi4py, which loads its MPI only as it runs."""
+import importlib
+
+world = importlib.import_module("mpi4py.MPI").COMM_WORLD
+peer, received = 1 - world.rank, bytearray(1 << 20)
+for _ in range(8):
+    world.Sendrecv(bytes([world.rank]) * len(received), peer, recvbuf=received, source=peer)
+    assert received == bytes([peer]) * len(received)
+if world.rank == 0:
+    print("2 ranks swapped 8 MiB")
