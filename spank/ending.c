@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* Watches a step that spans nodes, and after its last task here tells what went wrong. */
+#include <errno.h>
 #include <signal.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
@@ -10,7 +11,9 @@
 #include "spank/plugin.h"
 
 enum {
-	TAKEN_BITS = 64
+	TAKEN_BITS = 64,
+	SHELL_CANNOT_RUN = 126,
+	SHELL_NOT_FOUND = 127
 };
 
 /* One node speaks for the step's traffic. Under mpirun that is the node of mpirun itself. */
@@ -57,15 +60,23 @@ void ending_note_task(struct plugin *plugin, const struct plan *plan)
 		plugin->shared->forbade_tcp = true;
 }
 
+/* It was cancelled; or it was not found, or not executable, as Slurm and shells say it. */
+static bool is_plain_failure(int status)
+{
+	int signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
+	int code = WIFEXITED(status) ? WEXITSTATUS(status) : 0;
+
+	return signal == SIGINT || signal == SIGTERM || signal == SIGKILL || code == ENOENT ||
+	       code == EACCES || code == SHELL_CANNOT_RUN || code == SHELL_NOT_FOUND;
+}
+
 static void note_exit(struct plugin *plugin)
 {
 	int status = 0;
 
 	spank_get_item(plugin->spank, S_TASK_EXIT_STATUS, &status);
 	plugin->ending.failed |= status != 0;
-	plugin->ending.was_ended |=
-		WIFSIGNALED(status) && (WTERMSIG(status) == SIGINT || WTERMSIG(status) == SIGTERM ||
-					WTERMSIG(status) == SIGKILL);
+	plugin->ending.has_other_cause |= is_plain_failure(status);
 }
 
 static void tell(struct plugin *plugin)
@@ -78,7 +89,7 @@ static void tell(struct plugin *plugin)
 			PUSH(arena, &plugin->ending.ports, offered->at[i]);
 	plugin->ending.forbade_tcp = plugin->shared->forbade_tcp;
 
-	struct observation seen = watch_finish(arena, &plugin->watcher,
+	struct observation seen = watch_finish(arena, &plugin->watcher, plugin->ending.failed,
 					       clock_now() + config_probe_seconds(&plugin->config));
 	struct findings findings = plan_ending(arena, &plugin->step, &plugin->ending, &seen);
 	log_user_findings(plugin, &findings);

@@ -140,8 +140,9 @@ void step_prepare(struct plugin *plugin)
 		return;
 	}
 	plugin->probing = probe_start(
-		&root, &(struct read_request){ &plugin->config, scope_of(plugin), .saves_vpd = true,
-					       .environment = step_environment(plugin) });
+		&root,
+		&(struct read_request){ &plugin->config, scope_of(plugin), .saves_vpd = true,
+					.for_job = true, .environment = step_environment(plugin) });
 	plugin->phase = STEP_READING;
 	ending_prepare(plugin);
 }

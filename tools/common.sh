@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: MIT
 # shellcheck shell=bash disable=SC2034
-# What the commands in this folder share. Sourcing it moves to the top of the checkout.
+# What the commands in this directory share. Sourcing it moves to the top of the checkout.
 set -euo pipefail
 SELF=$(realpath "$0")
 TOP=$(dirname "$(dirname "$(realpath "${BASH_SOURCE[0]}")")")
@@ -17,6 +17,9 @@ QUICK_PACKAGES=(munge slurmctld slurmd busybox-static iproute2 procps util-linux
 	libpmix2)
 REAL_PACKAGES=("${QUICK_PACKAGES[@]}" qemu-system-x86 cpio kmod xz-utils ibverbs-providers
 	ibverbs-utils ucx-utils openmpi-bin libopenmpi-dev)
+ROOT_PACKAGES=(debootstrap debian-archive-keyring git)
+ARM64_PACKAGES=(gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user)
+DEB_PACKAGES=(build-essential debhelper)
 
 say() {
 	printf '%s\n' "$*" >&2
@@ -77,18 +80,35 @@ quietly() {
 	}
 }
 
-# build_in FOLDER [CONFIGURE OPTION...]: configures it unless it has these options already, and makes.
+# gently PROGRAM...: while stages run side by side, runs it on the CPU time that their tests leave,
+# so that it causes no timeout in them. Linux may share time out by session first, and then nice
+# counts only within one. So it gets a session with the lowest share, and signals are passed on.
+gently() (
+	[[ ${SIDE_BY_SIDE-} ]] || exec "$@"
+	setsid nice -n 19 sh -c '{ echo 19 >/proc/self/autogroup; } 2>/dev/null; exec "$@"' sh "$@" <&0 &
+	trap 'kill -- -$! 2>/dev/null; exit 130' INT TERM HUP
+	wait $!
+)
+
+# make_variables BUILD TEXT: expands $(NAME) as that build's Makefile does, one word to a line.
+make_variables() {
+	make -s -C "$1" --no-print-directory words --eval "words: ; @printf '%s\\n' $2"
+}
+
+# build_in DIRECTORY [CONFIGURE OPTION...]: configures it unless it has these options, and makes.
 build_in() {
-	local folder=$1 options=(--prefix=/usr --sysconfdir=/etc --enable-werror "${@:2}")
-	mkdir -p "$folder"
-	say "Building in ${folder#"$TOP"/}/"
-	[[ configure -nt configure.ac ]] || quietly "$folder/autoreconf.log" autoreconf --force --install || return
-	if [[ ! -e $folder/Makefile || $(cat "$folder/options" 2>/dev/null) != "${options[*]}" ]]; then
-		(cd "$folder" && quietly configure.log "$TOP/configure" "${options[@]}") || return
-		quietly "$folder/make.log" make -C "$folder" clean || return
-		echo "${options[*]}" >"$folder/options"
+	local directory=$1 options=(--prefix=/usr --sysconfdir=/etc --enable-werror "${@:2}")
+	mkdir -p "$directory"
+	say "Building in ${directory#"$TOP"/}/"
+	[[ configure -nt configure.ac ]] ||
+		quietly "$directory/autoreconf.log" autoreconf --force --install || return
+	if [[ ! -e $directory/Makefile ||
+		$(cat "$directory/options" 2>/dev/null) != "${options[*]}" ]]; then
+		(cd "$directory" && quietly configure.log "$TOP/configure" "${options[@]}") || return
+		quietly "$directory/make.log" make -C "$directory" clean || return
+		echo "${options[*]}" >"$directory/options"
 	fi
-	quietly "$folder/make.log" make -C "$folder" -j"$(nproc)"
+	quietly "$directory/make.log" gently make -C "$directory" -j"$(nproc)"
 }
 
 # enter_lab ARGUMENT...: installs and builds as the caller, then starts this command again as root,

@@ -38,7 +38,7 @@ struct link_events {
 	bool is_gone;
 	bool went_down;
 	bool ran_out_of_retries; /* some connection through it did, of whichever job */
-	char card_fault[160];
+	char card_fault[48];
 };
 
 /* What was seen on one node between a step's start and its end. */

@@ -3,10 +3,6 @@
 
 #include <stdlib.h>
 
-enum {
-	RAILED_GPUS_MIN = 4
-};
-
 struct fabric {
 	uint64_t prefix, sm_lid;
 	double total, fastest;
@@ -109,7 +105,7 @@ static double rail_rate(struct arena *arena, const struct node *node, const stru
 	struct ports links = { 0 };
 	double slower = 0;
 
-	if (node->gpus.count < RAILED_GPUS_MIN)
+	if (node->gpus.count < RAIL_GPUS_MIN)
 		return fabric->fastest;
 	FOR_EACH (port, &node->ports)
 		if (port_is_usable(port) && fabric_of(fabrics, port) == fabric &&
@@ -137,7 +133,7 @@ bool pool_depends_on_gpus(const struct config *config, const struct node *node)
 			fastest = port->rate;
 	FOR_EACH (port, &node->ports)
 		slower += port_is_active_candidate(port) && port->rate < fastest;
-	return slower >= RAILED_GPUS_MIN && !config->devices.count;
+	return slower >= RAIL_GPUS_MIN && !config->devices.count;
 }
 
 struct pool pool_of(struct arena *arena, const struct config *config, const struct node *node)

@@ -79,8 +79,8 @@ struct findings plan_ending(struct arena *arena, const struct step *step,
 		return findings;
 	judge_tcp(arena, step, seen->tcp, rdma, &findings);
 	/* A script fails for too many other reasons. */
-	if (ending->forbade_tcp && ending->failed && !ending->was_ended && !rdma && !step->batch &&
-	    !findings.count)
+	if (ending->forbade_tcp && ending->failed && !ending->has_other_cause && !rdma &&
+	    !step->batch && !findings.count)
 		finding_add(
 			arena, &findings, SEVERITY_WARNING, FINDING_TCP_FORBIDDEN, "node",
 			"this step allowed no TCP, and failed before any RDMA; if it could not "

@@ -8,8 +8,8 @@
 struct ending {
 	struct ports ports; /* those that its tasks here were given */
 	bool forbade_tcp;
-	bool failed;	/* a task here did, or was ended by a signal */
-	bool was_ended; /* by a signal that Slurm or a user sends */
+	bool failed;	      /* a task here did, or was ended by a signal */
+	bool has_other_cause; /* its status says that the network is not to blame */
 };
 
 struct findings plan_ending(struct arena *arena, const struct step *step,

@@ -49,28 +49,47 @@ static bool rose(uint64_t before, uint64_t after)
 
 struct link_start link_events_start(struct sysroot *root, const struct node *node)
 {
-	struct link_start start = { arena_alloc(root->arena, node->ports.count,
-						sizeof(*start.of_port)) };
+	struct link_start start = { .uptime = read_facts(root).uptime,
+				    .of_port = arena_alloc(root->arena, node->ports.count,
+							   sizeof(*start.of_port)) };
 
 	for (size_t i = 0; i < node->ports.count; i++)
 		start.of_port[i] = read_counts(root, &node->ports.at[i]);
 	return start;
 }
 
-void link_events_finish(struct sysroot *root, const struct node *node,
-			const struct link_start *start, struct observation *seen)
+static const char *fault_since(const struct card_events *events, const struct port *port,
+			       double uptime)
 {
+	FOR_EACH (event, events)
+		if (event->kind == CARD_FAULT && event->uptime >= uptime &&
+		    (text_is(event->address, port->pci.address) ||
+		     text_is(event->address, port->physical)))
+			return event->words;
+	return port->firmware_error ? "its firmware does not answer" : "";
+}
+
+void link_events_finish(struct sysroot *root, struct node *node, const struct link_start *start,
+			bool reads_log, struct observation *seen)
+{
+	struct card_events log = { 0 };
+
+	if (reads_log && start->uptime > 0)
+		read_card_events(root, &log);
 	FOR_EACH (port, &node->ports) {
 		struct link_counts before = start->of_port[port - node->ports.at];
 		struct link_counts after = read_counts(root, port);
+
+		read_state(root, port);
+
 		struct link_events events = {
-			.state = read_state(root, port),
+			.state = port->state,
 			.is_gone = !sysroot_exists(root, PORT, port->device, port->number),
 			.went_down = rose(before.downed, after.downed),
 			.ran_out_of_retries = rose(before.exhausted, after.exhausted),
 		};
-
 		STORE(events.port, port->name);
+		STORE(events.card_fault, fault_since(&log, port, start->uptime));
 		PUSH(root->arena, &seen->links, events);
 	}
 }

@@ -10,9 +10,10 @@ struct link_counts {
 };
 
 struct link_start {
+	double uptime;
 	struct link_counts *of_port;
 };
 
 struct link_start link_events_start(struct sysroot *root, const struct node *node);
-void link_events_finish(struct sysroot *root, const struct node *node,
-			const struct link_start *start, struct observation *seen);
+void link_events_finish(struct sysroot *root, struct node *node, const struct link_start *start,
+			bool reads_log, struct observation *seen);

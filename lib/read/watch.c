@@ -12,7 +12,7 @@
 #include "lib/read/read.h"
 #include "lib/read/tcp.h"
 
-/* The parent sends the ports' names, and at the end one byte. */
+/* The parent sends the ports' names, and at the end whether the step failed. */
 struct names {
 	char of_port[64][sizeof(((struct port *)0)->name)];
 };
@@ -98,11 +98,12 @@ static int watch(int fd, void *context)
 	struct observation seen = { 0 };
 	struct tcp_tally *tally = NULL;
 	struct names names;
-	char end;
+	bool step_failed;
 
 	if (recv(fd, &names, sizeof(names), MSG_WAITALL) != sizeof(names))
 		return 0;
 
+	double started = clock_now();
 	struct node node = node_of(root, &names);
 	struct link_start start = link_events_start(root, &node);
 	if (request->measures) {
@@ -114,9 +115,10 @@ static int watch(int fd, void *context)
 		tally = tcp_start(root->arena, getppid());
 		follow_tcp(fd, tally);
 	}
-	if (TEMP_FAILURE_RETRY(read(fd, &end, 1)) != 1)
+	if (TEMP_FAILURE_RETRY(read(fd, &step_failed, 1)) != 1)
 		return 0;
-	link_events_finish(root, &node, &start, &seen);
+	/* The kernel log takes milliseconds, which a short step that went well is spared. */
+	link_events_finish(root, &node, &start, step_failed || clock_now() - started > 1, &seen);
 	if (request->measures)
 		seen.after = meters_read_here(root, &node);
 
@@ -151,12 +153,13 @@ static bool receive(struct child *child, void *into, size_t size, double deadlin
 	return child_read(child, into, size, deadline) == (ssize_t)size;
 }
 
-struct observation watch_finish(struct arena *arena, struct child *child, double deadline)
+struct observation watch_finish(struct arena *arena, struct child *child, bool step_failed,
+				double deadline)
 {
 	struct observation seen;
 	uint64_t tcp[DIRECTIONS];
 
-	if (!send_now(child, "", 1) || !receive(child, &seen, sizeof(seen), deadline))
+	if (!send_now(child, &step_failed, 1) || !receive(child, &seen, sizeof(seen), deadline))
 		return (struct observation){ 0 };
 #define RECEIVE(array)                                                                             \
 	seen.array.at = arena_alloc(arena, BYTES(seen.array), 1);                                  \

@@ -21,4 +21,5 @@ int watch_start(const struct sysroot *root, const struct watch_request *request,
 		struct child *child);
 int watch_ports(struct child *child, const struct ports *ports);
 /* What has not come by the deadline is left empty. */
-struct observation watch_finish(struct arena *arena, struct child *child, double deadline);
+struct observation watch_finish(struct arena *arena, struct child *child, bool step_failed,
+				double deadline);
