@@ -16,7 +16,8 @@ LINT_PACKAGES=(git clang-format clang-tidy shellcheck flake8 mypy libopenmpi-dev
 QUICK_PACKAGES=(munge slurmctld slurmd busybox-static iproute2 procps util-linux mount hostname
 	libpmix2 python3)
 REAL_PACKAGES=("${QUICK_PACKAGES[@]}" qemu-system-x86 cpio kmod xz-utils ibverbs-providers
-	ibverbs-utils strace ucx-utils openmpi-bin libopenmpi-dev)
+	ibverbs-utils strace ucx-utils openmpi-bin libopenmpi-dev
+	mpich libmpich-dev python3-mpi4py libfabric-bin)
 ROOT_PACKAGES=(debootstrap debian-archive-keyring git)
 ARM64_PACKAGES=(gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user)
 DEB_PACKAGES=(build-essential debhelper)

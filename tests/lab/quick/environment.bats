@@ -72,7 +72,7 @@ load nodes
 @test "a nested step gets the ports of its own CPUs" {
 	run as_user 'salloc -Q -N1 -n2 srun -n1 -c2 srun --overlap -n2 -c1 --cpu-bind=map_cpu:1,0 \
 		show SLURM_LOCALID UCX_NET_DEVICES'
-	prints '0 mlx5_1:1,eth0' '1 mlx5_0:1,ib0,eth0'
+	prints '0 mlx5_1:1,ib0,eth0,lo' '1 mlx5_0:1,ib0,eth0,lo'
 }
 
 @test "an inherited value is removed on a node without InfiniBand" {

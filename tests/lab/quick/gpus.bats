@@ -69,6 +69,17 @@ use_gres() {
 	prints '0 mlx5_0:1' '1 mlx5_1:1'
 }
 
+@test "a plain GPU task keeps UCX's GPU-initiated devices, and NCCL off a slower port" {
+	use_gres '/dev/nvidia[0-3]'
+	without_prolog
+	echo '40 Gb/sec (4X QDR)' >"$(port_directory n1 mlx5_1)/rate"
+	run as_user 'srun -w n1 --gres=gpu:2 show UCX_NET_DEVICES NCCL_IB_HCA'
+	prints 'mlx5_0:1,ib0,eth0,lo,cuda0-mlx5_0:1,cuda1-mlx5_0:1 =mlx5_0:1'
+	echo NCCL_IB_HCA=mlx5_1 >"$LAB/home/.nccl.conf"
+	run as_user 'srun -w n1 --gres=gpu:2 show NCCL_IB_HCA'
+	prints unset
+}
+
 @test "a UCX_TLS that drops GPU memory is warned of" {
 	use_gres '/dev/nvidia[0-3]'
 	run as_user 'UCX_TLS=rc,sm,self srun -N2 -n4 --gpus-per-task=1 true'

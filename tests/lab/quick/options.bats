@@ -45,7 +45,7 @@ load nodes
 
 @test "a step with no option keeps a way over TCP" {
 	run as_user 'srun -N1 -n2 show cpus UCX_NET_DEVICES UCX_TLS OMPI_MCA_pml'
-	prints '0 mlx5_0:1,ib0,eth0 unset unset' '1 mlx5_1:1,eth0 unset unset'
+	prints '0 mlx5_0:1,ib0,eth0,lo unset unset' '1 mlx5_1:1,ib0,eth0,lo unset unset'
 }
 
 @test "TCPFallback=no makes a step with no option RDMA-only" {

@@ -59,7 +59,7 @@ setup() {
 	says 'mlx5_0:1 4 MiB, mlx5_1:1 unknown'
 }
 
-@test "without the option no counter is read" {
+@test "without the option a one-node step reads no counter" {
 	rm "$(port_directory n1 mlx5_0)/counters/port_xmit_data"
 	mkfifo "$(port_directory n1 mlx5_0)/counters/port_xmit_data"
 	ib_conf Timeout=300

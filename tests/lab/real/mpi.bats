@@ -69,3 +69,18 @@ load ../helpers
 	took_rdma
 	nothing_drained
 }
+
+@test "a plain srun takes RDMA within RDMANodes, and finishes where it cannot" {
+	ib_conf 'RDMANodes=n[1-2]' Action=report
+	measure run as_user 'srun -N2 --mpi=pmix pingpong'
+	took_rdma
+	prints '2 ranks swapped 8 MiB'
+	on n2 'rdma link delete rxe0'
+	measure run as_user 'srun -N2 --mpi=pmix pingpong'
+	took_tcp
+	ib_conf RDMANodes=n1
+	measure run as_user 'srun -N2 --mpi=pmix pingpong'
+	took_tcp
+	warned mixed-nodes
+	never_says --ib-devices
+}

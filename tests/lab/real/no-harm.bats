@@ -45,3 +45,14 @@ load ../helpers
 	says libibverbs
 	nothing_drained
 }
+
+@test "and by the loopback address" {
+	run as_user 'srun -N1 -n2 --overcommit ucx-connect 127.0.0.1'
+	prints 'the server received hello'
+}
+
+@test "a task that cannot see /dev/infiniband gets no complaint from UCX" {
+	run as_user 'srun -N1 -n2 --overcommit unshare --map-root-user --mount sh -c \
+		"mount -t tmpfs none /dev/infiniband && exec ucx-connect 127.0.0.1"'
+	prints 'the server received hello'
+}
