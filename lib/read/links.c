@@ -36,7 +36,7 @@ static double leading_decimal(const char *text)
 	return text && number_scan_decimal(&text, &number) == 0 && number < 1e6 ? number : 0;
 }
 
-static void read_state(struct sysroot *root, struct port *port)
+void read_state(struct sysroot *root, struct port *port)
 {
 	const char *text = port_text(root, port, "state");
 
@@ -161,4 +161,19 @@ void read_links(struct sysroot *root, const struct config *config, unsigned scop
 			read_link(root, config, scope, port);
 	}
 	fabric_recall(root, config, scope, node);
+}
+
+void read_other_rates(struct sysroot *root, const struct config *config, struct node *node)
+{
+	FOR_EACH (port, &node->ports) {
+		/* A card in switchdev mode shows dozens of ports, which have no interface. */
+		if (port->exclusion != EXCLUDED_LINK_LAYER ||
+		    (port->link_layer == LINK_ETHERNET && !*port->interface) ||
+		    port_matches_any(node, port, &config->exclude_devices))
+			continue;
+		if (port->state == PORT_UNKNOWN)
+			read_state(root, port);
+		if (port_is_active(port))
+			port->rate = leading_decimal(port_text(root, port, "rate"));
+	}
 }
