@@ -1,5 +1,5 @@
 AC_PREREQ([2.69])
-AC_INIT([slurm-ib], [0.1.0])
+AC_INIT([slurm-ib], [0.2.0])
 AC_CONFIG_SRCDIR([lib/model/node.h])
 AC_CONFIG_AUX_DIR([build-aux])
 AC_CONFIG_MACRO_DIR([m4])
@@ -21,6 +21,7 @@ IB_BUILD_FLAGS
 AC_CHECK_HEADER([infiniband/verbs.h], [],
 	[AC_MSG_ERROR([infiniband/verbs.h is missing: install libibverbs-dev (Debian) or rdma-core-devel (RHEL)])])
 AC_SEARCH_LIBS([dlopen], [dl])
+AC_SEARCH_LIBS([pthread_create], [pthread])
 PKG_CHECK_MODULES([JSON], [json-c], [],
 	[AC_MSG_ERROR([json-c is missing: install pkg-config and libjson-c-dev (Debian) or json-c-devel (RHEL)])])
 PKG_CHECK_MODULES([CMOCKA], [cmocka], [have_cmocka=yes],

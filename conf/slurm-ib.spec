@@ -10,7 +10,7 @@
 %global __provides_exclude_from ^%{_libdir}/slurm/
 
 Name:           slurm-ib
-Version:        0.1.0
+Version:        0.2.0
 Release:        1.slurm%{this_slurm}%{?dist}
 Summary:        InfiniBand port selection and health checks for Slurm
 License:        MIT
@@ -43,6 +43,7 @@ Installing it switches nothing on.
 
 %install
 %make_install
+mkdir -p %{buildroot}%{_localstatedir}/lib/slurm-ib
 
 %check
 %if %{with check}
@@ -54,7 +55,13 @@ if [ "$1" -eq 0 ]; then
 	%{_libexecdir}/slurm-ib/warn-if-in-use || :
 fi
 
+%postun
+if [ "$1" -eq 0 ]; then
+	rm -rf %{_localstatedir}/lib/slurm-ib /run/slurm-ib
+fi
+
 %files
+%dir %{_localstatedir}/lib/slurm-ib
 %{_bindir}/slurm-ib
 %{_sbindir}/slurm-ib-prolog
 %{_libdir}/slurm/spank_ib.so

@@ -59,6 +59,7 @@ lib_libread_a_SOURCES = \
 	lib/read/mad.c lib/read/mad.h \
 	lib/read/meters.c lib/read/meters.h \
 	lib/read/openmpi.c lib/read/openmpi.h \
+	lib/read/parallel.c lib/read/parallel.h \
 	lib/read/pci.c \
 	lib/read/pcie_path.c \
 	lib/read/ports.c \

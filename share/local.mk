@@ -12,5 +12,5 @@ share/slurm-ib: share/completion.bash
 command_tests += tests/command/build.bats tests/command/completion.bats tests/command/wrapper.bats
 
 EXTRA_DIST += share/completion.bash conf/slurm-ib.spec \
-	debian/changelog debian/control debian/copyright debian/prerm debian/rules \
-	debian/source/format
+	debian/changelog debian/control debian/copyright debian/dirs debian/postrm debian/prerm \
+	debian/rules debian/source/format

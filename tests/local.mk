@@ -33,6 +33,7 @@ command_tests += \
 	tests/command/layers.bats \
 	tests/command/ports.bats \
 	tests/command/prolog.bats \
+	tests/command/release.bats \
 	tests/command/signals.bats \
 	tests/command/snapshot.bats \
 	tests/command/state.bats
@@ -49,11 +50,11 @@ EXTRA_DIST += $(case_files) $(command_tests) \
 	tests/command/common.bash \
 	tests/command/count-opens \
 	tests/command/fake-scontrol \
+	tests/command/release-766ad79 \
 	tests/command/run \
 	tests/command/sinfo \
 	tests/command/squeue \
 	tests/command/state-1 \
-	tests/command/state-766ad79 \
 	tests/unit/planning.h \
 	tests/unit/unit.h
 

@@ -3,6 +3,7 @@
 #include <errno.h>
 
 #include "lib/read/fabric.h"
+#include "lib/read/parallel.h"
 
 enum {
 	PKEY_MASK = 0x7fff,
@@ -147,19 +148,24 @@ static void read_card_guid(struct sysroot *root, struct port *port)
 	port->card_guid = guid;
 }
 
+static void read_port(struct sysroot *root, struct port *port, const void *context)
+{
+	const struct read_request *request = context;
+	unsigned scope = request->scope;
+	bool nameable = (scope & READ_ANY_STATE) && port->exclusion != EXCLUDED_MANAGEMENT &&
+			port->exclusion != EXCLUDED_CONTAINER;
+
+	if (scope & READ_HEALTH)
+		read_card_guid(root, port);
+	if (port_is_candidate(port) || nameable || (scope & READ_DETAILS))
+		read_link(root, request->config, scope, port);
+}
+
 void read_links(struct sysroot *root, const struct config *config, unsigned scope,
 		struct node *node)
 {
-	FOR_EACH (port, &node->ports) {
-		bool nameable = (scope & READ_ANY_STATE) &&
-				port->exclusion != EXCLUDED_MANAGEMENT &&
-				port->exclusion != EXCLUDED_CONTAINER;
-
-		if (scope & READ_HEALTH)
-			read_card_guid(root, port);
-		if (port_is_candidate(port) || nameable || (scope & READ_DETAILS))
-			read_link(root, config, scope, port);
-	}
+	read_side_by_side(root, node, read_port,
+			  &(struct read_request){ .config = config, .scope = scope });
 	fabric_recall(root, config, scope, node);
 }
 

@@ -7,6 +7,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "lib/read/parallel.h"
 #include "lib/read/read.h"
 
 struct verbs {
@@ -16,6 +17,8 @@ struct verbs {
 	int (*query_port)(struct ibv_context *context, uint8_t port,
 			  struct ibv_port_attr *attributes);
 	int (*close_device)(struct ibv_context *context);
+	const struct port *ports;
+	bool *to_ask; /* for each of them */
 	struct ibv_device **devices;
 	const char *problem; /* why there is no list of devices */
 	int shortage;	     /* an errno that may have cut the list short, or 0 */
@@ -92,10 +95,13 @@ static void query(const struct verbs *verbs, struct ibv_device *device, struct p
 	port->physical_state = attributes.phys_state;
 }
 
-static void ask_library(struct arena *arena, struct verbs *verbs, struct port *port)
+static void ask_library(struct sysroot *root, struct port *port, const void *context)
 {
-	if (!verbs->devices && !verbs->problem)
-		load(arena, verbs);
+	const struct verbs *verbs = context;
+
+	(void)root;
+	if (!verbs->to_ask[port - verbs->ports])
+		return;
 	if (!verbs->devices) {
 		set_problem(port, UNKNOWN, "%s", verbs->problem);
 		return;
@@ -151,7 +157,10 @@ int read_may_open(const struct sysroot *root, const struct port *port)
 void read_verbs(struct sysroot *root, unsigned scope, struct node *node)
 {
 	bool all_open = has_no_stubs(root);
-	struct verbs verbs = { 0 };
+	struct verbs verbs = { .ports = node->ports.at,
+			       .to_ask =
+				       arena_alloc(root->arena, node->ports.count, sizeof(bool)) };
+	bool needs_library = false;
 
 	FOR_EACH (port, &node->ports) {
 		bool wanted = port_is_candidate(port) ||
@@ -170,8 +179,12 @@ void read_verbs(struct sysroot *root, unsigned scope, struct node *node)
 				    "rules",
 				    port->uverbs, strerror(errno));
 		else if (sysroot_is_live(root))
-			ask_library(root->arena, &verbs, port);
+			needs_library = verbs.to_ask[port - node->ports.at] = true;
 		else
 			ask_stub(root, port);
 	}
+	if (!needs_library)
+		return;
+	load(root->arena, &verbs);
+	read_side_by_side(root, node, ask_library, &verbs);
 }

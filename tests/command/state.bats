@@ -52,7 +52,7 @@ not_drained() {
 # These files are what release 766ad79 wrote in the middle of a boot: see their README.
 @test "flaps, errors and the count of drains survive an upgrade" {
 	mkdir "$STATE"
-	cp "$BATS_TEST_DIRNAME"/state-766ad79/{history,drains,vpd} "$STATE"
+	cp "$BATS_TEST_DIRNAME"/release-766ad79/{history,drains,vpd} "$STATE"
 	chmod u+w "$STATE"/*
 	conf UndrainAfter=0
 	port mlx5_0 counters/link_downed 2

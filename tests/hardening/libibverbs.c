@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * A stub for libibverbs and a provider that misbehaves. It knows mlx5_0 and mlx5_1.
+ * A stub for libibverbs and a provider that misbehaves. It knows mlx5_0 to mlx5_11.
  * /run/provider is a link whose text is "CALL:HOW": CALL is list, skip (list, but
- * for mlx5_0), open, query or close. HOW is crash, abort, exit, hang, watch, or an errno to fail
- * with. Without the link, every port works.
+ * for mlx5_0), open, query or close. HOW is crash, abort, exit, hang, slow, watch, or an errno to
+ * fail with. Without the link, every port works.
  */
 #include <errno.h>
 #include <fcntl.h>
@@ -44,6 +44,8 @@ static int misbehave(const char *call)
 		_exit(1);
 	if (text_is(how, "watch"))
 		watch();
+	if (text_is(how, "slow"))
+		usleep(10 * 1000);
 	while (text_is(how, "hang"))
 		pause();
 	return errno = how ? (int)strtol(how, NULL, 10) : 0;
@@ -51,9 +53,12 @@ static int misbehave(const char *call)
 
 struct ibv_device **ibv_get_device_list(int *num_devices)
 {
-	static struct ibv_device devices[] = { { .name = "mlx5_0" }, { .name = "mlx5_1" } };
-	static struct ibv_device *list[] = { &devices[0], &devices[1], NULL };
+	static struct ibv_device devices[12], *list[LENGTH(devices) + 1];
 
+	for (size_t i = 0; i < LENGTH(devices); i++) {
+		list[i] = &devices[i];
+		snprintf(devices[i].name, sizeof(devices[i].name), "mlx5_%zu", i);
+	}
 	if (num_devices)
 		*num_devices = LENGTH(devices);
 	/* When an allocation fails, the real one leaves the device out and reports nothing. */
@@ -69,7 +74,7 @@ const char *ibv_get_device_name(struct ibv_device *device)
 
 struct ibv_context *ibv_open_device(struct ibv_device *device)
 {
-	static struct ibv_context context;
+	static _Thread_local struct ibv_context context;
 
 	context.device = device;
 	return misbehave("open:") ? NULL : &context;

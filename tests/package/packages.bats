@@ -60,7 +60,7 @@ deb_suits() {
 	for list in "$(dpkg-deb --contents "$deb")" "$(rpm --dbpath "$PWD" -qpl "$rpm")"; do
 		run echo "$list"
 		says /usr/bin/slurm-ib /usr/sbin/slurm-ib-prolog /spank_ib.so /slurm-ib-ucx /sriov-wrapper \
-			/spank_ib.8 /completions/slurm-ib /doc/slurm-ib/docs/findings.md
+			/spank_ib.8 /completions/slurm-ib /doc/slurm-ib/docs/findings.md /var/lib/slurm-ib
 		never_says /etc/
 	done
 }

@@ -2,6 +2,7 @@
 # SPDX-License-Identifier: MIT
 # Follows docs/install.md, with the commands taken from that page. Needs ./dev package first.
 load ../helpers
+load packages
 
 TOP=$LAB_SOURCE/../..
 export LAB_TIMEOUT=600
@@ -16,19 +17,6 @@ guide() {
 follow() {
 	printf 'set -e; prefix=%s; PATH=%s/bin:$PATH\n' "$prefix" "$prefix"
 	guide "$1"
-}
-
-# An emulated guest takes minutes over the host's package database and triggers. So the guests get
-# one that lists only the host's versions of what the package depends on.
-shorten_package_database() {
-	local package packages
-	read -ra packages < <(dpkg-deb --field "$1" Depends | grep -oP '(^|, )\K[^ ,]+' | uniq | xargs)
-	mkdir -p "$LAB"/home/dpkg/{info,updates}
-	for package in "${packages[@]}"; do : >"$LAB/home/dpkg/info/$package.list"; done
-	dpkg-query --status "${packages[@]/%/:$(dpkg --print-architecture)}" |
-		grep -E '^((Package|Status|Version|Architecture|Maintainer|Description):|$)' >"$LAB/home/dpkg/status"
-	on_all 'for directory in /etc/apt /var/lib/apt /var/lib/dpkg; do mount -t tmpfs none $directory; done
-		mkdir /etc/apt/{apt.conf,preferences,sources.list}.d && cp -r dpkg /var/lib'
 }
 
 look_and_enable() {
@@ -79,10 +67,13 @@ report_then_drain() {
 	run on n2 'dpkg --remove slurm-ib'
 	succeeded
 	says 'WARNING: /etc/slurm/slurm.conf still names slurm-ib-prolog'
+	says 'scontrol update nodename=n2 state=resume'
 	on n1 "$(follow disable)"
 	run on n1 'dpkg --purge slurm-ib'
 	succeeded
 	never_says WARNING
+	run on n1 'ls -d /var/lib/slurm-ib /run/slurm-ib /usr/*/slurm-ib* 2>/dev/null'
+	prints ''
 	cmp "$LAB/pristine/etc/ib.conf" "$LAB/etc/ib.conf"
 	as_user 'srun -w n1 true'
 }

@@ -103,7 +103,7 @@ in_maintenance() {
 }
 
 admin_comment() {
-	on n1 "scontrol show job $1" | sed -n 's/^ *AdminComment=//p'
+	on n1 "scontrol show job $1" | sed -n 's/^ *AdminComment=\(.*[^ ]\) *$/\1/p'
 }
 
 @test "a job that several prologs stop is told why once, at its terminal and in scontrol" {

@@ -1,0 +1,90 @@
+#!/usr/bin/env bats
+# SPDX-License-Identifier: MIT
+# A rolling upgrade from the package of release 0.1.0, under a running job. Needs ./dev package first.
+# tests/command/release.bats has the part that needs no git history.
+load ../helpers
+load packages
+
+TOP=$LAB_SOURCE/../..
+RELEASE=766ad79
+export LAB_TIMEOUT=600
+
+build_old_package() {
+	local work=$BATS_TEST_TMPDIR
+	git -c safe.directory='*' -C "$TOP" archive --prefix=old/ $RELEASE | tar -C "$work" -x
+	DEB_BUILD_OPTIONS="nocheck noopt parallel=$(nproc)" env -C "$work/old" dpkg-buildpackage --build=binary --no-sign \
+		>"$work/build.log" 2>&1 || { tail -n 30 "$work/build.log" && false; }
+	cp "$work"/slurm-ib_0.1.0*.deb "$LAB/home/old.deb"
+}
+
+health_check() {
+	on "$1" slurm-ib-prolog || true
+}
+
+# link NODE down|up
+link() {
+	on "$1" "ip link set fab0 $2"
+	wait_for 60 on "$1" "grep -q $([[ $2 == up ]] && echo ACTIVE || echo DOWN) /sys/class/infiniband/rxe0/ports/1/state"
+}
+
+flap() {
+	link "$1" down && link "$1" up && health_check "$1"
+}
+
+# next_step N: lets the job run its MPI step of that number.
+next_step() {
+	touch "$LAB/home/go-$1"
+	wait_for 300 test -e "$LAB/home/done-$1"
+}
+
+@test "a job, the history, an old reason and a snapshot all outlast the upgrade" {
+	git -c safe.directory='*' -C "$TOP" cat-file -e "$RELEASE^{commit}" 2>/dev/null ||
+		skip "this checkout lacks commit $RELEASE, from which the old package is built"
+	build_old_package
+	cp "$TOP"/dist/slurm-ib_*.deb "$LAB/home/new.deb"
+	shorten_package_database "$LAB/home/new.deb"
+	undo n1 'dpkg --purge slurm-ib'
+	undo n2 'dpkg --purge slurm-ib'
+	on_all 'dpkg --install old.deb'
+	echo 'include /usr/share/slurm-ib/slurm-ib.conf' >"$LAB/etc/plugstack.conf"
+	slurm_conf Prolog=/usr/sbin/slurm-ib-prolog PrologFlags=Alloc
+	ib_conf UndrainAfter=0 GraceTime=0
+	on n1 'slurm-ib config >pinned && grep ^Devices pinned && cp pinned /etc/slurm/ib.conf'
+	health_check n1
+	flap n1
+	flap n1
+	on n1 'slurm-ib snapshot /tmp/before && slurm-ib plan --ib-devices=auto | head -n 1 >ports'
+
+	# shellcheck disable=SC2016
+	job=$(submit -N2 'for step in 1 2; do
+		until [ -e go-$step ]; do sleep 1; done
+		srun --mpi=pmix --ib-devices=auto pingpong || touch broke; touch done-$step
+	done; [ ! -e broke ]')
+	wait_for 120 test -e "$LAB/home/slurm-$job.out"
+	on n1 'dpkg --install new.deb'
+	health_check n1
+	measure run next_step 1
+	took_rdma
+	run as_user 'slurm-ib status'
+	[[ $output =~ n1[^$'\n']*ok && $output =~ n2[^$'\n']*unknown ]] || fail 'expected n1 ok, and n2 unknown'
+
+	link n2 down
+	health_check n2
+	drained n2 'slurm-ib: port-down rxe0:1: '
+	reason=$(node_reason n2)
+	run as_user 'slurm-ib status n2'
+	says 'port-down rxe0:1'
+	on n2 'dpkg --install new.deb'
+	health_check n2
+	drained n2 "$reason"
+	link n2 up
+	health_check n2
+	nothing_drained
+	measure run next_step 2
+	took_rdma
+	wait_for 120 job_is "$job" COMPLETED
+
+	on n1 'slurm-ib --sysroot /tmp/before --config /tmp/before/ib.conf plan --ib-devices=auto | head -n 1 | diff ports -'
+	flap n1
+	drained n1 'slurm-ib: link-flapping rxe0:1: the link went down 3 times'
+}
