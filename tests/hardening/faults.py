@@ -124,6 +124,8 @@ def healthy_prolog(fault: Fault) -> str:
             reset()
         else:
             is_left_in_service(result)
+        if "warning: hca-fault" in result.errors:  # a second I/O error in a row would be a fault
+            assert fault.error == errno.EIO and "cleared: hca-fault" in run(PROLOG).errors
 
     # The state is kept throughout, as a fault must not spoil it for later runs.
     return sweep(PROLOG, fault, check)
