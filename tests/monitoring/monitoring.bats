@@ -110,6 +110,7 @@ dashboard() {
 		--web.listen-address=127.0.0.1:9090 2>/dev/null &
 	query() { promtool query instant http://127.0.0.1:9090 "$1" | sed 's/ @.*//' | grep '=>'; }
 	eventually query 'count(slurm_ib_drained) == 2 and count(ALERTS{alertname="SlurmIBNeedsRepair"})'
+	# shellcheck disable=SC2016 # $instance is Grafana's
 	python3 -c 'import json, sys
 for panel in json.load(sys.stdin)["panels"]:
     for target in panel["targets"]:
