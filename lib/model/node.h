@@ -10,6 +10,7 @@
 #include "lib/base/number.h"
 #include "lib/model/cable.h"
 #include "lib/model/config.h"
+#include "lib/model/gids.h"
 
 enum {
 	NO_NUMA = -1,
@@ -121,6 +122,7 @@ struct port {
 	struct cable cable;
 	enum answer opens; /* through libibverbs */
 	char open_problem[160];
+	bool gid_is_empty[GID_VARIABLE_COUNT]; /* the entry that the job picks; see READ_JOB */
 
 	char firmware[64];
 	int pcie_width;
@@ -175,7 +177,7 @@ struct gpu {
 /* A variable that the site has set in the configuration file of UCX, Open MPI or NCCL. */
 struct site_variable {
 	char name[48];
-	char file[48];
+	char file[64];
 	char value[2048];
 };
 
@@ -206,7 +208,8 @@ struct node {
 		double uptime;	 /* seconds; 0 if it is not known, which counts as long */
 		bool log_denied; /* this user may not read the kernel log */
 		bool addresses_known;
-		bool vpd_denied; /* this user could not tell management cards from others */
+		char last_fault[256]; /* of a critical verdict in this boot; see READ_VERDICT */
+		bool vpd_denied;      /* this user could not tell management cards from others */
 	} facts;
 	struct {
 		ARRAY_OF(struct port);
@@ -246,6 +249,8 @@ struct ports {
 bool port_is_candidate(const struct port *port);
 bool port_is_active(const struct port *port);
 bool port_is_active_candidate(const struct port *port);
+/* It is not known to be down or broken. */
+bool port_may_work(const struct port *port);
 bool port_shares_card(const struct port *a, const struct port *b);
 /* Whether two ports are SR-IOV functions of one physical port. */
 bool port_shares_link(const struct port *a, const struct port *b);

@@ -2,7 +2,7 @@
 /* The condition of each port. On a real card, most of these reads call the firmware. */
 #include <errno.h>
 
-#include "lib/read/read.h"
+#include "lib/read/fabric.h"
 
 enum {
 	PKEY_MASK = 0x7fff,
@@ -36,7 +36,7 @@ static double leading_decimal(const char *text)
 	return text && number_scan_decimal(&text, &number) == 0 && number < 1e6 ? number : 0;
 }
 
-static void read_state(struct sysroot *root, struct port *port)
+void read_state(struct sysroot *root, struct port *port)
 {
 	const char *text = port_text(root, port, "state");
 
@@ -124,8 +124,6 @@ static void read_link(struct sysroot *root, const struct config *config, unsigne
 		return;
 
 	port->rate = leading_decimal(port_text(root, port, "rate"));
-	if ((scope & READ_CHOICE) && port->link_layer == LINK_INFINIBAND)
-		sysroot_number(root, &port->sm_lid, PORT "/sm_lid", port->device, port->number);
 	if (details && port->link_layer == LINK_INFINIBAND)
 		sysroot_number(root, &port->lid, PORT "/lid", port->device, port->number);
 	if ((scope & READ_HEALTH) || details)
@@ -161,5 +159,21 @@ void read_links(struct sysroot *root, const struct config *config, unsigned scop
 			read_card_guid(root, port);
 		if (port_is_candidate(port) || nameable || (scope & READ_DETAILS))
 			read_link(root, config, scope, port);
+	}
+	fabric_recall(root, config, scope, node);
+}
+
+void read_other_rates(struct sysroot *root, const struct config *config, struct node *node)
+{
+	FOR_EACH (port, &node->ports) {
+		/* A card in switchdev mode shows dozens of ports, which have no interface. */
+		if (port->exclusion != EXCLUDED_LINK_LAYER ||
+		    (port->link_layer == LINK_ETHERNET && !*port->interface) ||
+		    port_matches_any(node, port, &config->exclude_devices))
+			continue;
+		if (port->state == PORT_UNKNOWN)
+			read_state(root, port);
+		if (port_is_active(port))
+			port->rate = leading_decimal(port_text(root, port, "rate"));
 	}
 }
