@@ -17,6 +17,7 @@ dist_guides_DATA = \
 	docs/install.md \
 	docs/lab.md \
 	docs/measurements.md \
+	docs/monitoring.md \
 	docs/new-cluster.md \
 	docs/operating.md \
 	docs/tested.md \

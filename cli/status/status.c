@@ -9,7 +9,6 @@
 #include "lib/base/clock.h"
 #include "lib/base/hosts.h"
 #include "lib/gate/slurm.h"
-#include "lib/model/config_keys.h"
 
 enum {
 	NAMED_MAX = 1 << 18
@@ -144,13 +143,6 @@ static enum status show_nodes(const struct cli *cli, const struct members *membe
 	return (enum status)worst;
 }
 
-static bool sets_rdma_nodes(const struct config *config)
-{
-	int key = config_key_find("RDMANodes");
-
-	return key >= 0 && config->written[key];
-}
-
 enum status command_status(struct cli *cli)
 {
 	static const struct option known[] = { { "healed", no_argument, NULL, 'e' },
@@ -179,6 +171,5 @@ enum status command_status(struct cli *cli)
 	if (healed || topology)
 		return healed ? show_healed(cli, shown) : show_topology(cli, shown);
 	return show_nodes(cli, shown,
-			  list || sets_rdma_nodes(&config) ? NULL
-							   : cluster_rdma_nodes(cli->arena, &all));
+			  list || config.rdma_nodes ? NULL : cluster_rdma_nodes(cli->arena, &all));
 }

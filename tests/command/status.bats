@@ -89,6 +89,9 @@ gpu003        drained  critical  port-down mlx5_4:1, cable to leaf3 port 17; wai
 	exits 0
 	says 'no InfiniBand' RDMANodes=gpu1
 	[[ $(ib status --json | json 'd["rdma_nodes"]') == gpu1 ]]
+	echo RDMANodes=gpu1 >>"$CONF"
+	run ib status
+	never_says RDMANodes
 }
 
 @test "bad usage and an empty answer each give their cause, and status 3" {
