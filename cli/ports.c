@@ -7,6 +7,7 @@
 
 #include "cli/commands.h"
 #include "cli/document.h"
+#include "lib/gate/memory.h"
 #include "lib/model/pool.h"
 #include "lib/plan/choose.h"
 
@@ -111,7 +112,7 @@ static void add_link_json(struct json entry, const struct port *port)
 	}
 
 	struct json cable = json_add_object(entry, "cable");
-	json_add_text(cable, "switch", known(port->cable.switch_name));
+	json_add_text(cable, "switch", cable_switch(entry.arena, &port->cable));
 	add_guid(cable, "switch_guid", port->cable.switch_guid);
 	json_add_number(cable, "switch_port", port->cable.switch_port);
 }
@@ -152,6 +153,16 @@ static void print_json(struct arena *arena, const char *node_name, const struct 
 	json_print(document);
 }
 
+/* A port that has been down since boot can ask nobody, but the baseline knows where it led. */
+static void recall_cables(struct arena *arena, const struct config *config, struct node *node)
+{
+	struct history history = memory_recall(arena, config, &node->facts);
+	struct baseline baseline = baseline_advance(arena, &history.baseline, config, node);
+
+	FOR_EACH (port, &node->ports)
+		port->cable = baseline_cable(&baseline, node, port->name);
+}
+
 enum status command_ports(struct cli *cli)
 {
 	static const struct option options[] = { { "tree", no_argument, NULL, 't' }, { 0 } };
@@ -174,6 +185,8 @@ enum status command_ports(struct cli *cli)
 	struct pool pool = pool_of(cli->arena, &config, &node);
 	struct port_views views = view_ports(cli->arena, &node, &pool);
 	pool_warn(cli->arena, &pool, &findings);
+	if (config.fabric)
+		recall_cables(cli->arena, &config, &node);
 	if (cli->json) {
 		print_json(cli->arena, config.node_name, &views, &findings);
 		return (enum status)findings_worst(&findings);

@@ -8,15 +8,14 @@ enum {
 
 static const char *clipped(struct arena *arena, const char *text)
 {
-	if (!text || !*text)
-		return NULL;
-	return strlen(text) > WORD_MAX ? text_format(arena, "%.*s...", WORD_MAX, text) : text;
+	return text && strlen(text) > WORD_MAX ? text_format(arena, "%.*s...", WORD_MAX, text)
+					       : text;
 }
 
 static void add_finding(struct arena *arena, struct member *member, struct member_finding finding)
 {
 	finding.id = clipped(arena, finding.id);
-	finding.subject = *finding.subject ? clipped(arena, finding.subject) : "";
+	finding.subject = clipped(arena, finding.subject);
 	PUSH(arena, &member->findings, finding);
 }
 
