@@ -11,6 +11,7 @@ command_tests += tests/command/manual.bats
 dist_doc_DATA = LICENSE README.md
 guidesdir = $(docdir)/docs
 dist_guides_DATA = \
+	docs/fabric.md \
 	docs/findings.md \
 	docs/formats.md \
 	docs/how-it-works.md \

@@ -7,6 +7,7 @@ unit_tests += \
 	tests/unit/test_config \
 	tests/unit/test_drains \
 	tests/unit/test_environment \
+	tests/unit/test_fabric \
 	tests/unit/test_gpus \
 	tests/unit/test_health \
 	tests/unit/test_hosts \
@@ -27,6 +28,7 @@ case_files = \
 command_tests += \
 	tests/command/baseline.bats \
 	tests/command/config.bats \
+	tests/command/fabric.bats \
 	tests/command/firmware.bats \
 	tests/command/gate.bats \
 	tests/command/ipoib.bats \

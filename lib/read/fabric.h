@@ -25,6 +25,8 @@ struct saved_fabric {
 /* A snapshot's, or this boot's. It is empty if there is none. */
 struct saved_fabric fabric_load(struct sysroot *root, const struct config *config,
 				const struct node_facts *now);
+/* A damaged record is left out. */
+struct saved_fabric fabric_parse(struct arena *arena, const struct strings *lines);
 int fabric_save(struct arena *arena, const struct config *config, const struct node *node);
 bool fabric_can_be_saved(struct arena *arena, const struct config *config);
 void fabric_forget(struct arena *arena, const struct config *config);

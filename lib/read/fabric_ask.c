@@ -43,6 +43,7 @@ static int ask_and_send(int fd, void *context)
 
 	if (obstacle) {
 		port->cable.obstacle = obstacle;
+		port->cable.due_at = errand->next_due;
 	} else {
 		survey_port(&wire, port, errand->now, errand->next_due);
 		wire_close(&wire);

@@ -75,7 +75,7 @@ static struct store store_of(struct arena *arena, const struct config *config)
 	return (struct store){ .arena = arena, .directory = config->state_dir };
 }
 
-static struct saved_fabric parse(struct arena *arena, const struct strings *lines)
+struct saved_fabric fabric_parse(struct arena *arena, const struct strings *lines)
 {
 	struct saved_fabric fabric = { 0 };
 
@@ -107,7 +107,7 @@ struct saved_fabric fabric_load(struct sysroot *root, const struct config *confi
 	else if (sysroot_private(root, &file, FABRIC_FILE) == 0)
 		store_parse(root->arena, FABRIC_FILE, file.bytes, &lines);
 
-	struct saved_fabric fabric = parse(root->arena, &lines);
+	struct saved_fabric fabric = fabric_parse(root->arena, &lines);
 	fabric.is_snapshot = is_snapshot;
 	return is_snapshot || text_is(fabric.boot_id, now->boot_id) ? fabric
 								    : (struct saved_fabric){ 0 };

@@ -27,6 +27,32 @@ QUERIES='ports/1/(state|phys_state|rate|lid|sm_lid)$'
 	[ "$(opened 'mlx5_[0-3]/ports/1/(state|counters)')" = 0 ]
 }
 
+@test "after a recent health check, a job's prolog and a plan read only each port's state and rate" {
+	machine hgx-b200
+	after 0
+	health_check
+	after 360
+	count_opens cli/slurm-ib plan --task=0
+	[ "$(opened "$QUERIES") $(opened '/(state|rate)$')" = '16 16' ]
+	SLURM_JOB_ID=7 count_opens prolog/slurm-ib-prolog
+	[ "$(opened "$QUERIES") $(opened '/(state|rate)$')" = '16 16' ]
+}
+
+@test "a plan reads sm_lid with no recent health check, and of a port that was down then" {
+	machine hgx-b200
+	after 0
+	count_opens cli/slurm-ib plan
+	[ "$(opened /sm_lid)" = 8 ]
+	port mlx5_4 state '1: DOWN'
+	ib check --record || true
+	port mlx5_4 state '4: ACTIVE'
+	count_opens cli/slurm-ib plan
+	[ "$(opened /sm_lid) $(opened mlx5_4/ports/1/sm_lid)" = '1 1' ]
+	after 361
+	count_opens cli/slurm-ib plan
+	[ "$(opened /sm_lid)" = 8 ]
+}
+
 @test "the search for a partition key stops at the first match" {
 	machine oneslurm-worker
 	conf PKey=0x7fff

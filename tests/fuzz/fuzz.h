@@ -27,8 +27,9 @@ const struct strings *tree_files(void);
 
 #define FOR_EACH_TARGET(X)                                                                         \
 	X(baseline)                                                                                \
-	X(comment) X(reason) X(kmsg) X(config) X(hosts) X(oneslurm) X(site) X(options) X(ucx)      \
-		X(elf) X(sysfs) X(vpd) X(scontrol) X(state)
+	X(comment)                                                                                 \
+	X(reason) X(kmsg) X(config) X(hosts) X(oneslurm) X(site) X(options) X(ucx) X(elf) X(sysfs) \
+		X(vpd) X(scontrol) X(state) X(mad) X(fabric)
 #define DECLARE(name) void fuzz_##name(struct arena *arena, const struct contents *input);
 FOR_EACH_TARGET(DECLARE)
 

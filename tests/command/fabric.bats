@@ -1,0 +1,119 @@
+#!/usr/bin/env bats
+# SPDX-License-Identifier: MIT
+# What is saved of the fabric, on a node that cannot ask. tests/lab/fabric has nodes that can.
+
+load common
+
+ALL=mlx5_0:1,mlx5_1:1,mlx5_2:1,mlx5_3:1
+
+setup() {
+	common_setup
+	machine lassen
+	after 0
+	health_check
+}
+
+pool_is() {
+	run ib plan --ib-devices=all
+	says "UCX_NET_DEVICES=$1"
+	never_says "UCX_NET_DEVICES=$1,mlx5"
+}
+
+manager_lid() {
+	local device
+	for device in "${@:2}"; do port "$device" sm_lid "$1"; done
+}
+
+# learned KEY=VALUE...: as if the health check had heard this through mlx5_1.
+learned() {
+	sed -i "/^cable port=mlx5_1:1 /s|\$| switch_guid=7 switch_port=17 switch_name=leaf3 $*|" "$STATE/fabric"
+}
+
+cut_off() {
+	learned uplink=40 cut_off=1 silent_since=1800000000 manager_asked=1800000000
+}
+
+@test "a failover changes no job's ports, even if a health check falls into it" {
+	manager_lid 0x9 mlx5_0
+	pool_is $ALL
+	after 300
+	health_check
+	pool_is $ALL
+	manager_lid 0x9 mlx5_{1,2,3}
+	pool_is $ALL
+	after 600
+	health_check
+	pool_is $ALL
+}
+
+@test "nor does it for a port that was down until after it" {
+	port mlx5_2 state '1: DOWN'
+	health_check
+	manager_lid 0x9 mlx5_{0,1,2,3}
+	port mlx5_2 state '4: ACTIVE'
+	pool_is $ALL
+}
+
+@test "ports that still disagree after two minutes are two fabrics" {
+	manager_lid 0x9 mlx5_0
+	health_check
+	after 120
+	health_check
+	pool_is mlx5_1:1,mlx5_2:1,mlx5_3:1
+}
+
+@test "a job's prolog judges by what was saved, for an hour, and not under Fabric=no" {
+	cut_off
+	after 3601
+	prolog
+	after 3600
+	conf Fabric=no
+	prolog
+	in_service
+	conf
+	sed -i 's/ health_check_at=[0-9]*//' "$STATE/history"
+	run prolog
+	exits 1
+	reason_is 'slurm-ib: port-isolated mlx5_1:1: '
+	says '; cable to leaf3 port 17'
+}
+
+@test "a link that has gone down since ends what was saved of it" {
+	cut_off
+	port mlx5_1 counters/link_downed 1
+	after 400
+	prolog
+	in_service
+}
+
+@test "the baseline names the cable of a card that is gone after a reboot" {
+	learned
+	health_check
+	[[ $(<"$FAKE_SLURM/comment") =~ leaves=-\.[0-9a-f]{6}\.-\.- ]]
+	reboot
+	rm "$NODE/sys/class/infiniband/mlx5_1"
+	health_check
+	[[ $(<"$FAKE_SLURM/reason") == 'slurm-ib: port-missing mlx5_1:1: '*'; cable to leaf3 port 17 ['* ]]
+	[[ $(<"$FAKE_SLURM/comment") == *' cable=leaf3%20port%2017 '* ]]
+}
+
+@test "a snapshot holds what was saved, and takes nothing from the StateDir where it is replayed" {
+	ib snapshot plain
+	learned
+	ib snapshot cabled
+	port mlx5_1 state '1: DOWN'
+	echo '1: DOWN' | tee {plain,cabled}/sys/class/infiniband/mlx5_1/ports/1/state
+	NODE=plain run ib check
+	never_says leaf3
+	rm "$STATE/fabric"
+	NODE=cabled run ib check
+	says 'cable to leaf3 port 17'
+}
+
+@test "check --forget forgets the fabric too" {
+	learned obstacle=refused
+	ib check --forget
+	run cat "$STATE/fabric"
+	says mlx5_1:1
+	never_says leaf3
+}
