@@ -40,6 +40,7 @@ static struct stack_facts node_under(const char *slurm_config)
 	struct ports pool = { 0 };
 
 	PUSH(ARENA, &pool, add_port(&node, "mlx5_0"));
+	node.ports.at->cable.manager_asked = 1;
 
 	struct stack_facts facts = {
 		.live = true,

@@ -73,7 +73,7 @@ load fabric
 	undo n2 'rm -r /tmp/snapshot'
 	live=$output
 	forget_datagrams
-	run on n2 "echo $((now + 86400)) >/tmp/snapshot/clock; rm -r /run/slurm-ib ~/baselines
+	run on n2 "echo $((EPOCHSECONDS + 86400)) >/tmp/snapshot/clock; rm -r /run/slurm-ib ~/baselines
 		for command in check ports; do
 			LD_PRELOAD=/run/lab/bin/umad-bridge.so slurm-ib --sysroot /tmp/snapshot \$command --json
 		done"

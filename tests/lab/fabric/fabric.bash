@@ -51,7 +51,7 @@ card() {
 
 port_reads() {
 	fabric sync
-	[[ $(<"$(port_directory "$1" "$2")/$3") == $4 ]]
+	[[ $(<"$(port_directory "$1" "$2")/$3") == "$4" ]]
 }
 
 # unplug NODE DEVICE, and plug NODE DEVICE SWITCH PORT

@@ -66,6 +66,30 @@ job_gets() {
 	verdict_is n2 'warning sm-silent mlx5_0:1' 'warning sm-silent mlx5_1:1'
 }
 
+@test "a node with eight ports hears of a hung manager on each, in the time that it has" {
+	cp "$BATS_TEST_DIRNAME/node.toml" "$BATS_TEST_TMPDIR"
+	for card in {3..7}; do
+		echo "mlx5_$card = { pci = \"0000:9$card:00.0\", numa = 1, rate = 200 }"
+	done >>"$BATS_TEST_TMPDIR/node.toml"
+	find "$LAB/sysroots/n2" -mindepth 1 -delete
+	"$BATS_TEST_DIRNAME/lay-node" "$BATS_TEST_TMPDIR/node.toml" "$LAB/sysroots/n2"
+	later 0
+	for card in {2..7}; do plug n2 "mlx5_$card" "spine$((card % 2 + 1))" $((card / 2 + 4)); done
+	health_check n2
+	fabric hang sm1
+	# Too short for all eight: each check goes on where the last one stopped.
+	ib_conf Timeout=6
+	all_warn() {
+		later 120
+		health_check n2
+		run on n2 'as-user ib check'
+		[[ $(grep -c sm-silent <<<"$output") == 8 ]]
+	}
+	wait_for 120 all_warn
+	never_says probe-
+	nothing_drained
+}
+
 @test "a failover drains nothing and changes no job's ports, midway or after a reboot" {
 	job_gets mlx5_0:1,mlx5_1:1
 	old=$(<"$(port_directory n2 mlx5_1)/sm_lid")
