@@ -33,7 +33,8 @@ void plan_and_check(struct arena *arena, const struct node *node, const struct o
 		struct step step = {
 			.config = tree_config(), .node = node, .options = options, .batch = cpu == 1
 		};
-		struct task task = { .placement = { .rank = cpu, .cpus = { &cpu, 1 } },
+		struct task task = { .placement = { .rank = cpu,
+						    .cpus = { .at = &cpu, .count = 1 } },
 				     .environment = environment,
 				     .has_gpu = task_has_gpus(environment),
 				     .memlock = &memlock,

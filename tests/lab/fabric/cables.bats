@@ -66,16 +66,17 @@ load fabric
 @test "a snapshot gives the node's answers a day later, and sends nothing" {
 	uplinks Unlink leaf1-0
 	add_fault n2 trained
+	ib_conf Action=report
 	next_round n2
-	run on n2 'ib check --json; ib ports --json; ib snapshot /tmp/snapshot >/dev/null'
+	run on n2 'ib check; ib ports --json; ib snapshot /tmp/snapshot >/dev/null'
 	says port-isolated
 	says 'cable to leaf1-1 port 2'
 	undo n2 'rm -r /tmp/snapshot'
 	live=$output
 	forget_datagrams
 	run on n2 "echo $((EPOCHSECONDS + 86400)) >/tmp/snapshot/clock; rm -r /run/slurm-ib ~/baselines
-		for command in check ports; do
-			LD_PRELOAD=/run/lab/bin/umad-bridge.so slurm-ib --sysroot /tmp/snapshot \$command --json
+		for command in check 'ports --json'; do
+			LD_PRELOAD=/run/lab/bin/umad-bridge.so slurm-ib --sysroot /tmp/snapshot \$command
 		done"
 	prints "$live"
 	[ "$(datagrams n2)" = 0 ]

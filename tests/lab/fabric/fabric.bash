@@ -112,7 +112,7 @@ drained_nodes_are() {
 	prints "$1"
 }
 
-# ports_of_job NODES [OPTION...]: prints each rank's node and its RDMA ports.
+# ports_of_job NODES: prints each rank's node and its RDMA ports.
 ports_of_job() {
-	as_user "srun -Q -w $1 --ib-devices=all ${*:2} show SLURMD_NODENAME UCX_NET_DEVICES"
+	as_user "srun -w $1 --ib-devices=all show SLURMD_NODENAME UCX_NET_DEVICES"
 }
