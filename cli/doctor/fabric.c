@@ -122,7 +122,7 @@ static void skip_for_want_of_ports(const struct node *node, struct layer *layer)
 static const char *why_not_asked(const struct stack_facts *facts, const struct cable *cable)
 {
 	static const char *const obstacles[] = {
-		[OBSTACLE_NONE] = "no health check has asked yet, and only root may; use sudo",
+		[OBSTACLE_NONE] = "no answer is saved yet, and only root, on the node, can ask",
 		[OBSTACLE_NO_DEVICE] = "there is no umad device; run modprobe ib_umad",
 		[OBSTACLE_NO_LIBRARY] = "libibumad cannot be loaded; install libibumad3",
 		[OBSTACLE_CANNOT_OPEN] = "the port's umad device does not open; try sminfo",
