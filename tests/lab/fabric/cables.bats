@@ -77,6 +77,8 @@ load fabric
 		for command in check ports; do
 			LD_PRELOAD=/run/lab/bin/umad-bridge.so slurm-ib --sysroot /tmp/snapshot \$command --json
 		done"
-	prints "$live"
+	# Whether we hold the node is in StateDir, which is no part of a snapshot.
+	hold='"\(drained\|drained_since\|waits\)":'
+	diff <(grep -v "$hold" <<<"$live") <(grep -v "$hold" <<<"$output")
 	[ "$(datagrams n2)" = 0 ]
 }
