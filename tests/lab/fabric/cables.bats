@@ -78,6 +78,8 @@ load fabric
 		for command in check 'ports --json'; do
 			LD_PRELOAD=/run/lab/bin/umad-bridge.so slurm-ib --sysroot /tmp/snapshot \$command
 		done"
-	prints "$live"
+	# Whether we hold the node is in StateDir, which is no part of a snapshot.
+	hold='"\(drained\|drained_since\|waits\)":'
+	diff <(grep -v "$hold" <<<"$live") <(grep -v "$hold" <<<"$output")
 	[ "$(datagrams n2)" = 0 ]
 }
