@@ -79,7 +79,6 @@ static void describe_step(struct plugin *plugin)
 	plugin->step.spans_nodes = plugin->nodes > 1 || (count && !text_is(count, "1"));
 	if (is_script)
 		plugin->node_id = 0;
-	/* It is for this step alone, and not for those that its tasks start. */
 	plugin->is_quiet = environment_get(step_environment(plugin), QUIET_VARIABLE);
 	spank_unsetenv(plugin->spank, QUIET_VARIABLE);
 }

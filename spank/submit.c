@@ -8,7 +8,7 @@
 
 enum {
 	COMMAND_LINE_MAX = 1 << 20,
-	SRUN_DEBUG_DEFAULT = 3
+	USUAL_LOG_LEVEL = 3
 };
 
 struct contents submit_command_line(struct arena *arena)
@@ -53,13 +53,13 @@ void submit_choose_fence(struct plugin *plugin)
 	apply(&environment.changes);
 }
 
-/* srun exports its log level, which --quiet lowers, under a name that --export=NONE drops. */
+/* It is not in Slurm's public headers, so a release may lack it. SRUN_DEBUG is often inherited. */
+extern int get_log_level(void) __attribute__((weak));
+
+/* --quiet lowers srun's log level. */
 void submit_pass_on_quiet(struct plugin *plugin)
 {
-	const char *text = getenv("SRUN_DEBUG");
-	int level;
-
 	(void)plugin;
-	if (text && number_parse_int(text, SRUN_DEBUG_DEFAULT - 1, &level) == 0)
+	if (get_log_level && get_log_level() < USUAL_LOG_LEVEL)
 		setenv(QUIET_VARIABLE, "1", 1);
 }

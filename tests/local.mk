@@ -6,6 +6,7 @@ unit_tests += \
 	tests/unit/test_choice \
 	tests/unit/test_config \
 	tests/unit/test_drains \
+	tests/unit/test_ending \
 	tests/unit/test_environment \
 	tests/unit/test_gpus \
 	tests/unit/test_health \

@@ -5,11 +5,14 @@
 #include <stdlib.h>
 
 #include "lib/base/clock.h"
+#include "lib/base/file.h"
 #include "lib/read/tcp_diag.h"
 
 enum {
 	BULK_BYTES = 256 << 10,
 	PEERS_MAX = 4096,
+	SNMP_SIZE_MAX = 65536,
+	OPENINGS_FIELD = 5,
 	CLOSING_DELAY_MS = 50
 };
 
@@ -41,40 +44,42 @@ static void settle(struct tcp_tally *tally)
 	size_t kept = 0;
 
 	FOR_EACH (connection, &tally->connections) {
-		if (connection->is_closed)
-			add_to_peers(tally, connection->peer);
-		else
+		if (!connection->is_closed)
 			tally->connections.at[kept++] = *connection;
+		else if (connection->is_ours)
+			add_to_peers(tally, connection->peer);
 	}
 	tally->connections.count = kept;
-	SORT(&tally->connections, compare_cookies);
 }
 
-/* "held" is the inodes of the step's sockets; or NULL, for reports of sockets that have closed. */
-static void take(struct tcp_tally *tally, const struct socket_reports *reports,
-		 const struct inodes *held)
+static struct tcp_connection *find(const struct tcp_tally *tally,
+				   const struct socket_report *report)
 {
-	size_t sorted = tally->connections.count;
+	return tally->connections.count ? bsearch(&report->connection, tally->connections.at,
+						  tally->connections.count,
+						  sizeof(report->connection), compare_cookies)
+					: NULL;
+}
+
+/* Brings the connections that are known up to date. Returns the other reports that matter. */
+static struct socket_reports update(struct arena *scratch, struct tcp_tally *tally,
+				    const struct socket_reports *reports, bool are_closed)
+{
+	struct socket_reports strangers = { 0 };
 
 	FOR_EACH (report, reports) {
-		struct tcp_connection seen = report->connection;
-		struct tcp_connection *known =
-			sorted ? bsearch(&seen, tally->connections.at, sorted, sizeof(seen),
-					 compare_cookies)
-			       : NULL;
+		struct tcp_connection *known = find(tally, report);
 
-		if (report->listens || report->stays_on_node)
-			continue;
-		seen.is_closed = !held;
-		seen.is_listed = held;
-		seen.peer.is_mutual = known ? known->peer.is_mutual : tally->listens[report->port];
-		if (known)
-			*known = seen;
-		else if (held && report->inode ? sockets_have(held, report->inode)
-					       : tally->listens[report->port])
-			PUSH(tally->arena, &tally->connections, seen);
+		if (known) {
+			memcpy(known->peer.bytes, report->connection.peer.bytes,
+			       sizeof(known->peer.bytes));
+			known->is_listed = !are_closed;
+			known->is_closed = are_closed;
+		} else if (report->listens || !report->stays_on_node) {
+			PUSH(scratch, &strangers, *report);
+		}
 	}
-	SORT(&tally->connections, compare_cookies);
+	return strangers;
 }
 
 static int take_closings(struct arena *scratch, void *context)
@@ -83,43 +88,89 @@ static int take_closings(struct arena *scratch, void *context)
 	struct socket_reports closed = { 0 };
 
 	diag_receive(scratch, tally->closings, &closed);
-	take(tally, &closed, NULL);
+	closed = update(scratch, tally, &closed, true);
+	FOR_EACH (report, &closed) {
+		report->connection.peer.is_mutual = true;
+		if (tally->listens[report->port])
+			add_to_peers(tally, report->connection.peer);
+	}
 	return 0;
+}
+
+/* Others' sockets are kept too, so that /proc is searched only when there is a new one. */
+static void find_owners(struct arena *scratch, struct tcp_tally *tally,
+			const struct socket_reports *strangers)
+{
+	struct inodes held = sockets_below(scratch, tally->ancestor);
+
+	FOR_EACH (report, strangers)
+		if (report->listens)
+			tally->listens[report->port] = sockets_have(&held, report->inode);
+	FOR_EACH (report, strangers) {
+		struct tcp_connection connection = report->connection;
+		bool accepted = !report->listens && tally->listens[report->port];
+
+		connection.is_ours =
+			accepted || (!report->listens && sockets_have(&held, report->inode));
+		connection.is_listed = true;
+		connection.peer.is_mutual = accepted;
+		PUSH(tally->arena, &tally->connections, connection);
+	}
+	SORT(&tally->connections, compare_cookies);
 }
 
 static int look(struct arena *scratch, void *context)
 {
 	struct tcp_tally *tally = context;
-	struct inodes held = sockets_below(scratch, tally->ancestor);
 	struct socket_reports open = { 0 };
 
-	if (held.count || tally->connections.count)
-		diag_list(scratch, &open);
-	FOR_EACH (report, &open)
-		tally->listens[report->port] |=
-			report->listens && sockets_have(&held, report->inode);
+	diag_list(scratch, &open);
 	/* One that two looks have missed closed unannounced, as when the queue ran over. */
 	FOR_EACH (connection, &tally->connections) {
 		connection->is_closed |= !connection->is_listed;
 		connection->is_listed = false;
 	}
-	take(tally, &open, &held);
+	open = update(scratch, tally, &open, false);
+	if (open.count)
+		find_owners(scratch, tally, &open);
 	take_closings(scratch, tally);
-	/* Another job may take a port that is no longer ours. */
-	FOR_EACH (report, &open)
-		if (report->listens)
-			tally->listens[report->port] = sockets_have(&held, report->inode);
 	settle(tally);
 	return 0;
 }
 
+/* The kernel's count of connections made and accepted, which is much cheaper than a look. */
+static int count_openings(struct arena *scratch, void *context)
+{
+	struct tcp_tally *tally = context;
+	struct contents file;
+
+	if (file_read(scratch, "/proc/net/snmp", SNMP_SIZE_MAX, &file))
+		return -1;
+
+	/* "Tcp: 1 200 120000 -1 ACTIVE PASSIVE ...", under a line of headings. */
+	const char *at = strstr(file.bytes, "\nTcp: ");
+	uint64_t active, passive;
+
+	at = at ? strstr(at + 1, "\nTcp: ") : NULL;
+	for (int field = 0; at && field < OPENINGS_FIELD; field++)
+		at = strchr(at + 1, ' ');
+	if (!at || *at++ != ' ' || number_scan(&at, 10, &active) || *at++ != ' ' ||
+	    number_scan(&at, 10, &passive))
+		return -1;
+
+	bool is_same = tally->openings == active + passive;
+	tally->openings = active + passive;
+	return is_same ? 0 : 1;
+}
+
 /* A step may run for weeks, so each round frees its memory. */
-static void run_round(struct tcp_tally *tally, int (*round)(struct arena *, void *))
+static int run_round(struct tcp_tally *tally, int (*round)(struct arena *, void *))
 {
 	struct arena scratch = { 0 };
 
-	arena_run(&scratch, round, tally, -1);
+	int result = arena_run(&scratch, round, tally, -1);
 	arena_free(&scratch);
+	return result;
 }
 
 struct tcp_tally *tcp_start(struct arena *arena, pid_t ancestor)
@@ -134,7 +185,9 @@ struct tcp_tally *tcp_start(struct arena *arena, pid_t ancestor)
 
 void tcp_look(struct tcp_tally *tally)
 {
-	run_round(tally, look);
+	/* With the closings announced, a known connection needs no second look. */
+	if (tally->closings < 0 || run_round(tally, count_openings) != 0)
+		run_round(tally, look);
 }
 
 void tcp_take_closings(struct tcp_tally *tally)
@@ -145,7 +198,7 @@ void tcp_take_closings(struct tcp_tally *tally)
 static bool awaits_closing(const struct tcp_tally *tally)
 {
 	FOR_EACH (connection, &tally->connections)
-		if (!connection->is_listed && !connection->is_closed)
+		if (connection->is_ours && !connection->is_listed && !connection->is_closed)
 			return true;
 	return false;
 }
@@ -155,7 +208,7 @@ void tcp_finish(struct tcp_tally *tally)
 	double deadline = clock_now() + CLOSING_DELAY_MS / 1e3;
 	struct pollfd closings = { .fd = tally->closings, .events = POLLIN };
 
-	tcp_look(tally);
+	run_round(tally, look);
 	/* A closing is announced a moment after its socket has left the list. */
 	while (awaits_closing(tally) && clock_now() < deadline &&
 	       poll(&closings, 1, CLOSING_DELAY_MS) > 0)

@@ -24,6 +24,7 @@ struct tcp_peers {
 struct tcp_connection {
 	uint64_t cookie;
 	struct tcp_peer peer;
+	bool is_ours;
 	bool is_listed; /* by the last look */
 	bool is_closed;
 };
@@ -35,11 +36,13 @@ struct tcp_tally {
 	struct {
 		ARRAY_OF(struct tcp_connection);
 	} connections; /* by cookie */
-	bool listens[UINT16_MAX + 1];
-	struct tcp_peers peers; /* of the connections that are over */
+	uint64_t openings;
+	bool listens[UINT16_MAX + 1]; /* by port */
+	struct tcp_peers peers;	      /* of the connections that are over */
 };
 
 struct tcp_tally *tcp_start(struct arena *arena, pid_t ancestor);
+/* Looks for new connections, if the node has made any. */
 void tcp_look(struct tcp_tally *tally);
 void tcp_take_closings(struct tcp_tally *tally);
 /* Adds the connections that are left to the peers. */

@@ -38,32 +38,28 @@ static struct node node_of(struct sysroot *root, const struct names *names)
 	return node;
 }
 
-static double cpu_seconds(void)
+/* Looks grow rarer as the step goes on. All told, they get a quarter second and 1% of one CPU. */
+static double next_look(double started)
 {
-	return (double)clock() / CLOCKS_PER_SEC;
-}
+	double now = clock_now(), pause = 0.02 + (now - started) / 200;
+	double affordable = started + 100 * ((double)clock() / CLOCKS_PER_SEC - 0.25);
 
-/* Looks grow rarer as the step goes on, and never take more than a fiftieth of one CPU. */
-static double next_look(double started, double cost)
-{
-	double now = clock_now(), pause = 0.02 + (now - started) / 50;
-
-	pause = pause < 5 ? pause : 5;
-	return now + (pause > 50 * cost ? pause : 50 * cost);
+	now += pause < 1 ? pause : 1;
+	return now > affordable ? now : affordable;
 }
 
 static void follow_tcp(int fd, struct tcp_tally *tally)
 {
 	struct pollfd events[] = { { .fd = fd, .events = POLLIN },
 				   { .fd = tally->closings, .events = POLLIN } };
-	double started = clock_now(), next = next_look(started, 0);
+	double started = clock_now(), next = next_look(started);
 
 	while (!events[0].revents) {
-		double left = next - clock_now(), before = cpu_seconds();
+		double left = next - clock_now();
 
 		if (left <= 0) {
 			tcp_look(tally);
-			next = next_look(started, cpu_seconds() - before);
+			next = next_look(started);
 		} else if (poll(events, LENGTH(events), (int)(left * 1000) + 1) < 0 &&
 			   errno != EINTR) {
 			return;

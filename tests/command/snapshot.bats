@@ -65,6 +65,16 @@ doctor_replays() {
 	doctor_replays 'through peermem'
 }
 
+@test "a snapshot knows which GIDs are empty" {
+	machine oci-h100-roce
+	conf LinkLayer=Ethernet
+	export NCCL_IB_GID_INDEX=5 UCX_IB_GID_INDEX=3
+	replays
+	grep -q 'NCCL_IB_GID_INDEX=5 is an empty entry' original
+	run grep 'UCX_IB_GID_INDEX=3 is' original
+	exits 1
+}
+
 @test "doctor finds the same ACS in a snapshot, and says when it may not look" {
 	machine plx-acs
 	doctor_replays 'acs-on mlx5_0:1,mlx5_1:1'

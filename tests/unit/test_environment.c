@@ -265,6 +265,8 @@ TEST(an_rdma_only_step_gets_the_ring_fence_and_every_node_keeps_sruns_choice)
 	assert_string_equal(
 		fence("", &loose, "SLURM_PMIX_FENCE=ring SLURM_IB_SET_SLURM_PMIX_FENCE=ring"),
 		"ring");
+	struct config mixed = config_of("RDMANodes=ib[1-4]");
+	assert_string_equal(fence("", &mixed, ""), "ring");
 	loose.oneslurm_denied = true;
 	assert_string_equal(fence("", &loose, ""), "ring");
 }

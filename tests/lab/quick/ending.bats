@@ -90,6 +90,8 @@ run_while() {
 	refused tls-no-rdma
 	run as_user 'UCX_TLS=tcp srun -Q -N1 srun --overlap true'
 	warned tls-no-rdma
+	run as_user 'srun -N1 env UCX_TLS=tcp srun -Q --overlap true'
+	prints ''
 }
 
 # count NODE DEVICE FILE VALUE

@@ -19,24 +19,26 @@ load nodes
 }
 
 @test "a job within RDMANodes has the ban lifted and keeps TCP; one on both sides is told" {
-	local show='show OMPI_MCA_opal_common_ucx_devices SLURM_PMIX_FENCE UCX_NET_DEVICES'
+	local show='show OMPI_MCA_opal_common_ucx_devices UCX_NET_DEVICES'
 	remove_infiniband n3
+	slurm_conf SchedulerParameters=bf_interval=1 # only backfill starts a heterogeneous job
 	ib_conf 'RDMANodes=n[1-2]'
 	run as_user "srun -N2 -w n1,n2 --cpu-bind=map_cpu:0 $show"
-	prints 'any ring mlx5_0:1,ib0,eth0,lo'{,}
+	prints 'any mlx5_0:1,ib0,eth0,lo'{,}
 	run as_user 'srun -N3 show OMPI_MCA_pml'
 	warned mixed-nodes
 	[[ $(grep -cx unset <<<"$output") == 3 ]]
-	run as_user 'srun -Q -w n1 show OMPI_MCA_pml : -w n3 show OMPI_MCA_pml'
-	prints unset unset
+	run as_user 'srun -w n1 show OMPI_MCA_pml : -w n3 show OMPI_MCA_pml'
+	says 'warning: mixed-nodes: '
+	[[ $(grep -cx unset <<<"$output") == 2 ]]
 	run as_user 'srun -w n3 show OMPI_MCA_pml'
 	prints unset
 }
 
 @test "parts of a heterogeneous job that give different values are told, once" {
-	run as_user 'srun -N1 --ib-devices=none true : -N1 --ib-devices auto true'
+	run as_user 'salloc -Q -N2 srun -N1 --ib-devices=none true : -N1 --ib-devices auto true'
 	warned options-differ
-	run as_user 'srun -N1 --ib-devices=none --ib-devices=auto true : -N1 --ib-devices=auto true'
+	run as_user 'salloc -Q -N2 srun -N1 --ib-devices=none --ib-devices=auto true : -N1 --ib-devices=auto true'
 	never_says slurm-ib
 }
 

@@ -16,7 +16,7 @@ interrupt() {
 	local before
 	before=$(sent_packets)
 	{ wait_for 200 has_sent_more_than $((before + 1000)) && on "$@"; } &
-	run as_user 'UCX_RC_TIMEOUT=100ms srun -N2 --mpi=pmix --ib-devices=auto pingpong 100000'
+	run as_user 'srun -N2 --kill-on-bad-exit --mpi=pmix --ib-devices=auto pingpong 100000'
 	wait $!
 }
 

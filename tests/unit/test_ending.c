@@ -1,0 +1,145 @@
+/* SPDX-License-Identifier: MIT */
+/* What a step is told at its end, and whose sockets and peers count. */
+#include <arpa/inet.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "lib/plan/ending.h"
+#include "lib/read/tcp.h"
+#include "tests/unit/planning.h"
+
+#define MIB (UINT64_C(1) << 20)
+
+struct scene {
+	const char *options;
+	bool batch;
+	struct ending ending;
+	struct link_events link;
+	uint64_t rdma, sent, received;
+};
+
+static const char *told(struct scene scene)
+{
+	struct config config = config_of("");
+	struct node node = { 0 };
+	struct step step = { .config = &config, .node = &node, .options = options_of(scene.options ? scene.options : ""), .batch = scene.batch };
+	struct observation seen = { .tcp = { scene.sent, scene.received } };
+	struct meter meter = { .name = "mlx5_0:1", .network = NETWORK_RDMA, .unit = 1 };
+
+	add_port(&node, "mlx5_0");
+	add_port(&node, "mlx5_1");
+	plan_step(ARENA, &step);
+	PUSH(ARENA, &scene.ending.ports, &node.ports.at[0]);
+	PUSH(ARENA, &seen.links, scene.link);
+	PUSH(ARENA, &seen.before, meter);
+	meter.counts[SENT] = scene.rdma;
+	PUSH(ARENA, &seen.after, meter);
+
+	struct findings findings = plan_ending(ARENA, &step, &scene.ending, &seen);
+	assert_in_range(findings.count, 0, 1);
+	return findings.count ? text_format(ARENA, "%s: %s", summary(&findings), findings.at[0].message) : "";
+}
+
+#define TOLD(...) told((struct scene){ __VA_ARGS__ })
+
+TEST(tcp_must_be_bulk_each_way_and_far_more_than_rdma)
+{
+	assert_contains(TOLD(.sent = 65 * MIB, .received = 65 * MIB, .rdma = 32 * MIB), "warning traffic-on-ethernet");
+	assert_string_equal(TOLD(.sent = 65 * MIB, .received = 65 * MIB, .rdma = 33 * MIB), "");
+	assert_string_equal(TOLD(.sent = 9999 * MIB, .received = 64 * MIB), "");
+	assert_string_equal(TOLD(.sent = 65 * MIB, .received = 65 * MIB, .rdma = NO_COUNT), "");
+	assert_string_equal(TOLD("stacks=ipoib", .sent = 65 * MIB, .received = 65 * MIB), "");
+}
+
+TEST(the_advice_fits_the_step)
+{
+	const char *required = TOLD("require", .sent = 65 * MIB, .received = 65 * MIB);
+
+	assert_contains(required, "critical traffic-on-ethernet");
+	assert_null(strstr(required, "--ib-devices"));
+	assert_contains(TOLD(.batch = true, .sent = 65 * MIB, .received = 65 * MIB), "give the job --ib-devices=auto");
+}
+
+TEST(only_this_nodes_own_link_or_card_puts_the_fault_here)
+{
+	struct link_events retries = { "mlx5_0:1", PORT_ACTIVE, .ran_out_of_retries = true };
+
+	assert_contains(TOLD(.link = retries, .ending.failed = true), "probably at a peer");
+	assert_string_equal(TOLD(.link = retries), "");
+	retries.went_down = true;
+	assert_contains(TOLD(.link = retries, .ending.failed = true), "the fault is on this node");
+	assert_contains(TOLD(.link = { "mlx5_0:1", PORT_INIT }), "is still INIT");
+	assert_contains(TOLD(.link = { "mlx5_0:1", .is_gone = true }), "disappeared");
+	assert_contains(TOLD(.link = { "mlx5_0:1", .card_fault = "Fatal error" }), "(Fatal error)");
+	assert_string_equal(TOLD(.link = { "mlx5_0:1", PORT_UNKNOWN }), "");
+	assert_string_equal(TOLD(.link = { "mlx5_1:1", PORT_DOWN }), "");
+}
+
+TEST(the_ban_on_tcp_is_blamed_only_where_nothing_else_explains_a_failure)
+{
+	struct ending ending = { .forbade_tcp = true, .failed = true };
+
+	assert_contains(TOLD(.ending = ending), "tcp-forbidden");
+	assert_string_equal(TOLD(.ending = ending, .rdma = 4), "");
+	assert_string_equal(TOLD(.ending = ending, .batch = true), "");
+	assert_contains(TOLD(.ending = ending, .link = { "mlx5_0:1", PORT_DOWN }), "link-trouble");
+	ending.has_other_cause = true;
+	assert_string_equal(TOLD(.ending = ending), "");
+}
+
+TEST(the_sockets_below_a_process_are_its_descendants_and_not_its_own)
+{
+	int ends[2];
+	char byte;
+
+	assert_int_equal(socketpair(AF_UNIX, SOCK_STREAM, 0, ends), 0);
+	assert_int_equal(sockets_below(ARENA, getpid()).count, 0);
+
+	pid_t child = fork();
+	if (child == 0)
+		_exit((int)read(ends[0], &byte, 1));
+
+	struct inodes held = sockets_below(ARENA, getpid());
+	struct stat status;
+	assert_int_equal(write(ends[1], "", 1), 1);
+	assert_int_equal(waitpid(child, NULL, 0), child);
+	assert_int_equal(fstat(ends[0], &status), 0);
+	assert_true(sockets_have(&held, status.st_ino));
+}
+
+static uint64_t counted(const char *nodes, const char *local, const char *remote, bool is_mutual)
+{
+	struct tcp_peer peer = { .bytes = { MIB, MIB }, .is_mutual = is_mutual };
+	uint64_t bytes[DIRECTIONS] = { 0 };
+
+	assert_int_equal(inet_pton(AF_INET6, local, &peer.local), 1);
+	assert_int_equal(inet_pton(AF_INET6, remote, &peer.remote), 1);
+	peers_among(&(struct tcp_peers){ &peer, 1 }, nodes, bytes);
+	return bytes[SENT];
+}
+
+TEST(a_peer_is_a_node_by_its_name_or_where_none_has_one_by_its_manner)
+{
+	const char *named = "::ffff:127.0.0.1", *unnamed = "fe80::1";
+
+	assert_int_equal(counted("n[1-2],localhost", unnamed, named, false), MIB);
+	assert_int_equal(counted("n[1-2]", unnamed, named, true), 0);
+	assert_int_equal(counted("n[1-2]", unnamed, unnamed, true), MIB);
+	assert_int_equal(counted("n[1-2]", unnamed, unnamed, false), 0);
+	assert_int_equal(counted("n[1-2]", named, unnamed, true), 0);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		RUN(tcp_must_be_bulk_each_way_and_far_more_than_rdma),
+		RUN(the_advice_fits_the_step),
+		RUN(only_this_nodes_own_link_or_card_puts_the_fault_here),
+		RUN(the_ban_on_tcp_is_blamed_only_where_nothing_else_explains_a_failure),
+		RUN(the_sockets_below_a_process_are_its_descendants_and_not_its_own),
+		RUN(a_peer_is_a_node_by_its_name_or_where_none_has_one_by_its_manner),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
