@@ -17,7 +17,8 @@ enum read_scope {
 	READ_ANY_STATE = 1 << 6, /* of the other ports too, which a job's own list may name */
 	READ_SIGNALS = 1 << 7,	 /* counters, PCIe paths and the kernel log */
 	READ_FABRIC = 1 << 8,	 /* ask the switches and the subnet manager, where that is due */
-	READ_JOB = 1 << 12,	 /* what the variables in the request's environment name */
+	READ_FABRIC_ANEW = 1 << 9,  /* with it: even where it is not */
+	READ_JOB = 1 << 12,	    /* what the variables in the request's environment name */
 	READ_OTHER_RATES = 1 << 13, /* of the other link layer's ports */
 	READ_VERDICT = 1 << 14,	    /* the prolog's last, from StateDir */
 };
@@ -25,8 +26,9 @@ enum read_scope {
 struct read_request {
 	const struct config *config;
 	unsigned scope;
-	bool saves_vpd; /* note in StateDir what the slow VPD said, and that a probe is under way */
-	bool for_job;	/* start no probe while an earlier one is stuck; others start a second */
+	bool saves_vpd;	 /* in StateDir: what VPD and fabric said, and that a probe is under way */
+	bool for_job;	 /* start no probe while an earlier one is stuck; others start a second */
+	bool asks_later; /* the caller itself calls fabric_ask */
 	char *const *environment; /* the job's */
 };
 

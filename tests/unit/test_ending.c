@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 /* What a step is told at its end, and whose sockets and peers count. */
 #include <arpa/inet.h>
+#include <sched.h>
+#include <sys/ioctl.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -23,7 +25,10 @@ static const char *told(struct scene scene)
 {
 	struct config config = config_of("");
 	struct node node = { 0 };
-	struct step step = { .config = &config, .node = &node, .options = options_of(scene.options ? scene.options : ""), .batch = scene.batch };
+	struct step step = { .config = &config,
+			     .node = &node,
+			     .options = options_of(scene.options ? scene.options : ""),
+			     .batch = scene.batch };
 	struct observation seen = { .tcp = { scene.sent, scene.received } };
 	struct meter meter = { .name = "mlx5_0:1", .network = NETWORK_RDMA, .unit = 1 };
 
@@ -38,14 +43,17 @@ static const char *told(struct scene scene)
 
 	struct findings findings = plan_ending(ARENA, &step, &scene.ending, &seen);
 	assert_in_range(findings.count, 0, 1);
-	return findings.count ? text_format(ARENA, "%s: %s", summary(&findings), findings.at[0].message) : "";
+	return findings.count
+		       ? text_format(ARENA, "%s: %s", summary(&findings), findings.at[0].message)
+		       : "";
 }
 
 #define TOLD(...) told((struct scene){ __VA_ARGS__ })
 
 TEST(tcp_must_be_bulk_each_way_and_far_more_than_rdma)
 {
-	assert_contains(TOLD(.sent = 65 * MIB, .received = 65 * MIB, .rdma = 32 * MIB), "warning traffic-on-ethernet");
+	assert_contains(TOLD(.sent = 65 * MIB, .received = 65 * MIB, .rdma = 32 * MIB),
+			"warning traffic-on-ethernet");
 	assert_string_equal(TOLD(.sent = 65 * MIB, .received = 65 * MIB, .rdma = 33 * MIB), "");
 	assert_string_equal(TOLD(.sent = 9999 * MIB, .received = 64 * MIB), "");
 	assert_string_equal(TOLD(.sent = 65 * MIB, .received = 65 * MIB, .rdma = NO_COUNT), "");
@@ -58,7 +66,8 @@ TEST(the_advice_fits_the_step)
 
 	assert_contains(required, "critical traffic-on-ethernet");
 	assert_null(strstr(required, "--ib-devices"));
-	assert_contains(TOLD(.batch = true, .sent = 65 * MIB, .received = 65 * MIB), "give the job --ib-devices=auto");
+	assert_contains(TOLD(.batch = true, .sent = 65 * MIB, .received = 65 * MIB),
+			"give the job --ib-devices=auto");
 }
 
 TEST(only_this_nodes_own_link_or_card_puts_the_fault_here)
@@ -115,7 +124,7 @@ static uint64_t counted(const char *nodes, const char *local, const char *remote
 
 	assert_int_equal(inet_pton(AF_INET6, local, &peer.local), 1);
 	assert_int_equal(inet_pton(AF_INET6, remote, &peer.remote), 1);
-	peers_among(&(struct tcp_peers){ &peer, 1 }, nodes, bytes);
+	peers_among(&(struct tcp_peers){ .at = &peer, .count = 1 }, nodes, bytes);
 	return bytes[SENT];
 }
 
@@ -130,6 +139,80 @@ TEST(a_peer_is_a_node_by_its_name_or_where_none_has_one_by_its_manner)
 	assert_int_equal(counted("n[1-2]", named, unnamed, true), 0);
 }
 
+/* In a network of its own, whose loopback interface has all of 10/8. */
+static bool enter_network(void)
+{
+	struct sockaddr_in address = { .sin_family = AF_INET,
+				       .sin_addr = { inet_addr("10.0.0.1") } };
+	struct ifreq request = { .ifr_name = "lo", .ifr_flags = IFF_UP };
+
+	if (unshare(CLONE_NEWNET) && unshare(CLONE_NEWUSER | CLONE_NEWNET))
+		return false;
+
+	int fd = socket(AF_INET, SOCK_DGRAM, 0);
+	assert_int_equal(ioctl(fd, SIOCSIFFLAGS, &request), 0);
+	memcpy(&request.ifr_addr, &address, sizeof(address));
+	assert_int_equal(ioctl(fd, SIOCSIFADDR, &request), 0);
+	return close(fd) == 0;
+}
+
+/* A connection from 10.0.0.1 to that address. Returns the caller's end, and sets the other. */
+static int call(const char *host, int *accepted)
+{
+	struct sockaddr_in to = { .sin_family = AF_INET, .sin_addr = { inet_addr(host) } };
+	struct sockaddr_in from = { .sin_family = AF_INET, .sin_addr = { inet_addr("10.0.0.1") } };
+	int listener = socket(AF_INET, SOCK_STREAM, 0), caller = socket(AF_INET, SOCK_STREAM, 0);
+
+	assert_int_equal(bind(listener, (struct sockaddr *)&to, sizeof(to)), 0);
+	assert_int_equal(listen(listener, 1), 0);
+	assert_int_equal(getsockname(listener, (struct sockaddr *)&to, &(socklen_t){ sizeof(to) }),
+			 0);
+	assert_int_equal(bind(caller, (struct sockaddr *)&from, sizeof(from)), 0);
+	assert_int_equal(connect(caller, (struct sockaddr *)&to, sizeof(to)), 0);
+	*accepted = accept(listener, NULL, NULL);
+	close(listener);
+	return caller;
+}
+
+static void pass(int from, int to, size_t size)
+{
+	char bytes[4096] = "";
+
+	assert_int_equal(write(from, bytes, size), size);
+	assert_int_equal(recv(to, bytes, size, MSG_WAITALL), size);
+}
+
+TEST(a_connection_that_a_descendant_held_counts_in_full_and_no_other_does)
+{
+	int own_peer, other_peer;
+	char byte;
+
+	if (!enter_network())
+		skip();
+
+	struct tcp_tally *tally = tcp_start(ARENA, getpid());
+	int own = call("10.0.0.2", &own_peer);
+	pid_t holder = fork();
+	if (holder == 0)
+		_exit(close(own_peer) || write(own, "", 1) != 1 || read(own, &byte, 1) != 1);
+	assert_int_equal(read(own_peer, &byte, 1), 1);
+
+	int other = call("10.0.0.3", &other_peer);
+	tcp_look(tally);
+	tcp_look(tally);
+	assert_int_equal(write(own_peer, "", 1), 1);
+	assert_int_equal(waitpid(holder, NULL, 0), holder);
+	pass(own, own_peer, 4000);
+	pass(own_peer, own, 3000);
+	pass(other, other_peer, 2000);
+	if (tally->closings >= 0)
+		assert_false(close(own_peer) || close(own) || close(other) || close(other_peer));
+	tcp_finish(tally);
+	assert_int_equal(tally->peers.count, 1);
+	assert_in_range(tally->peers.at[0].bytes[SENT], 4001, 4003);
+	assert_in_range(tally->peers.at[0].bytes[RECEIVED], 3001, 3003);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -139,6 +222,7 @@ int main(void)
 		RUN(the_ban_on_tcp_is_blamed_only_where_nothing_else_explains_a_failure),
 		RUN(the_sockets_below_a_process_are_its_descendants_and_not_its_own),
 		RUN(a_peer_is_a_node_by_its_name_or_where_none_has_one_by_its_manner),
+		RUN(a_connection_that_a_descendant_held_counts_in_full_and_no_other_does),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -52,7 +52,10 @@ load ../helpers
 }
 
 @test "a task that cannot see /dev/infiniband gets no complaint from UCX" {
-	run as_user 'srun -N1 -n2 --overcommit unshare --map-root-user --mount sh -c \
-		"mount -t tmpfs none /dev/infiniband && exec ucx-connect 127.0.0.1"'
-	prints 'the server received hello'
+	local step='srun unshare --map-root-user --mount sh -c "mount -t tmpfs none /dev/infiniband && ucx_info -p -u t"'
+	run as_user "$step"
+	says tcp/eth0
+	never_says WARN
+	run as_user "UCX_WARN_INVALID_CONFIG=y $step"
+	says "network device 'rxe0:1' is not available"
 }
