@@ -47,6 +47,11 @@ bool vpd_marks_management(const struct contents *vpd)
 	return memmem(vpd->bytes, vpd->length, "SW_MNG", strlen("SW_MNG"));
 }
 
+static size_t resource_size(const unsigned char *header)
+{
+	return HEADER_BYTES + (size_t)(header[1] | header[2] << 8);
+}
+
 const char *vpd_chip(struct arena *arena, const struct contents *vpd)
 {
 	const unsigned char *bytes = (const unsigned char *)vpd->bytes;
@@ -54,11 +59,11 @@ const char *vpd_chip(struct arena *arena, const struct contents *vpd)
 
 	while (at + HEADER_BYTES <= vpd->length && (bytes[at] & LARGE_RESOURCE) &&
 	       bytes[at] != READ_ONLY_RESOURCE)
-		at += HEADER_BYTES + bytes[at + 1] + 256U * bytes[at + 2];
+		at += resource_size(bytes + at);
 	if (at + HEADER_BYTES > vpd->length || bytes[at] != READ_ONLY_RESOURCE)
 		return "";
 
-	size_t end = at + HEADER_BYTES + bytes[at + 1] + 256U * bytes[at + 2];
+	size_t end = at + resource_size(bytes + at);
 	end = end < vpd->length ? end : vpd->length;
 	for (at += HEADER_BYTES; at + HEADER_BYTES <= end; at += HEADER_BYTES + bytes[at + 2])
 		if (memcmp(bytes + at, "V3", 2) == 0 && at + HEADER_BYTES + bytes[at + 2] <= end)
