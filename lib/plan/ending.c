@@ -11,13 +11,14 @@ enum {
 static const char *local_fault(struct arena *arena, const struct link_events *link)
 {
 	if (*link->card_fault)
-		return text_format(arena, "had a fault in its card (%s)", link->card_fault);
+		return text_format(arena, "had a fault in its card (%s) during the step",
+				   link->card_fault);
 	if (link->is_gone)
-		return "disappeared";
+		return "disappeared during the step";
 	if (link->state != PORT_UNKNOWN && link->state < PORT_ACTIVE)
-		return text_format(arena, "went down, and is still %s",
+		return text_format(arena, "went down during the step, and is still %s",
 				   port_state_name(link->state));
-	return link->went_down ? "went down and came back" : NULL;
+	return link->went_down ? "went down and came back during the step" : NULL;
 }
 
 /* Retries are counted for the whole port, so those beside a step that ended well are another's. */
@@ -32,11 +33,11 @@ static void judge_links(struct arena *arena, const struct step *step, const stru
 		if (!ports_have(&ending->ports, node_port(step->node, link->port)))
 			continue;
 		if (fault)
-			finding_add(
-				arena, findings, SEVERITY_WARNING, FINDING_LINK_TROUBLE, link->port,
-				"%s %s while the step ran, so the fault is on this node; tell an "
-				"administrator, and run again with --exclude=%s",
-				link->port, fault, step->config->node_name);
+			finding_add(arena, findings, SEVERITY_WARNING, FINDING_LINK_TROUBLE,
+				    link->port,
+				    "%s %s, so the fault is on this node; tell an "
+				    "administrator, and run again with --exclude=%s",
+				    link->port, fault, step->config->node_name);
 		if (link->ran_out_of_retries && ending->failed)
 			PUSH(arena, &unanswered, link->port);
 	}
