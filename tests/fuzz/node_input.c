@@ -121,6 +121,7 @@ void fuzz_vpd(struct arena *arena, const struct contents *input)
 	read_vpd(&root, &(struct read_request){ .config = tree_config() }, &node);
 	FOR_EACH (port, &node.ports)
 		EXPECT(port->manages_switches == (marked && text_is(port->name, card->name)));
+	EXPECT(strlen(vpd_chip(arena, input)) <= UINT8_MAX);
 }
 
 static struct drain_step decide(struct arena *arena, struct drains *drains,
