@@ -27,16 +27,18 @@ void plan_and_check(struct arena *arena, const struct node *node, const struct o
 				   environment_get(environment, MEMLOCK_VARIABLE) };
 	bool *reachable = arena_alloc(arena, node->gpus.count, sizeof(*reachable));
 
-	struct config mixed = { .rdma_nodes = "gpu[01-08]", .node_name = "gpu01" };
+	struct config config = *tree_config();
+	config.rdma_nodes = "gpu[01-08]";
+
 	struct environment cleaned = environment_cleaned(arena, environment);
 	plan_fence(&cleaned, options, tree_config());
 	for (int cpu = 0; cpu < 3; cpu++) {
-		struct step step = { .config = tree_config(),
+		struct step step = { .config = &config,
 				     .node = node,
 				     .options = options,
 				     .batch = cpu == 1,
 				     .spans_nodes = true,
-				     .place = job_place_of(&mixed, environment) };
+				     .place = job_place_of(&config, environment) };
 		struct task task = { .placement = { .rank = cpu,
 						    .cpus = { .at = &cpu, .count = 1 } },
 				     .environment = environment,
