@@ -1,5 +1,9 @@
 /* SPDX-License-Identifier: MIT */
 /* Which GPUs a task has, as Slurm hands them out. */
+#include <fcntl.h>
+#include <stdlib.h>
+#include <unistd.h>
+
 #include "lib/plan/task_gpus.h"
 #include "lib/read/read.h"
 #include "tests/unit/unit.h"
@@ -54,6 +58,37 @@ TEST(with_no_detection_they_follow_the_written_order)
 	assert_string_equal(gpus("AutoDetect=nvidia\nName=gpu File=/dev/nvidia[2,0]",
 				 "SLURM_STEP_GPUS=0", unconfined),
 			    "3");
+}
+
+static int first_index_under(const char *directory, const char *gres_conf)
+{
+	struct sysroot root = sysroot_at(ARENA, NULL);
+	struct node node = node_with("", "nvidia");
+
+	assert_int_equal(
+		file_replace_at(AT_FDCWD, text_format(ARENA, "%s/gres.conf", directory), gres_conf),
+		0);
+	setenv("SLURM_CONF", text_format(ARENA, "%s/slurm.conf", directory), 1);
+	read_gres(&root, "gpu07", &node);
+	return node.gpus.at[0].slurm_index;
+}
+
+TEST(an_included_file_counts_in_its_place_and_one_that_fails_leaves_no_numbers)
+{
+	char directory[] = "/tmp/slurm-ib-gres.XXXXXX";
+
+	assert_non_null(mkdtemp(directory));
+
+	const char *part = text_format(ARENA, "%s/part", directory);
+	assert_int_equal(file_replace_at(AT_FDCWD, part, "Name=gpu File=/dev/nvidia[0-1]"), 0);
+	assert_int_equal(
+		first_index_under(directory, " include part # two\nName=gpu File=/dev/nvidia3"), 2);
+	assert_int_equal(first_index_under(directory, "Include absent\nName=gpu File=/dev/nvidia3"),
+			 -1);
+	assert_int_equal(
+		first_index_under(directory, "Name=gpu File=/dev/nvidia3\nInclude gres.conf"), -1);
+	assert_false(unlink(part) || unlink(text_beside(ARENA, part, "gres.conf")) ||
+		     rmdir(directory));
 }
 
 TEST(a_vpd_that_is_cut_short_names_no_chip)
@@ -132,6 +167,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		RUN(slurms_numbers_follow_file_names_or_with_nvml_the_bus),
 		RUN(with_no_detection_they_follow_the_written_order),
+		RUN(an_included_file_counts_in_its_place_and_one_that_fails_leaves_no_numbers),
 		RUN(a_vpd_that_is_cut_short_names_no_chip),
 		RUN(a_gpu_left_out_of_gres_conf_shifts_them),
 		RUN(the_device_cgroup_decides_where_cuda_counts_from_zero),
