@@ -156,8 +156,8 @@ void gres_number_gpus(struct arena *arena, const char *text, const char *node_na
 }
 
 /* Adds a file's text, with that of each file that it includes in its place. */
-static int add_file(struct arena *arena, const char *path, int *includes,
-		    struct text *text) /* NOLINT(misc-no-recursion): INCLUDES_MAX bounds it */
+/* NOLINTNEXTLINE(misc-no-recursion): INCLUDES_MAX bounds it */
+static int add_file(struct arena *arena, const char *path, int *includes, struct text *text)
 {
 	struct contents file;
 
