@@ -25,7 +25,7 @@ BuildRequires:  bats libcmocka-devel mandoc python3 >= 3.11
 %endif
 Requires:       slurm >= %{this_slurm}
 Requires:       slurm < %{next_slurm}
-Recommends:     libibverbs pmix ucx ucx-ib ucx-ib-mlx5 ucx-rdmacm
+Recommends:     libibumad libibverbs pmix ucx ucx-ib ucx-ib-mlx5 ucx-rdmacm
 
 %description
 A SPANK plugin gives each task the ports nearest to its GPUs or CPUs, and sets
