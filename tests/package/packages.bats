@@ -48,19 +48,37 @@ deb_suits() {
 	says "slurm >= $release" "slurm < ${release%.*}."
 }
 
-@test "neither package needs UCX, PMIx or libibverbs, so a login node can do without" {
+@test "neither package needs UCX, PMIx or rdma-core, so a login node can do without" {
 	{ dpkg-deb --field "$deb" Depends && rpm --dbpath "$PWD" -qp --requires "$rpm"; } >needs
-	run grep -E 'libuc|pmix|ibverbs' needs
+	run grep -E 'libuc|pmix|ibverbs|ibumad' needs
 	exits 1
 	run dpkg-deb --field "$deb" Recommends
-	says libucx libpmix libibverbs
+	says libucx libpmix libibverbs libibumad3
+	run rpm --dbpath "$PWD" -qp --recommends "$rpm"
+	says ucx pmix libibverbs libibumad
 }
 
 @test "both packages hold every part, and nothing in /etc" {
 	for list in "$(dpkg-deb --contents "$deb")" "$(rpm --dbpath "$PWD" -qpl "$rpm")"; do
 		run echo "$list"
 		says /usr/bin/slurm-ib /usr/sbin/slurm-ib-prolog /spank_ib.so /slurm-ib-ucx /sriov-wrapper \
-			/spank_ib.8 /completions/slurm-ib /doc/slurm-ib/docs/findings.md /var/lib/slurm-ib
+			/spank_ib.8 /completions/slurm-ib /doc/slurm-ib/docs/findings.md /var/lib/slurm-ib \
+			/usr/share/slurm-ib/alerts.yml /usr/share/slurm-ib/dashboard.json
 		never_says /etc/
 	done
+}
+
+@test "both packages own BaselineDir, which all may read and only root may write" {
+	directory=$(grep -oP 'ROW\(BaselineDir,.*"\K/[^"]+' "$TOP/lib/model/key_table.h")
+	dpkg-deb --contents "$deb" | grep -E "^drwxr-xr-x root/root .* \.$directory/\$"
+	rpm --dbpath "$PWD" -qplv "$rpm" | grep -E "^drwxr-xr-x +[0-9]+ root +root .* $directory\$"
+}
+
+@test "the tarball holds every file of the product, its docs and its packaging" {
+	tar -tf "$TOP/dist/slurm-ib-$version.tar.gz" | cut -d/ -f2- >packed
+	git -c safe.directory='*' -C "$TOP" ls-files cli conf debian docs lib m4 prolog share spank \
+		tests/command tests/unit ':!*.gitignore' >tracked
+	[[ -s tracked ]]
+	run grep -vxFf packed tracked
+	exits 1
 }
