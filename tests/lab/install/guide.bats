@@ -51,6 +51,13 @@ report_then_drain() {
 	wait_for 60 drained n2 'slurm-ib: ipoib-down ib0: '
 }
 
+# no_file_is_left NODE FILES: neither what the package held, nor what the programs wrote.
+no_file_is_left() {
+	run on "$1" "ls -d /var/lib/slurm-ib /run/slurm-ib /usr/*/slurm-ib* \
+		$(grep -E 'slurm-ib|spank_ib|ib\.conf' <<<"$2" | xargs) 2>/dev/null"
+	prints ''
+}
+
 @test "from the Debian package: MPI over RDMA, a drain, and removal" {
 	prefix=/usr
 	cp "$TOP"/dist/slurm-ib_*.deb "$LAB/home"
@@ -64,16 +71,22 @@ report_then_drain() {
 	prove_rdma
 	report_then_drain
 
+	files=$(on n2 'dpkg --listfiles slurm-ib')
+	on n1 'slurm-ib-prolog && ls /var/lib/slurm-ib/* /run/slurm-ib/*'
 	run on n2 'dpkg --remove slurm-ib'
 	succeeded
 	says 'WARNING: /etc/slurm/slurm.conf still names slurm-ib-prolog'
 	says 'scontrol update nodename=n2 state=resume'
+	lift=$(grep -o 'scontrol update .*' <<<"$output")
 	on n1 "$(follow disable)"
 	run on n1 'dpkg --purge slurm-ib'
 	succeeded
 	never_says WARNING
-	run on n1 'ls -d /var/lib/slurm-ib /run/slurm-ib /usr/*/slurm-ib* 2>/dev/null'
-	prints ''
+	on n2 'dpkg --purge slurm-ib'
+	no_file_is_left n1 "$files"
+	no_file_is_left n2 "$files"
+	on n2 "$lift"
+	nothing_drained
 	cmp "$LAB/pristine/etc/ib.conf" "$LAB/etc/ib.conf"
 	as_user 'srun -w n1 true'
 }
@@ -105,8 +118,13 @@ report_then_drain() {
 	succeeded
 	says 'n2 is healthy'
 
+	files=$(on n2 'rpm --dbpath /tmp/rpm --query --list slurm-ib')
+	on n2 'slurm-ib-prolog && ls /var/lib/slurm-ib/* /run/slurm-ib/*'
+	on n2 'scontrol update nodename=n2 state=drain reason="slurm-ib: port-down rxe0:1: it is down"'
 	on n2 'mkdir /etc/slurm/prolog.d && ln -s /usr/sbin/slurm-ib-prolog /etc/slurm/prolog.d/50-ib'
 	run on n2 'rpm --dbpath /tmp/rpm --erase slurm-ib && test ! -e /usr/bin/slurm-ib'
 	succeeded
 	says_once 'WARNING: /etc/slurm/prolog.d/50-ib still names slurm-ib-prolog'
+	says 'scontrol update nodename=n2 state=resume'
+	no_file_is_left n2 "$files"
 }
