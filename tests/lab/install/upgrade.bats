@@ -31,6 +31,16 @@ flap() {
 	link "$1" down && link "$1" up && health_check "$1"
 }
 
+snapshot_ports() {
+	on n1 'slurm-ib --sysroot /tmp/before --config /tmp/before/ib.conf plan --ib-devices=auto' |
+		grep -oE 'UCX_NET_DEVICES=.*'
+}
+
+runs_release() {
+	run on "$1" 'slurm-ib --version'
+	says "slurm-ib $2"
+}
+
 # next_step N: lets the job run its MPI step of that number.
 next_step() {
 	touch "$LAB/home/go-$1"
@@ -53,7 +63,10 @@ next_step() {
 	health_check n1
 	flap n1
 	flap n1
-	on n1 'slurm-ib snapshot /tmp/before && slurm-ib plan --ib-devices=auto | head -n 1 >ports'
+	nothing_drained
+	on n1 'slurm-ib snapshot /tmp/before'
+	ports=$(snapshot_ports)
+	[[ $ports == *rxe0:1* ]]
 
 	# shellcheck disable=SC2016
 	job=$(submit -N2 'for step in 1 2; do
@@ -62,8 +75,13 @@ next_step() {
 	done; [ ! -e broke ]')
 	wait_for 120 test -e "$LAB/home/slurm-$job.out"
 	on n1 'dpkg --install new.deb'
+	runs_release n1 "$(sed -n 's/^VERSION = //p' "$TOP/build/Makefile")"
+	runs_release n2 0.1.0
 	health_check n1
+	# A step on nodes of both releases: from the new release's srun, and from the old one's.
 	measure run next_step 1
+	took_rdma
+	measure run on n2 "as-user srun --jobid=$job -N2 --mpi=pmix --ib-devices=auto pingpong"
 	took_rdma
 	run as_user 'slurm-ib status'
 	[[ $output =~ n1[^$'\n']*ok && $output =~ n2[^$'\n']*unknown ]] || fail 'expected n1 ok, and n2 unknown'
@@ -84,7 +102,7 @@ next_step() {
 	took_rdma
 	wait_for 120 job_is "$job" COMPLETED
 
-	on n1 'slurm-ib --sysroot /tmp/before --config /tmp/before/ib.conf plan --ib-devices=auto | head -n 1 | diff ports -'
+	[[ $(snapshot_ports) == "$ports" ]]
 	flap n1
 	drained n1 'slurm-ib: link-flapping rxe0:1: the link went down 3 times'
 }
