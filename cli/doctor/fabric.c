@@ -129,8 +129,7 @@ static const char *why_not_asked(const struct stack_facts *facts, const struct c
 		[OBSTACLE_NO_QP0] = "the port may not send subnet management packets",
 		[OBSTACLE_UNANSWERED] =
 			"the switch no longer answers; try smpquery -D nodeinfo 0,1",
-		[OBSTACLE_REFUSED] = "the first query got no answer, as under an M_Key, so no more "
-				     "are sent in this boot",
+		[OBSTACLE_REFUSED] = "the first query got no answer, and was this boot's last",
 	};
 
 	if (!facts->config.fabric)
