@@ -29,10 +29,11 @@ const struct strings *tree_files(void);
 	X(baseline)                                                                                \
 	X(comment)                                                                                 \
 	X(reason)                                                                                  \
-	X(kmsg) X(config) X(hosts) X(oneslurm) X(site) X(options) X(ucx) X(elf) X(sysfs) X(vpd)    \
+	X(kmsg)                                                                                    \
+	X(config) X(hosts) X(oneslurm) X(site) X(options) X(ucx) X(elf) X(sysfs) X(vpd)            \
 		X(scontrol) X(state) X(status) X(mad) X(fabric)
 #define DECLARE(name) void fuzz_##name(struct arena *arena, const struct contents *input);
-FOR_EACH_TARGET(DECLARE)
+	FOR_EACH_TARGET(DECLARE)
 
-void plan_and_check(struct arena *arena, const struct node *node, const struct options *options,
-		    char *const *environment);
+		void plan_and_check(struct arena *arena, const struct node *node,
+				    const struct options *options, char *const *environment);
