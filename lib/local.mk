@@ -120,7 +120,8 @@ lib_libhealth_a_SOURCES = \
 	lib/health/recovery.c \
 	lib/health/shape.c lib/health/shape.h \
 	lib/health/tag.c lib/health/tag.h \
-	lib/health/verdict.h
+	lib/health/verdict.h \
+	lib/health/waivers.c
 
 lib_libgate_a_SOURCES = \
 	lib/gate/baseline_file.c \

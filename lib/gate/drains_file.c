@@ -21,7 +21,6 @@ static const struct field state_fields[] = {
 	FIELD(struct drains, look_at),
 	FIELD(struct drains, held),
 	FIELD(struct drains, shared),
-	FIELD(struct drains, forgiving),
 	WORD_FIELD(struct drains, waits, wait_names),
 	FIELD(struct drains, returns_at),
 	FIELD(struct drains, failing),

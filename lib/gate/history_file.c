@@ -38,7 +38,7 @@ static const struct field run_fields[] = {
 	FIELD(struct history, flapped_at),
 	FIELD(struct history, resumed_at),
 	FIELD(struct history, health_check_at),
-	FIELD(struct history, baseline_loaded),
+	FIELD(struct history, baseline_read_from),
 	FIELD(struct history, baseline_unsaved),
 	FIELD(struct history, baseline_problem),
 	FIELD(struct history, finished),

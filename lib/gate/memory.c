@@ -130,12 +130,13 @@ void memory_load_baseline(struct arena *arena, const struct config *config, stru
 	struct baseline saved;
 	const char *output;
 
-	if (history->baseline_loaded || !errand.store.directory)
+	if (!errand.store.directory || text_is(history->baseline_read_from, errand.store.directory))
 		return;
 
 	int status = dispatch(&errand, history, &output);
 	struct strings lines = text_split(arena, output, '\n');
-	history->baseline_loaded = status == DONE || status == DAMAGED;
+	history->baseline_read_from =
+		status == DONE || status == DAMAGED ? errand.store.directory : NULL;
 	history->baseline_unsaved = true;
 	/* What an administrator has decided in this boot is later than the file. */
 	if (status != DONE || !*output || history->baseline.accepted ||
@@ -154,7 +155,8 @@ void memory_save_baseline(struct arena *arena, const struct config *config, stru
 	struct errand errand = errand_for(arena, config);
 	const char *output;
 
-	if (!history->baseline_loaded || !history->baseline_unsaved || !errand.store.directory)
+	if (!history->baseline_unsaved || !errand.store.directory ||
+	    !text_is(history->baseline_read_from, errand.store.directory))
 		return;
 	errand.body = baseline_format(arena, &history->baseline);
 	history->baseline_unsaved = dispatch(&errand, history, &output) != DONE;

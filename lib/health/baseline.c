@@ -4,23 +4,8 @@
 #include <inttypes.h>
 
 enum {
-	CARDS_IN_A_TAG = 4
+	CARDS_IN_A_TAG = 12
 };
-
-const char *waiver_key(struct arena *arena, const char *what, uint64_t guid, const char *pci,
-		       int number)
-{
-	return guid ? text_format(arena, "%s/%016" PRIx64 ":%d", what, guid, number)
-		    : text_format(arena, "%s/%s:%d", what, pci, number);
-}
-
-const struct waiver *waivers_find(const struct waivers *waivers, const char *key)
-{
-	FOR_EACH (waiver, waivers)
-		if (text_is(waiver->key, key))
-			return waiver;
-	return NULL;
-}
 
 const struct expected_port *baseline_of(const struct baseline *baseline, const struct port *port)
 {
@@ -50,16 +35,9 @@ struct cable baseline_cable(const struct baseline *baseline, const struct node *
 	return cable;
 }
 
-static const char *digest(struct arena *arena, const char *text)
-{
-	uint32_t hash = text_hash(text);
-
-	return text_format(arena, "%04x", (hash ^ hash >> 16) & 0xffff);
-}
-
 static const char *card_digest(struct arena *arena, uint64_t guid)
 {
-	return digest(arena, text_format(arena, "%016" PRIx64, guid));
+	return tag_digest(arena, text_format(arena, "%016" PRIx64, guid));
 }
 
 static const char *selection_of(struct arena *arena, const struct config *config)
@@ -67,9 +45,9 @@ static const char *selection_of(struct arena *arena, const struct config *config
 	if (!config->devices.count && !config->exclude_devices.count &&
 	    config->link_layer == LINK_INFINIBAND)
 		return NULL;
-	return digest(arena, text_format(arena, "%d %s %s", config->link_layer,
-					 text_join(arena, &config->devices, ","),
-					 text_join(arena, &config->exclude_devices, ",")));
+	return tag_digest(arena, text_format(arena, "%d %s %s", config->link_layer,
+					     text_join(arena, &config->devices, ","),
+					     text_join(arena, &config->exclude_devices, ",")));
 }
 
 static bool has_card(const struct baseline *baseline, uint64_t guid)
@@ -94,8 +72,9 @@ static bool is_another_machines_tag(struct arena *arena, const struct baseline *
 	const char *cards = baseline->inherited.cards;
 
 	FOR_EACH (card, &baseline->cards)
-		if (cards && strstr(cards, card_digest(arena, *card)))
-			return false;
+		for (const char *at = cards; at && *at; at += strnlen(at, DIGEST_LENGTH))
+			if (text_after(at, card_digest(arena, *card)))
+				return false;
 	return cards && baseline->cards.count;
 }
 
@@ -168,8 +147,6 @@ static void learn(struct expected_port *expected, const struct port *port)
 	expected->interface = port->interface;
 	expected->prefix = port->subnet_prefix;
 	learn_cable(expected, &port->cable);
-	if (port->rate > expected->rate)
-		expected->rate = port->rate;
 	for (int i = 0; i < PCIE_MEASURES; i++)
 		if (port->path[i].least > expected->path[i])
 			expected->path[i] = port->path[i].least;
@@ -177,7 +154,9 @@ static void learn(struct expected_port *expected, const struct port *port)
 
 static struct expected_port expect(const struct node *node, const struct port *port)
 {
-	struct expected_port expected = { .number = port->number, .since = node->facts.time };
+	struct expected_port expected = { .number = port->number,
+					  .since = node->facts.time,
+					  .rate = port->rate };
 
 	learn(&expected, port);
 	return expected;
@@ -211,8 +190,7 @@ static bool awaits_a_port(struct arena *arena, const struct baseline *baseline)
 {
 	FOR_EACH (expected, &baseline->ports)
 		if (is_lost(expected) &&
-		    !waivers_find(&baseline->waivers, waiver_key(arena, "link", expected->guid,
-								 expected->pci, expected->number)))
+		    !waivers_find(&baseline->waivers, expected_key(arena, "link", expected)))
 			return true;
 	return false;
 }
@@ -232,6 +210,15 @@ static void add_new_ports(struct arena *arena, struct baseline *baseline, const 
 		PUSH(arena, &baseline->ports, expect(node, *port));
 }
 
+/* A port that does not tell its rate is taken to have kept it. */
+static double rate_now(const struct expected_port *expected)
+{
+	const struct port *port = expected->now;
+
+	return port && port_is_active_candidate(port) && port->rate > 0 ? port->rate
+									: expected->rate;
+}
+
 static struct shape own_shape(struct arena *arena, const struct baseline *baseline)
 {
 	struct shape shape = { 0 };
@@ -249,6 +236,18 @@ struct shape baseline_inherited_shape(struct arena *arena, const struct baseline
 		baseline->origin == BASELINE_INHERITED && (then == now || text_is(then, now));
 
 	return shape_parse(arena, applies ? baseline->inherited.shape : NULL);
+}
+
+/* A cable takes its rate with it to another port, so rates are only learned from a whole shape. */
+static void learn_rates(struct arena *arena, struct baseline *baseline)
+{
+	struct shape own = own_shape(arena, baseline), have = { 0 };
+
+	FOR_EACH (expected, &baseline->ports)
+		PUSH(arena, &have, rate_now(expected));
+	if (shape_covers(&have, &own))
+		FOR_EACH (expected, &baseline->ports)
+			expected->rate = rate_now(expected);
 }
 
 static void settle_inheritance(struct arena *arena, struct baseline *baseline)
@@ -298,6 +297,7 @@ struct baseline baseline_advance(struct arena *arena, const struct baseline *ear
 	}
 	baseline.ports.count = kept;
 	add_new_ports(arena, &baseline, node);
+	learn_rates(arena, &baseline);
 	settle_inheritance(arena, &baseline);
 	return baseline;
 }
@@ -322,8 +322,8 @@ struct tag baseline_tag(struct arena *arena, const struct baseline *baseline)
 
 	/* Spread over the node, so that one failed board does not take them all. */
 	for (size_t i = 0; i < taken; i++)
-		text_add_item(arena, &cards, ".",
-			      card_digest(arena, baseline->cards.at[i * all / taken]));
+		text_add(arena, &cards, "%s",
+			 card_digest(arena, baseline->cards.at[i * all / taken]));
 
 	struct tag tag = { .shape = shape_format(arena, &own),
 			   .cards = cards.at,
@@ -331,6 +331,7 @@ struct tag baseline_tag(struct arena *arena, const struct baseline *baseline)
 			   .accepted = baseline->accepted || baseline->inherited.accepted };
 	if (baseline_inherited_shape(arena, baseline).count ||
 	    (baseline->origin == BASELINE_INHERITED && !own.count))
-		return baseline->inherited;
+		tag = baseline->inherited;
+	waivers_put_in_tag(arena, baseline, &tag);
 	return tag;
 }

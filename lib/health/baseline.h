@@ -4,6 +4,7 @@
 
 #include "lib/health/shape.h"
 #include "lib/health/tag.h"
+#include "lib/model/finding.h"
 
 /* A port that was active. It is known by its card's GUID, else by its PCI address. */
 struct expected_port {
@@ -76,3 +77,8 @@ struct tag baseline_tag(struct arena *arena, const struct baseline *baseline);
 const char *waiver_key(struct arena *arena, const char *what, uint64_t guid, const char *pci,
 		       int number);
 const struct waiver *waivers_find(const struct waivers *waivers, const char *key);
+const char *expected_key(struct arena *arena, const char *what, const struct expected_port *port);
+#define SHAPE_WAIVER "shape" /* the key where only the shape from Slurm is known */
+bool baseline_waives(struct arena *arena, const struct baseline *baseline,
+		     const struct finding *finding);
+void waivers_put_in_tag(struct arena *arena, const struct baseline *baseline, struct tag *tag);

@@ -117,9 +117,6 @@ struct comment comment_of(struct arena *arena, const struct config *config,
 	}
 	if (was_read && !text_is(shape_format(arena, &shape), comment.tag.shape))
 		comment.has = shape_format(arena, &shape);
-	comment.tag.waived = baseline->inherited.waived;
-	if (baseline->waivers.count && was_read && comment.status != SEVERITY_CRITICAL)
-		comment.tag.waived = shape_total(&shape);
 	comment.reporting = comment.status == SEVERITY_CRITICAL && config->action == ACTION_REPORT;
 	return comment;
 }

@@ -11,7 +11,7 @@ enum {
 static const struct finding *settled_fault(const struct verdict *verdict,
 					   const struct node_facts *now)
 {
-	bool booting = now->uptime > 0 && now->uptime < BOOT_SECONDS;
+	bool booting = drain_is_boot_time(now);
 
 	FOR_EACH (finding, &verdict->findings)
 		if (finding->severity == SEVERITY_CRITICAL && !(booting && finding->at_boot))
@@ -84,10 +84,11 @@ static bool new_baseline(struct context *c)
 		return false;
 
 	struct tag *tag = arena_alloc(c->arena, 1, sizeof(*tag));
-	if (is_ours(c) && c->reason.tag.shape)
-		*tag = c->reason.tag;
-	else if (!c->verdict->forgetful && c->config->publish)
-		*tag = comment_read(c->arena, c->slurm->comment).tag;
+	struct comment comment = { 0 };
+	if (!c->verdict->forgetful && c->config->publish)
+		comment = comment_read(c->arena, c->slurm->comment);
+	/* A comment that was written during the drain is later than its reason. */
+	*tag = is_ours(c) && c->reason.tag.shape && !comment.waits ? c->reason.tag : comment.tag;
 	c->step->amendment.inherited = tag;
 	return true;
 }
@@ -123,22 +124,24 @@ static bool just_drained(struct context *c)
 	return true;
 }
 
+/* MaxDrained may keep a node from the drain that it would share. */
+static bool shares_fault(const struct context *c)
+{
+	return c->state->shared || (c->fault && !c->slurm->drained && c->situation->cluster &&
+				    drain_is_shared(c, c->fault->id, c->situation->real_time));
+}
+
 static bool flaps_forgiven(struct context *c)
 {
-	int64_t since = c->state->forgiving ? 0 : c->state->asked;
+	bool shared = shares_fault(c);
+	int64_t since = shared ? 0 : c->state->asked;
 
-	if ((c->state->forgiving || c->slurm->maintenance) &&
-	    history_has_flaps(&c->verdict->history, since)) {
-		c->step->amendment =
-			(struct amendment){ .forgives_flaps = true, .forgiven_since = since };
-		return with(c, true,
-			    c->state->forgiving ? "other nodes were drained with this one, so its "
-						  "flaps are forgiven"
-						: "the node is in a maintenance reservation, so "
-						  "its flaps do not count");
-	}
-	c->state->forgiving &= c->fault != NULL;
-	return false;
+	if (!(shared || c->slurm->maintenance) || !history_has_flaps(&c->verdict->history, since))
+		return false;
+	c->step->amendment = (struct amendment){ .forgives_flaps = true, .forgiven_since = since };
+	return with(c, true,
+		    shared ? "other nodes were drained with this one, so its flaps are forgiven"
+			   : "the node is in a maintenance reservation, so its flaps do not count");
 }
 
 static bool not_checked(struct context *c)
@@ -198,7 +201,7 @@ static bool reason_stands(struct context *c)
 {
 	return c->fault && is_ours(c) && !c->state->failing &&
 	       (awaited(c) || verdict_has_lost(c->verdict, c->reason.subject) ||
-		text_is(c->fault->waiver, "shape"));
+		text_is(c->fault->waiver, SHAPE_WAIVER));
 }
 
 static bool is_subject_to_cap(const struct context *c)

@@ -54,7 +54,7 @@ struct drains {
 	struct waivers faults;			 /* then: those that a resume waives */
 	int64_t look_at;			 /* at the other nodes; 0 once that is done */
 	bool held;				 /* for an administrator: the third within a day */
-	bool shared, forgiving;			 /* the second until the node is healthy again */
+	bool shared;
 	enum wait waits;
 	int64_t returns_at; /* while it waits for time */
 

@@ -28,3 +28,6 @@ int64_t drain_undrain_after(const struct context *c);
 /* A time from "least" to "least + spread" seconds ahead, which differs from node to node. */
 int64_t drain_jittered(const struct context *c, int least, int spread);
 void drain_end(struct drains *state);
+/* Whether three other nodes were drained for that finding at about that time. */
+bool drain_is_shared(const struct context *c, enum finding_id id, int64_t time);
+bool drain_is_boot_time(const struct node_facts *now);

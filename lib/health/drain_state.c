@@ -12,6 +12,11 @@ enum {
 	ASK_SPREAD = 50 * MINUTE
 };
 
+bool drain_is_boot_time(const struct node_facts *now)
+{
+	return now->uptime > 0 && now->uptime < BOOT_SECONDS;
+}
+
 int64_t drain_jittered(const struct context *c, int least, int spread)
 {
 	const char *seed =
@@ -47,7 +52,7 @@ void drain_end(struct drains *state)
 {
 	state->phase = IN_SERVICE;
 	state->since = state->good_since = state->look_at = 0;
-	state->held = state->shared = state->forgiving = false;
+	state->held = state->shared = false;
 	state->faults = (struct waivers){ 0 };
 }
 
@@ -92,7 +97,7 @@ static void note_drained(struct context *c)
 {
 	struct drains *state = c->state;
 
-	if (state->phase == IN_SERVICE) {
+	if (state->phase == IN_SERVICE && !c->slurm->rebooting) {
 		state->since = c->now;
 		state->held = drain_would_be_third(c);
 		if (!c->slurm->maintenance) {
@@ -104,7 +109,18 @@ static void note_drained(struct context *c)
 		}
 	}
 	state->held |= c->reason.held && !state->shared;
-	state->phase = DRAINED_BY_US;
+	/* The end of a reboot may lift the drain, and that is no resume. */
+	state->phase = c->slurm->rebooting ? UNDRAINING : DRAINED_BY_US;
+}
+
+/* A resume does not waive a link that may still be training, unless the reason named it. */
+static bool is_known_to_administrator(const struct context *c, const struct finding *finding)
+{
+	if (!finding->at_boot || !drain_is_boot_time(&c->situation->now))
+		return true;
+	return !text_is(finding->waiver, SHAPE_WAIVER) &&
+	       (text_is(finding->subject, c->reason.subject) ||
+		strings_have(&c->reason.also_lost, finding->subject));
 }
 
 static void note_faults(struct context *c)
@@ -117,7 +133,8 @@ static void note_faults(struct context *c)
 		return;
 	state->faults = (struct waivers){ 0 };
 	FOR_EACH (finding, &c->verdict->findings)
-		if (finding->waiver && finding->severity == SEVERITY_CRITICAL)
+		if (finding->waiver && finding->severity == SEVERITY_CRITICAL &&
+		    is_known_to_administrator(c, finding))
 			PUSH(c->arena, &state->faults,
 			     ((struct waiver){ finding->waiver, finding->level,
 					       finding_name(finding->id), finding->subject,
@@ -160,20 +177,24 @@ static void observe_node(struct context *c)
 	state->ask_at = drain_jittered(c, ASK_AFTER, ASK_SPREAD);
 }
 
-/* Both times are the controller's. */
-static bool others_share_drain(const struct context *c)
+bool drain_is_shared(const struct context *c, enum finding_id id, int64_t time)
 {
-	const struct slurm_node *own = NULL;
 	int others = 0;
 
 	FOR_EACH (node, c->situation->cluster)
-		if (text_is(node->name, c->config->node_name))
-			own = node;
-	FOR_EACH (node, c->situation->cluster)
-		others += own && node != own && node->drained &&
-			  llabs(node->reason_time - own->reason_time) <= SHARED_SECONDS &&
-			  reason_read(c->arena, node->reason).id == c->reason.id;
+		others += !text_is(node->name, c->config->node_name) && node->drained &&
+			  llabs(node->reason_time - time) <= SHARED_SECONDS &&
+			  reason_read(c->arena, node->reason).id == id;
 	return others >= SHARED_NODES;
+}
+
+/* Both times are the controller's. */
+static bool others_share_drain(const struct context *c)
+{
+	FOR_EACH (node, c->situation->cluster)
+		if (text_is(node->name, c->config->node_name))
+			return drain_is_shared(c, c->reason.id, node->reason_time);
+	return false;
 }
 
 static void observe_cluster(struct context *c)
@@ -185,7 +206,7 @@ static void observe_cluster(struct context *c)
 	state->look_at = 0;
 	if (!others_share_drain(c))
 		return;
-	state->shared = state->forgiving = true;
+	state->shared = true;
 	state->held = false;
 	if (drain_in_force(state))
 		drain_in_force(state)->shared = true;

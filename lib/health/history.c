@@ -42,8 +42,9 @@ uint64_t history_rise(const struct port_history *port, enum counter counter, int
 bool history_has_flaps(const struct history *history, int64_t since)
 {
 	FOR_EACH (port, &history->ports)
-		if (history_rise(port, COUNTER_LINK_DOWNED, since, 0))
-			return true;
+		FOR_EACH (rise, &port->rises)
+			if (rise->until > since && rise->by[COUNTER_LINK_DOWNED])
+				return true;
 	return false;
 }
 
@@ -241,7 +242,7 @@ struct history history_forgotten(struct arena *arena, const struct config *confi
 {
 	struct history history = { .boot_id = node->facts.boot_id,
 				   .baseline = baseline_accept(arena, config, node),
-				   .baseline_loaded = true,
+				   .baseline_read_from = config_baseline_dir(config),
 				   .baseline_unsaved = true };
 
 	FOR_EACH (event, &node->card_events)
@@ -271,7 +272,7 @@ void history_amend(struct arena *arena, struct history *history, const struct am
 		if (amendment->restarts_counters)
 			port->rises.count = 0;
 		FOR_EACH (rise, &port->rises)
-			if (amendment->forgives_flaps && rise->since >= amendment->forgiven_since)
+			if (amendment->forgives_flaps && rise->until > amendment->forgiven_since)
 				rise->by[COUNTER_LINK_DOWNED] = 0;
 	}
 }

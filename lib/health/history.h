@@ -51,7 +51,8 @@ struct history {
 
 	struct baseline baseline;
 	/* The gate's notes on BaselineDir. */
-	bool baseline_loaded, baseline_unsaved;
+	const char *baseline_read_from;
+	bool baseline_unsaved;
 	const char *baseline_problem;
 
 	/* The last verdict, and when it was reached, in clock_now's terms. */

@@ -19,20 +19,12 @@ static void add_settings_and_ignore(struct arena *arena, const struct config *co
 			finding->severity = SEVERITY_WARNING;
 }
 
-/* A node with no disk knows only how much it had when it was resumed. */
 static void apply_waivers(const struct judge *judge)
 {
-	const struct baseline *baseline = &judge->history->baseline;
-	struct shape shape = shape_of(judge->arena, judge->node);
-	bool as_resumed =
-		baseline->inherited.waived > 0 && shape_total(&shape) >= baseline->inherited.waived;
-
 	FOR_EACH (finding, judge->findings) {
-		const struct waiver *waiver = waivers_find(&baseline->waivers, finding->waiver);
-
-		if (finding->severity != SEVERITY_CRITICAL || !finding->waiver ||
+		if (finding->severity != SEVERITY_CRITICAL ||
 		    !(finding_kinds[finding->id].traits & WAIVABLE) ||
-		    !(as_resumed || (waiver && finding->level >= waiver->level)))
+		    !baseline_waives(judge->arena, &judge->history->baseline, finding))
 			continue;
 		finding->severity = SEVERITY_WARNING;
 		finding->message =
@@ -49,6 +41,7 @@ struct findings judge_node(struct arena *arena, const struct config *config,
 	FOR_EACH (port, &node->ports)
 		if (port_is_link(node, port))
 			judge_card_events(&judge, port);
+	judge_failed_cards(&judge);
 	judge_named(&judge);
 	judge_baseline(&judge);
 	judge_rails(&judge);
@@ -91,8 +84,10 @@ static void drop_cleared_waivers(struct arena *arena, struct verdict *verdict)
 			PUSH(arena, &kept, *waiver);
 	}
 	baseline->waivers = kept;
-	if (!any_waivable)
+	if (!any_waivable) {
 		baseline->inherited.waived = 0;
+		baseline->inherited.waivers = NULL;
+	}
 }
 
 void judge_verdict(struct arena *arena, const struct config *config, struct verdict *verdict)
@@ -101,7 +96,10 @@ void judge_verdict(struct arena *arena, const struct config *config, struct verd
 	verdict->conclusive = true;
 	if (findings_fault(&verdict->findings))
 		return;
-	verdict->history.healthy_at = verdict->node->facts.time;
+	/* With no port yet, the driver may be still to load. */
+	FOR_EACH (port, &verdict->node->ports)
+		if (port_is_active_candidate(port))
+			verdict->history.healthy_at = verdict->node->facts.time;
 	drop_cleared_waivers(arena, verdict);
 }
 

@@ -54,6 +54,7 @@ bool judge_is_inactive(const struct port *port);
 /* A port has one such finding, and the gravest ground for it decides. */
 void judge_report_inactive(const struct judge *judge, const struct port *port,
 			   enum severity severity, const char *expectation, bool waivable);
+void judge_failed_cards(const struct judge *judge);
 bool judge_is_driverless_hca(const struct config *config, const struct pci *function);
 void judge_report_driverless(const struct judge *judge, const struct pci *function,
 			     enum severity severity, bool waivable);

@@ -68,7 +68,7 @@ static void judge_inherited(const struct judge *judge)
 		seen, shape_format(judge->arena, &wanted));
 	finding->may_pass = have.count < wanted.count;
 	finding->at_boot = true;
-	finding->waiver = "shape";
+	finding->waiver = SHAPE_WAIVER;
 	finding->level = total;
 }
 

@@ -56,6 +56,29 @@ static bool is_first_of_function(const struct node *node, const struct port *por
 	return true;
 }
 
+/* A card that the driver gave up on has no port left to report. */
+void judge_failed_cards(const struct judge *judge)
+{
+	const struct strings *devices = &judge->config->devices;
+
+	FOR_EACH (function, &judge->node->driverless) {
+		const char *address = function->address;
+		struct story story = story_of(&judge->history->card_events, address);
+		bool is_expected = false;
+
+		FOR_EACH (expected, &judge->history->baseline.ports)
+			is_expected |= text_is(expected->pci, address);
+		if (story.fault && !is_expected && !judge->history->baseline.accepted &&
+		    judge_is_driverless_hca(judge->config, function) &&
+		    (!devices->count || absent_port_matches("", address, devices)))
+			finding_add(judge->arena, judge->findings, SEVERITY_CRITICAL,
+				    FINDING_HCA_FAULT, address,
+				    "the kernel reported \"%s\" for this card, and it has no RDMA "
+				    "device; " DMESG_REMEDY,
+				    story.fault->words);
+	}
+}
+
 void judge_card_events(const struct judge *judge, const struct port *port)
 {
 	const struct node *node = judge->node;

@@ -127,8 +127,10 @@ void judge_named(const struct judge *judge)
 /* A virtual function of a candidate adds no link, and counts only where Devices names it. */
 static bool counts(const struct judge *judge, const struct port *port)
 {
-	return port_is_link(judge->node, port) ||
-	       (port_is_candidate(port) && judge->config->devices.count);
+	FOR_EACH (entry, &judge->config->devices)
+		if (!strpbrk(*entry, "*?[") && port_matches(judge->node, port, *entry))
+			return port_is_candidate(port);
+	return port_is_link(judge->node, port);
 }
 
 /* A port that is surely needed comes before too-few-ports, and one that may have no cable after. */

@@ -128,6 +128,17 @@ static void report(const struct judge *judge, const struct rails *rails, const s
 			       "rate", port, port->rate);
 }
 
+/* Where the site has left a GPU's rail out, the next nearest port is no rail. */
+static bool has_rail_left_out(const struct node *node, const struct gpu *gpu,
+			      const struct port *nearest)
+{
+	FOR_EACH (port, &node->ports)
+		if (port->is_adapter && !port_is_candidate(port) &&
+		    nearness_to_gpu(node, gpu, port) < nearness_to_gpu(node, gpu, nearest))
+			return true;
+	return false;
+}
+
 void judge_rails(const struct judge *judge)
 {
 	const struct baseline *baseline = &judge->history->baseline;
@@ -141,9 +152,12 @@ void judge_rails(const struct judge *judge)
 	size_t short_by = 0;
 	if (!ports.count)
 		return;
-	FOR_EACH (gpu, &judge->node->gpus)
-		add_group(judge->arena, &rails,
-			  nearest_to_gpu(judge->arena, judge->node, gpu, &ports));
+	FOR_EACH (gpu, &judge->node->gpus) {
+		struct ports nearest = nearest_to_gpu(judge->arena, judge->node, gpu, &ports);
+
+		if (!has_rail_left_out(judge->node, gpu, nearest.at[0]))
+			add_group(judge->arena, &rails, nearest);
+	}
 	rails.usual = usual_count(&rails);
 	FOR_EACH (group, &rails.groups)
 		short_by += shortfall(&rails, group);

@@ -4,6 +4,8 @@
 #define ALSO_LOST " (also lost: "
 #define THIRD_DRAIN " (third drain within a day: resume it by hand)"
 
+static const struct field reason_fields[] = { FIELD(struct reason, pcie), { 0 } };
+
 bool verdict_has_lost(const struct verdict *verdict, const char *port)
 {
 	FOR_EACH (finding, &verdict->findings)
@@ -19,7 +21,8 @@ const char *reason_format(struct arena *arena, const struct verdict *verdict,
 {
 	const struct baseline *baseline = &verdict->history.baseline;
 	struct tag tag = baseline_tag(arena, baseline);
-	struct text others = { 0 };
+	struct text others = { 0 }, more = { 0 };
+	bool is_pcie = fault->id == FINDING_PCIE_NARROW || fault->id == FINDING_PCIE_SLOW;
 
 	FOR_EACH (expected, &baseline->ports)
 		if (!text_is(expected->name, fault->subject) &&
@@ -33,7 +36,9 @@ const char *reason_format(struct arena *arena, const struct verdict *verdict,
 	/* A device's name must not pass for the tag. */
 	for (char *at = words; (at = strstr(at, " [v"));)
 		*++at = '(';
-	return text_format(arena, "%s%s", words, tag_format(arena, &tag, ""));
+	record_add_fields(arena, &more, reason_fields,
+			  &(struct reason){ .pcie = is_pcie ? fault->level : 0 });
+	return text_format(arena, "%s%s", words, tag_format(arena, &tag, text_string(&more)));
 }
 
 const char *reason_without_hold(struct arena *arena, const char *text)
@@ -69,6 +74,22 @@ static void read_phrases(struct arena *arena, const char *message, struct reason
 	reason->held = strstr(message, THIRD_DRAIN);
 }
 
+/* scontrol reboot adds its own words to a reason. */
+static bool is_note(const char *after)
+{
+	static const char *const slurms[] = { ": reboot issued",    ": reboot requested",
+					      ": reboot complete",  ": reboot timed out",
+					      ": reboot cancelled", ": Not responding" };
+
+	for (size_t i = 0; i < LENGTH(slurms);) {
+		const char *rest = text_after(after, slurms[i]);
+
+		after = rest ? rest + strspn(rest, " ") : after;
+		i = rest ? 0 : i + 1;
+	}
+	return *after;
+}
+
 struct reason reason_read(struct arena *arena, const char *text)
 {
 	struct tagged tagged = tag_read(arena, text);
@@ -88,7 +109,8 @@ struct reason reason_read(struct arena *arena, const char *text)
 	reason.message = end + 2;
 	reason.has_tag = tagged.version;
 	reason.tag = tagged.tag;
-	reason.has_note = *tagged.after;
+	reason.has_note = is_note(tagged.after);
+	record_read(arena, tagged.fields, reason_fields, &reason);
 	read_phrases(arena, reason.message, &reason);
 	return reason;
 }

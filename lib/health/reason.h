@@ -21,6 +21,7 @@ struct reason {
 	bool held; /* it is the third drain within a day */
 	bool has_tag;
 	struct tag tag;
+	double pcie;   /* the lanes or GT/s that were too few */
 	bool has_note; /* an administrator's, after the tag */
 
 	double earlier_rate;	   /* or 0 */

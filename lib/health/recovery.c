@@ -3,6 +3,12 @@
 #include "lib/health/reason.h"
 #include "lib/model/ipoib.h"
 
+/* rate-low is about the node where only its shape is known. */
+static enum subject_kind subject_kind_of(const struct reason *reason)
+{
+	return text_is(reason->subject, "node") ? SUBJECT_NODE : finding_kinds[reason->id].subject;
+}
+
 static bool has_ports(const struct config *config, const struct node *node)
 {
 	FOR_EACH (port, &node->ports)
@@ -47,7 +53,7 @@ static bool interface_has_recovered(const struct config *config, const struct no
 static bool subject_has_recovered(const struct config *config, const struct node *node,
 				  const struct reason *reason)
 {
-	enum subject_kind kind = finding_kinds[reason->id].subject;
+	enum subject_kind kind = subject_kind_of(reason);
 	const char *place = reason->earlier_place;
 
 	if (kind == SUBJECT_INTERFACE)
@@ -91,11 +97,13 @@ static const char *awaits_by_baseline(const struct verdict *verdict, const struc
 		     (reason->id == FINDING_RATE_LOW && port_is_active(port) && port->rate <= 0)))
 			return port->name;
 	}
-	/* It loses its address in a reboot, and is then only a warning. */
-	if (reason->id == FINDING_IPOIB_DOWN &&
-	    findings_find(&verdict->findings, SEVERITY_WARNING, reason->id, reason->subject))
-		return reason->subject;
-	return NULL;
+
+	/* After a reboot, an address or the best PCIe link is forgotten, which leaves a warning. */
+	const struct finding *same =
+		findings_find(&verdict->findings, SEVERITY_WARNING, reason->id, reason->subject);
+	bool stands = same && (reason->id == FINDING_IPOIB_DOWN ||
+			       (same->waiver && same->level <= reason->pcie && reason->pcie > 0));
+	return stands ? reason->subject : NULL;
 }
 
 /* A node with no disk does not know after a reboot that its switch had an uplink. */
@@ -126,7 +134,7 @@ const char *reason_awaits(struct arena *arena, const struct config *config,
 		return NULL;
 	if (reason->id == FINDING_PORT_ISOLATED && awaits_manager(config, verdict->node))
 		return awaits_manager(config, verdict->node);
-	if (!reason->has_tag || (lacks_shape && finding_kinds[reason->id].subject != SUBJECT_NODE))
+	if (!reason->has_tag || (lacks_shape && subject_kind_of(reason) != SUBJECT_NODE))
 		return awaits_by_name(config, verdict, reason);
 	return awaits_by_baseline(verdict, reason);
 }

@@ -6,9 +6,21 @@
 #define TAG_START " [v"
 
 const struct field tag_fields[] = {
-	FIELD(struct tag, shape),    FIELD(struct tag, cards),	FIELD(struct tag, selection),
-	FIELD(struct tag, accepted), FIELD(struct tag, waived), { 0 },
+	FIELD(struct tag, shape),
+	FIELD(struct tag, cards),
+	FIELD(struct tag, selection),
+	FIELD(struct tag, accepted),
+	FIELD(struct tag, waivers),
+	FIELD(struct tag, waived),
+	{ 0 },
 };
+
+const char *tag_digest(struct arena *arena, const char *text)
+{
+	uint32_t hash = text_hash(text);
+
+	return text_format(arena, "%0*x", DIGEST_LENGTH, (hash ^ hash >> 16) & 0xffff);
+}
 
 const char *tag_format(struct arena *arena, const struct tag *tag, const char *more)
 {

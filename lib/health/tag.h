@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * What ends our drain reason and our comment, for programs: " [v1 shape=8x400 cards=1a2b.3c4d]".
+ * What ends our drain reason and our comment, for programs: " [v1 shape=8x400 cards=1a2b3c4d]".
  * A node with no disk takes its baseline back from it. docs/formats.md has the keys.
  */
 #pragma once
@@ -8,16 +8,18 @@
 #include "lib/base/record.h"
 
 enum {
-	TAG_VERSION = 1
+	TAG_VERSION = 1,
+	DIGEST_LENGTH = 4
 };
 
 /* What is absent is NULL or 0. */
 struct tag {
 	const char *shape;
-	const char *cards;     /* a few characters for each of some cards' GUIDs */
+	const char *cards;     /* a few characters for each of the cards' GUIDs */
 	const char *selection; /* the same for the settings that say which ports count */
 	bool accepted;	       /* by check --forget */
-	double waived;	       /* the Gb/s in all with which an administrator resumed it */
+	const char *waivers;   /* "DIGEST@LEVEL,...", of their keys */
+	double waived;	       /* the Gb/s in all that they leave */
 };
 
 extern const struct field tag_fields[];
@@ -30,6 +32,7 @@ struct tagged {
 	struct tag tag;
 };
 
+const char *tag_digest(struct arena *arena, const char *text);
 /* "more" is further fields, as record_add_fields writes them. */
 const char *tag_format(struct arena *arena, const struct tag *tag, const char *more);
 struct tagged tag_read(struct arena *arena, const char *text);

@@ -71,15 +71,16 @@ int read_node(struct sysroot *root, const struct read_request *request, struct n
 		read_gres(root, config->node_name, node);
 	}
 
-	bool may_lack_a_card =
-		active == 0 || active < config->min_ports || node->gpus.count >= RAIL_GPUS_MIN;
+	if ((scope & READ_SIGNALS) && node->ports.count &&
+	    read_card_events(root, &node->card_events))
+		node->facts.log_denied = errno == EPERM || errno == EACCES;
+
+	bool may_lack_a_card = active == 0 || active < config->min_ports ||
+			       node->gpus.count >= RAIL_GPUS_MIN || node->card_events.count;
 	if ((scope & READ_PCI_BUS) || ((scope & READ_HEALTH) && may_lack_a_card))
 		read_driverless(root, node);
 	FOR_EACH (port, &node->ports)
 		if ((scope & READ_SIGNALS) && port_is_link(node, port))
 			read_reporters(root, port);
-	if ((scope & READ_SIGNALS) && node->ports.count &&
-	    read_card_events(root, &node->card_events))
-		node->facts.log_denied = errno == EPERM || errno == EACCES;
 	return root->read_error ? -1 : 0;
 }
