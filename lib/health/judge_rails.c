@@ -128,14 +128,24 @@ static void report(const struct judge *judge, const struct rails *rails, const s
 			       "rate", port, port->rate);
 }
 
-/* Where the site has left a GPU's rail out, the next nearest port is no rail. */
+/* Where the site has left a GPU's rail out, a storage port beside it or further off is no rail. */
 static bool has_rail_left_out(const struct node *node, const struct gpu *gpu,
-			      const struct port *nearest)
+			      const struct ports *nearest)
 {
-	FOR_EACH (port, &node->ports)
+	int distance = nearness_to_gpu(node, gpu, nearest->at[0]);
+	bool any_active = false;
+
+	FOR_EACH (port, nearest)
+		any_active |= port_is_active(*port);
+	FOR_EACH (port, &node->ports) {
+		int further = nearness_to_gpu(node, gpu, port) - distance;
+		bool by_name = port->exclusion == EXCLUDED_BY_DEVICES ||
+			       port->exclusion == EXCLUDED_BY_EXCLUDE_DEVICES;
+
 		if (port->is_adapter && !port_is_candidate(port) &&
-		    nearness_to_gpu(node, gpu, port) < nearness_to_gpu(node, gpu, nearest))
+		    (further < 0 || (further == 0 && by_name && any_active)))
 			return true;
+	}
 	return false;
 }
 
@@ -155,7 +165,7 @@ void judge_rails(const struct judge *judge)
 	FOR_EACH (gpu, &judge->node->gpus) {
 		struct ports nearest = nearest_to_gpu(judge->arena, judge->node, gpu, &ports);
 
-		if (!has_rail_left_out(judge->node, gpu, nearest.at[0]))
+		if (!has_rail_left_out(judge->node, gpu, &nearest))
 			add_group(judge->arena, &rails, nearest);
 	}
 	rails.usual = usual_count(&rails);
