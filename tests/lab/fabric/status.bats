@@ -21,10 +21,14 @@ load fabric
 	run as_user 'slurm-ib status'
 	says 'port-down mlx5_0:1, cable to leaf1-0 port 3'
 	run on n3 'as-user ib ports'
-	says 'leaf1-0 port 3'
+	[[ $output == *CABLE*mlx5_0:1*DOWN*'leaf1-0 port 3'*mlx5_1:1*'leaf1-1 port 3'* ]]
+	run on n3 'ib ports --json'
+	says '"switch": "leaf1-0"'
+	run as_user 'slurm-ib status --topology'
+	says 'group1 Nodes=n[1-3]'
 }
 
-@test "status names the node whose rails are swapped" {
+@test "status names the node whose rails are swapped, and keeps it in its group" {
 	unplug n2 mlx5_0
 	unplug n2 mlx5_1
 	plug n2 mlx5_0 leaf1-1 2
@@ -33,8 +37,10 @@ load fabric
 	says leaf1-1
 	next_round
 	run as_user 'slurm-ib status'
-	says_once rails-crossed
-	[[ $(grep rails-crossed <<<"$output") == 'n2 '* ]]
+	[[ $status == 1 && ${lines[-1]} == 'n2 '*rails-crossed* && ${#lines[@]} == 3 ]]
+	run as_user 'slurm-ib status --topology'
+	says 'group1 Nodes=n[1-3]'
+	says 'group2 Nodes=n[4-5]'
 	nothing_drained
 }
 
