@@ -132,10 +132,11 @@ static void add_task_json(struct json task, const struct plan *plan)
 	json_add_text(task, "why", plan->why);
 }
 
-static void print_json(struct arena *arena, const struct plans *plans,
+static void print_json(struct arena *arena, const char *node, const struct plans *plans,
 		       const struct findings *findings)
 {
-	struct json document = json_document(arena), tasks = json_add_array(document, "tasks");
+	struct json document = json_node_document(arena, node),
+		    tasks = json_add_array(document, "tasks");
 
 	FOR_EACH (plan, plans)
 		add_task_json(json_add_object(tasks, NULL), plan);
@@ -198,6 +199,9 @@ enum status command_plan(struct cli *cli)
 			if (!findings_find(&findings, SEVERITY_INFO, finding->id, finding->subject))
 				PUSH(cli->arena, &findings, *finding);
 	}
-	(cli->json ? print_json : print_text)(cli->arena, &plans, &findings);
+	if (cli->json)
+		print_json(cli->arena, config.node_name, &plans, &findings);
+	else
+		print_text(cli->arena, &plans, &findings);
 	return (enum status)findings_worst(&findings);
 }

@@ -180,12 +180,12 @@ static void write_oneslurm(struct mirror *mirror, const struct config *config)
 						 : ""));
 }
 
-static void print_result(struct cli *cli, const char *directory)
+static void print_result(struct cli *cli, const char *node, const char *directory)
 {
 	const char *name = text_printable(cli->arena, directory);
 
 	if (cli->json) {
-		struct json document = json_document(cli->arena);
+		struct json document = json_node_document(cli->arena, node);
 
 		json_add_text(document, "snapshot", directory);
 		json_print(document);
@@ -232,6 +232,6 @@ enum status command_snapshot(struct cli *cli)
 	}
 	if (mirror.problem)
 		return cli_fail(cli, STATUS_USAGE, "the snapshot is not whole: %s", mirror.problem);
-	print_result(cli, mirror.directory);
+	print_result(cli, config.node_name, mirror.directory);
 	return STATUS_OK;
 }

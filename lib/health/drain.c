@@ -124,11 +124,31 @@ static bool just_drained(struct context *c)
 	return true;
 }
 
+static bool is_subject_to_cap(const struct context *c)
+{
+	return c->fault && !c->slurm->drained && c->config->max_drained.count != UNSET;
+}
+
+static bool cap_is_reached(const struct context *c)
+{
+	const struct slurm_nodes *cluster = c->situation->cluster;
+	struct share_of_nodes cap = c->config->max_drained;
+	size_t ours = 0;
+
+	if (!cap.count || !cluster)
+		return true;
+	FOR_EACH (node, cluster)
+		ours += node->drained && reason_read(c->arena, node->reason).id;
+	return cluster->count && ours * (cap.is_percent ? 100 : 1) >=
+					 (size_t)cap.count * (cap.is_percent ? cluster->count : 1);
+}
+
 /* MaxDrained may keep a node from the drain that it would share. */
 static bool shares_fault(const struct context *c)
 {
-	return c->state->shared || (c->fault && !c->slurm->drained && c->situation->cluster &&
-				    drain_is_shared(c, c->fault->id, c->situation->real_time));
+	return c->state->shared ||
+	       (is_subject_to_cap(c) && c->situation->cluster && cap_is_reached(c) &&
+		drain_is_shared(c, c->fault->id, c->situation->real_time));
 }
 
 static bool flaps_forgiven(struct context *c)
@@ -204,29 +224,10 @@ static bool reason_stands(struct context *c)
 		text_is(c->fault->waiver, SHAPE_WAIVER));
 }
 
-static bool is_subject_to_cap(const struct context *c)
-{
-	return c->fault && !c->slurm->drained && c->config->max_drained.count != UNSET;
-}
-
 static bool cap_unknown(struct context *c)
 {
 	return is_subject_to_cap(c) && c->config->max_drained.count &&
 	       c->now >= c->state->capped_until && !c->situation->cluster;
-}
-
-static bool cap_is_reached(const struct context *c)
-{
-	const struct slurm_nodes *cluster = c->situation->cluster;
-	struct share_of_nodes cap = c->config->max_drained;
-	size_t ours = 0;
-
-	if (!cap.count || !cluster)
-		return true;
-	FOR_EACH (node, cluster)
-		ours += node->drained && reason_read(c->arena, node->reason).id;
-	return cluster->count && ours * (cap.is_percent ? 100 : 1) >=
-					 (size_t)cap.count * (cap.is_percent ? cluster->count : 1);
 }
 
 static bool capped(struct context *c)

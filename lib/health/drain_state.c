@@ -119,7 +119,7 @@ static bool is_known_to_administrator(const struct context *c, const struct find
 	if (!finding->at_boot || !drain_is_boot_time(&c->situation->now))
 		return true;
 	return !text_is(finding->waiver, SHAPE_WAIVER) &&
-	       (text_is(finding->subject, c->reason.subject) ||
+	       ((finding->id == c->reason.id && text_is(finding->subject, c->reason.subject)) ||
 		strings_have(&c->reason.also_lost, finding->subject));
 }
 
