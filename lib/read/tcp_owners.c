@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* Which sockets a tree of processes holds. */
+#include <dirent.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -7,7 +8,14 @@
 #include "lib/read/tcp.h"
 
 enum {
-	PROCESSES_MAX = 65536
+	PROCESSES_MAX = 65536,
+	DESCRIPTORS_MAX = 1 << 20
+};
+
+struct search {
+	DIR *descriptors; /* of one process */
+	size_t descriptors_left;
+	struct inodes sockets;
 };
 
 static int compare_inodes(const void *left, const void *right)
@@ -34,33 +42,45 @@ static void add_children(struct sysroot *root, int pid, struct numbers *pids)
 	}
 }
 
-static void add_sockets(struct sysroot *root, int pid, struct inodes *sockets)
+/* A job chooses how many descriptors it has, and this memory is root's. So only inodes are kept. */
+static int add_sockets(struct arena *arena, void *context)
 {
-	struct strings descriptors = sysroot_list(root, "proc/%d/fd", pid);
+	struct search *search = context;
+	const struct dirent *entry;
 
-	FOR_EACH (descriptor, &descriptors) {
-		const char *target = sysroot_link(root, "proc/%d/fd/%s", pid, *descriptor);
-		const char *digits = target ? text_after(target, "socket:[") : NULL;
+	while (search->descriptors_left && (entry = readdir(search->descriptors))) {
+		char target[sizeof("socket:[18446744073709551615]")] = "";
 		uint64_t inode;
 
+		search->descriptors_left--;
+		if (readlinkat(dirfd(search->descriptors), entry->d_name, target,
+			       sizeof(target) - 1) < 0)
+			continue;
+
+		const char *digits = text_after(target, "socket:[");
 		if (digits && number_scan(&digits, 10, &inode) == 0)
-			PUSH(root->arena, sockets, inode);
+			PUSH(arena, &search->sockets, inode);
 	}
+	return 0;
 }
 
 struct inodes sockets_below(struct arena *arena, pid_t ancestor)
 {
 	struct sysroot root = sysroot_at(arena, NULL);
-	struct inodes sockets = { 0 };
+	struct search search = { .descriptors_left = DESCRIPTORS_MAX };
 	struct numbers pids = { 0 };
 
 	add_children(&root, ancestor, &pids);
-	for (size_t i = 0; i < pids.count; i++) {
-		add_sockets(&root, pids.at[i], &sockets);
+	for (size_t i = 0; i < pids.count && search.descriptors_left; i++) {
+		search.descriptors = opendir(sysroot_path(&root, "proc/%d/fd", pids.at[i]));
+		if (search.descriptors) {
+			arena_run(arena, add_sockets, &search, -1);
+			closedir(search.descriptors);
+		}
 		add_children(&root, pids.at[i], &pids);
 	}
-	SORT(&sockets, compare_inodes);
-	return sockets;
+	SORT(&search.sockets, compare_inodes);
+	return search.sockets;
 }
 
 bool sockets_have(const struct inodes *sockets, uint64_t inode)

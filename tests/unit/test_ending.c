@@ -117,6 +117,29 @@ TEST(the_sockets_below_a_process_are_its_descendants_and_not_its_own)
 	assert_true(sockets_have(&held, status.st_ino));
 }
 
+TEST(a_jobs_open_files_cost_the_search_no_memory)
+{
+	int ends[2], copies[500];
+	size_t blocks = 0;
+	char byte;
+
+	assert_int_equal(pipe(ends), 0);
+	for (size_t i = 0; i < LENGTH(copies); i++)
+		copies[i] = dup(ends[0]);
+
+	pid_t child = fork();
+	if (child == 0)
+		_exit((int)read(ends[0], &byte, 1));
+	sockets_below(ARENA, getpid());
+	assert_int_equal(write(ends[1], "", 1), 1);
+	assert_int_equal(waitpid(child, NULL, 0), child);
+	for (size_t i = 0; i < LENGTH(copies); i++)
+		close(copies[i]);
+	for (void **block = (void **)ARENA->blocks; block; block = (void **)*block)
+		blocks++;
+	assert_in_range(blocks, 1, LENGTH(copies) / 5);
+}
+
 static uint64_t counted(const char *nodes, const char *local, const char *remote, bool is_mutual)
 {
 	struct tcp_peer peer = { .bytes = { MIB, MIB }, .is_mutual = is_mutual };
@@ -223,6 +246,7 @@ int main(void)
 		RUN(the_sockets_below_a_process_are_its_descendants_and_not_its_own),
 		RUN(a_peer_is_a_node_by_its_name_or_where_none_has_one_by_its_manner),
 		RUN(a_connection_that_a_descendant_held_counts_in_full_and_no_other_does),
+		RUN(a_jobs_open_files_cost_the_search_no_memory),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
