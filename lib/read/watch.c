@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <poll.h>
+#include <sys/param.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
@@ -11,6 +12,9 @@
 #include "lib/read/meters.h"
 #include "lib/read/read.h"
 #include "lib/read/tcp.h"
+
+/* A name server that is down takes ten seconds or more to fail, for each address. */
+static const double tcp_seconds = 2;
 
 /* The parent sends the ports' names, and at the end whether the step failed. */
 struct names {
@@ -163,7 +167,7 @@ struct observation watch_finish(struct arena *arena, struct child *child, bool s
 	if (!receive(child, seen.array.at, BYTES(seen.array), deadline))                           \
 		return (struct observation){ 0 };
 	OBSERVED_ARRAYS(RECEIVE)
-	if (receive(child, tcp, sizeof(tcp), deadline))
+	if (receive(child, tcp, sizeof(tcp), MIN(deadline, clock_now() + tcp_seconds)))
 		memcpy(seen.tcp, tcp, sizeof(tcp));
 	return seen;
 }

@@ -7,8 +7,10 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "lib/base/clock.h"
 #include "lib/plan/ending.h"
 #include "lib/read/tcp.h"
+#include "lib/read/watch.h"
 #include "tests/unit/planning.h"
 
 #define MIB (UINT64_C(1) << 20)
@@ -236,6 +238,23 @@ TEST(a_connection_that_a_descendant_held_counts_in_full_and_no_other_does)
 	assert_in_range(tally->peers.at[0].bytes[RECEIVED], 3001, 3003);
 }
 
+TEST(a_silent_name_server_holds_a_steps_end_for_seconds_only)
+{
+	struct observation sent = { .links.count = 1 };
+	struct link_events link = { .went_down = true };
+	double started = clock_now();
+	int ends[2];
+
+	assert_int_equal(socketpair(AF_UNIX, SOCK_STREAM, 0, ends), 0);
+	assert_int_equal(write(ends[1], &sent, sizeof(sent)), sizeof(sent));
+	assert_int_equal(write(ends[1], &link, sizeof(link)), sizeof(link));
+
+	struct observation seen =
+		watch_finish(ARENA, &(struct child){ .fd = ends[0] }, false, started + 30);
+	assert_true(clock_now() - started < 15);
+	assert_true(seen.links.count == 1 && seen.links.at[0].went_down);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -247,6 +266,7 @@ int main(void)
 		RUN(a_peer_is_a_node_by_its_name_or_where_none_has_one_by_its_manner),
 		RUN(a_connection_that_a_descendant_held_counts_in_full_and_no_other_does),
 		RUN(a_jobs_open_files_cost_the_search_no_memory),
+		RUN(a_silent_name_server_holds_a_steps_end_for_seconds_only),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
