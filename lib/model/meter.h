@@ -48,4 +48,5 @@ struct observation {
 	} links;
 	struct meters before, after; /* on the step's first node only */
 	uint64_t tcp[DIRECTIONS];    /* its own bytes, to and from the job's other nodes */
+	bool is_late;		     /* a read hung, so nothing else is known */
 };

@@ -75,6 +75,11 @@ struct findings plan_ending(struct arena *arena, const struct step *step,
 	uint64_t rdma = traffic_over_rdma(arena, &seen->before, &seen->after);
 	struct findings findings = { 0 };
 
+	if (seen->is_late)
+		finding_add(
+			arena, &findings, SEVERITY_WARNING, FINDING_PROBE_TIMEOUT, "node",
+			"the hardware did not answer at the step's end, so a card may have hung "
+			"during it; an administrator can see more with slurm-ib check");
 	judge_links(arena, step, ending, seen, &findings);
 	if (rdma == NO_COUNT)
 		return findings;

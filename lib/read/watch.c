@@ -160,7 +160,7 @@ struct observation watch_finish(struct arena *arena, struct child *child, bool s
 	uint64_t tcp[DIRECTIONS];
 
 	if (!send_now(child, &step_failed, 1) || !receive(child, &seen, sizeof(seen), deadline))
-		return (struct observation){ 0 };
+		return (struct observation){ .is_late = clock_now() >= deadline };
 #define RECEIVE(array)                                                                             \
 	seen.array.at = arena_alloc(arena, BYTES(seen.array), 1);                                  \
 	seen.array.capacity = 0;                                                                   \

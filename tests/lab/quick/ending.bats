@@ -144,11 +144,13 @@ count() {
 	never_says slurm-ib
 }
 
-@test "a counter that hangs holds a step's end no longer than Timeout" {
+@test "a counter that hangs holds a step's end no longer than Timeout, and is told" {
 	ib_conf Timeout=2
 	rm "$(port_directory n1 mlx5_0)/counters/port_xmit_data"
 	mkfifo "$(port_directory n1 mlx5_0)/counters/port_xmit_data"
 	LAB_TIMEOUT=60 run as_user 'srun -N2 -w n1,n2 echo RAN'
-	prints RAN RAN
+	warned probe-timeout
+	says 'on n1, the hardware did not answer'
+	[ "$(grep -cx RAN <<<"$output")" = 2 ]
 	wait_for 20 on n1 '! pgrep slurmstepd'
 }
