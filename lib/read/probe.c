@@ -4,7 +4,6 @@
 #include <errno.h>
 #include <sys/wait.h>
 
-#include "lib/read/fabric.h"
 #include "lib/read/stuck.h"
 
 /*
@@ -149,15 +148,4 @@ struct probe probe_finish(struct probing *probing, double deadline)
 	else
 		return failure(root, PROBE_FAILED, "the process that reads it ended early");
 	return (struct probe){ .outcome = PROBE_OK, .node = node };
-}
-
-struct probe probe_node(const struct sysroot *root, const struct read_request *request,
-			double deadline)
-{
-	struct probing probing = probe_start(root, request);
-	struct probe probe = probe_finish(&probing, deadline);
-
-	if ((request->scope & READ_FABRIC) && !request->asks_later)
-		fabric_ask(&probing.root, request, &probe.node, deadline);
-	return probe;
 }

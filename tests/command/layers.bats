@@ -41,3 +41,9 @@ symbols() {
 	says plan_task
 	never_says judge_node
 }
+
+@test "the plugin's way to read the node links nothing that asks the fabric" {
+	run nm --undefined-only "$BUILD/lib/read/probe.o"
+	says read_node
+	never_says fabric_ask
+}
