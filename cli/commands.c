@@ -112,10 +112,12 @@ void cli_mention_denials(const struct cli *cli, const struct config *config,
 enum status cli_read_node(struct cli *cli, const struct config *config, unsigned scope,
 			  struct node *node)
 {
-	struct probe probe = probe_node(
-		&cli->root,
-		&(struct read_request){ .config = config, .scope = scope, .environment = environ },
-		clock_now() + config_probe_seconds(config));
+	struct probe probe = probe_node(&cli->root,
+					&(struct read_request){ .config = config,
+								.scope = scope,
+								.environment = environ,
+								.read_more = read_for_job },
+					clock_now() + config_probe_seconds(config));
 
 	if (probe.outcome != PROBE_OK)
 		return cli_fail(cli, STATUS_CRITICAL, "cannot read this node: %s; see dmesg",

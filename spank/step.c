@@ -138,10 +138,11 @@ void step_prepare(struct plugin *plugin)
 		plugin->phase = STEP_READ;
 		return;
 	}
-	plugin->probing = probe_start(
-		&root,
-		&(struct read_request){ &plugin->config, scope_of(plugin), .saves_vpd = true,
-					.for_job = true, .environment = step_environment(plugin) });
+	plugin->probing =
+		probe_start(&root, &(struct read_request){ &plugin->config, scope_of(plugin),
+							   .saves_vpd = true, .for_job = true,
+							   .environment = step_environment(plugin),
+							   .read_more = read_for_job });
 	plugin->phase = STEP_READING;
 	ending_prepare(plugin);
 }

@@ -122,7 +122,7 @@ struct port {
 	struct cable cable;
 	enum answer opens; /* through libibverbs */
 	char open_problem[160];
-	bool gid_is_empty[GID_VARIABLE_COUNT]; /* the entry that the job picks; see READ_JOB */
+	bool gid_is_empty[GID_VARIABLE_COUNT]; /* the entry that the job picks; see job.c */
 
 	char firmware[64];
 	int pcie_width;

@@ -20,8 +20,8 @@ unsigned read_scope_of_step(const struct config *config, const struct options *o
 			   environment_get(environment, "NCCL_IB_HCA") ||
 			   environment_get(environment, "NVSHMEM_HCA_LIST");
 
-	return READ_CHOICE | READ_JOB | (has_gpus ? READ_GPUS : 0) |
-	       (shares_node ? READ_CORES : 0) | (names_ports ? READ_ANY_STATE : 0) |
+	return READ_CHOICE | (has_gpus ? READ_GPUS : 0) | (shares_node ? READ_CORES : 0) |
+	       (names_ports ? READ_ANY_STATE : 0) |
 	       (has_gpus && options_leave_nccl_open(options, config) ? READ_OTHER_RATES : 0);
 }
 
@@ -36,7 +36,7 @@ static bool gid_is_empty(struct sysroot *root, const struct port *port, int inde
 	       sysroot_exists(root, GIDS, port->device, port->number);
 }
 
-void read_job_gids(struct sysroot *root, char *const *environment, struct node *node)
+static void read_job_gids(struct sysroot *root, char *const *environment, struct node *node)
 {
 	for (enum gid_variable variable = 0; variable < GID_VARIABLE_COUNT; variable++) {
 		const char *value = environment_get(environment, gid_variable_name(variable));
@@ -55,7 +55,8 @@ struct verdict_record {
 	const char *boot_id, *severity, *id, *subject, *message;
 };
 
-void read_last_fault(struct arena *arena, const struct config *config, struct node_facts *facts)
+static void read_last_fault(struct arena *arena, const struct config *config,
+			    struct node_facts *facts)
 {
 	static const struct field fields[] = {
 		FIELD(struct verdict_record, boot_id), FIELD(struct verdict_record, severity),
@@ -81,4 +82,12 @@ void read_last_fault(struct arena *arena, const struct config *config, struct no
 			 record.subject, (int)strcspn(record.message, ";"), record.message);
 		return;
 	}
+}
+
+void read_for_job(struct sysroot *root, const struct read_request *request, struct node *node)
+{
+	read_job_gids(root, request->environment, node);
+	read_gres(root, request->config->node_name, node);
+	if (request->scope & READ_VERDICT)
+		read_last_fault(root->arena, request->config, &node->facts);
 }

@@ -52,10 +52,6 @@ int read_node(struct sysroot *root, const struct read_request *request, struct n
 	read_links(root, config, scope, node);
 	if (scope & READ_OTHER_RATES)
 		read_other_rates(root, config, node);
-	if (scope & READ_JOB)
-		read_job_gids(root, request->environment, node);
-	if (scope & READ_VERDICT)
-		read_last_fault(root->arena, config, &node->facts);
 
 	int active = active_candidates(node);
 	/* A step without GPUs must get the same pool as one with them. */
@@ -66,10 +62,10 @@ int read_node(struct sysroot *root, const struct read_request *request, struct n
 			pci_read_numa(root, &port->pci);
 		read_cpus(root, scope, node);
 	}
-	if (scope & READ_GPUS) {
+	if (scope & READ_GPUS)
 		read_gpus(root, request, node);
-		read_gres(root, config->node_name, node);
-	}
+	if (request->read_more)
+		request->read_more(root, request, node);
 
 	bool may_lack_a_card =
 		active == 0 || active < config->min_ports || node->gpus.count >= RAIL_GPUS_MIN;

@@ -18,9 +18,8 @@ enum read_scope {
 	READ_SIGNALS = 1 << 7,	 /* counters, PCIe paths and the kernel log */
 	READ_FABRIC = 1 << 8,	 /* ask the switches and the subnet manager, where that is due */
 	READ_FABRIC_ANEW = 1 << 9,  /* with it: even where it is not */
-	READ_JOB = 1 << 12,	    /* what the variables in the request's environment name */
 	READ_OTHER_RATES = 1 << 13, /* of the other link layer's ports */
-	READ_VERDICT = 1 << 14,	    /* the prolog's last, from StateDir */
+	READ_VERDICT = 1 << 14,	    /* for read_for_job: the prolog's last, from StateDir */
 };
 
 struct read_request {
@@ -30,6 +29,9 @@ struct read_request {
 	bool for_job;	 /* start no probe while an earlier one is stuck; others start a second */
 	bool asks_later; /* the caller itself calls fabric_ask */
 	char *const *environment; /* the job's */
+	/* read_for_job, or NULL: so a program that plans nothing does not link it. */
+	void (*read_more)(struct sysroot *root, const struct read_request *request,
+			  struct node *node);
 };
 
 /* Everything that sysfs tells. Returns -1 if the root's read_error is set. */
@@ -42,6 +44,8 @@ int read_may_open(const struct sysroot *root, const struct port *port);
 /* What to read for a plan: no more than this step needs. */
 unsigned read_scope_of_step(const struct config *config, const struct options *options,
 			    char *const *environment, bool has_gpus, bool shares_node);
+/* What only a plan needs: the GIDs that the job's variables name, and Slurm's GPU numbers. */
+void read_for_job(struct sysroot *root, const struct read_request *request, struct node *node);
 
 /* The boot and the time. This alone cannot hang. */
 struct node_facts read_facts(struct sysroot *root);
@@ -54,8 +58,6 @@ void read_vpd(struct sysroot *root, const struct read_request *request, struct n
 void read_links(struct sysroot *root, const struct config *config, unsigned scope,
 		struct node *node);
 void read_other_rates(struct sysroot *root, const struct config *config, struct node *node);
-void read_job_gids(struct sysroot *root, char *const *environment, struct node *node);
-void read_last_fault(struct arena *arena, const struct config *config, struct node_facts *facts);
 void read_state(struct sysroot *root, struct port *port);
 void read_pcie_path(struct sysroot *root, struct port *port);
 void read_driverless(struct sysroot *root, struct node *node);

@@ -37,6 +37,7 @@ symbols() {
 	run nm "$BUILD/prolog/slurm-ib-prolog"
 	says drain_step
 	never_says plan_task
+	never_says read_gres
 	run nm "$BUILD/spank/spank_ib.so"
 	says plan_task
 	never_says judge_node

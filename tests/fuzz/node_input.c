@@ -95,7 +95,9 @@ void fuzz_sysfs(struct arena *arena, const struct contents *input)
 		EXPECT(sysroot_private(&root, &saved[i], "%s", files->at[i]) == 0);
 		tree_write(arena, files->at[i], &(struct contents){ (char *)value, strlen(value) });
 	}
-	if (read_node(&root, &(struct read_request){ .config = tree_config(), .scope = ~0U },
+	if (read_node(&root,
+		      &(struct read_request){
+			      .config = tree_config(), .scope = ~0U, .read_more = read_for_job },
 		      &node) == 0) {
 		read_verbs(&root, 0, &node);
 		use_node(arena, &node);

@@ -53,8 +53,10 @@ static int read_tree(struct arena *arena, void *context)
 	root.on_read_context = &root;
 	EXPECT(config_parse(arena, &(struct config_source){ .node_name = "gpu01" }, settings,
 			    &config, &error) == 0);
-	EXPECT(read_node(&root, &(struct read_request){ .config = &config, .scope = ~0U }, &node) ==
-	       0);
+	EXPECT(read_node(&root,
+			 &(struct read_request){
+				 .config = &config, .scope = ~0U, .read_more = read_for_job },
+			 &node) == 0);
 	read_verbs(&root, 0, &node);
 	PUSH(arena, &files, "addresses");
 	PUSH(arena, &files, "dev/infiniband/uverbs0");
