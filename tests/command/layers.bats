@@ -37,7 +37,14 @@ symbols() {
 	run nm "$BUILD/prolog/slurm-ib-prolog"
 	says drain_step
 	never_says plan_task
+	never_says read_gres
 	run nm "$BUILD/spank/spank_ib.so"
 	says plan_task
 	never_says judge_node
+}
+
+@test "the plugin's way to read the node links nothing that asks the fabric" {
+	run nm --undefined-only "$BUILD/lib/read/probe.o"
+	says read_node
+	never_says fabric_ask
 }
