@@ -57,7 +57,8 @@ static const char *decimal(struct arena *arena, double number)
 	while (end[-1] == '0')
 		end--;
 	end[end[-1] == '.' ? -1 : 0] = '\0';
-	return number > 0 ? text : NULL;
+	/* What rounds to zero is left out like zero, which is what it reads back as. */
+	return number > 0 && !text_is(text, "0") ? text : NULL;
 }
 
 /* NULL to leave the field out. */
