@@ -62,8 +62,11 @@ TEST(a_child_that_hangs_or_never_stops_talking_is_ended)
 
 	assert_int_equal(shell("sleep 600", 0.05, &output), -1);
 	assert_int_equal(errno, ETIMEDOUT);
-	assert_int_equal(shell("yes", 0.05, &output), -1);
+	/* One is too slow ever to reach the limit on output, and the other the deadline. */
+	assert_int_equal(shell("while echo y; do sleep .01; done", 0.05, &output), -1);
 	assert_int_equal(errno, ETIMEDOUT);
+	assert_int_equal(shell("yes", 600, &output), -1);
+	assert_int_equal(errno, EFBIG);
 }
 
 TEST(a_file_over_its_limit_is_refused_and_a_failed_write_leaves_nothing)
