@@ -14,10 +14,10 @@ symbols() {
 @test "a layer includes only its own headers and those of the layers below it" {
 	local layer used
 	for layer in "${!BELOW[@]}"; do
-		for used in $(grep -rhoP '#include "\K(lib/)?\w+' "$TOP/lib/$layer" | sort -u); do
+		while read -r used; do
 			echo "$layer includes $used"
 			[[ " $layer ${BELOW[$layer]} " == *" ${used#lib/} "* ]]
-		done
+		done < <(grep -rhoP '#include "\K(lib/)?\w+' "$TOP/lib/$layer" | sort -u)
 	done
 }
 

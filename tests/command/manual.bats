@@ -73,7 +73,7 @@ MAN=$BUILD/docs/man
 @test "slurm-ib-prolog(8) has the drain step's table, in its order" {
 	grep -oP '\tWHEN\(\K\w+' "$TOP/lib/health/drain.c" | tr _ - >rules
 	(($(wc -l <rules) >= 14))
-	sed -n '/^\.SH DRAINING/,/^\.SH [^D]/s/^\.BR \([a-z\\-]*\) " .*/\1/p' "$MAN/slurm-ib-prolog.8" | tr -d '\\' | diff rules -
+	sed -n '/^\.SH DRAINING/,/^\.SH [^D]/s/^\.BR \([a-z\\-]*\) " .*/\1/p' "$MAN/slurm-ib-prolog.8" | tr -d "\\" | diff rules -
 }
 
 @test "every link between the pages leads to a file, and to a heading in it" {

@@ -10,6 +10,7 @@ OLD=$BATS_TEST_DIRNAME/release-766ad79
 setup() {
 	common_setup
 	tar -xzf "$OLD/snapshot.tar.gz"
+	# shellcheck disable=SC2034 # common.bash reads it
 	NODE=$PWD/snapshot
 	conf "$(<snapshot/ib.conf)" "MetricsFile=$PWD/ib.prom"
 }

@@ -25,12 +25,11 @@ const struct config *tree_config(void);
 /* Every file of the tree that the readers open. */
 const struct strings *tree_files(void);
 
-#define FOR_EACH_TARGET(X)                                                                         \
-	X(baseline)                                                                                \
-	X(comment)                                                                                 \
-	X(reason)                                                                                  \
-	X(kmsg) X(config) X(hosts) X(oneslurm) X(site) X(options) X(ucx) X(elf) X(sysfs) X(vpd)    \
-		X(scontrol) X(state) X(status) X(mad) X(fabric)
+/* clang-format off */
+#define FOR_EACH_TARGET(X) \
+	X(baseline) X(comment) X(reason) X(kmsg) X(config) X(hosts) X(oneslurm) X(site) X(options) \
+	X(ucx) X(elf) X(sysfs) X(vpd) X(scontrol) X(state) X(status) X(mad) X(fabric)
+/* clang-format on */
 #define DECLARE(name) void fuzz_##name(struct arena *arena, const struct contents *input);
 FOR_EACH_TARGET(DECLARE)
 
