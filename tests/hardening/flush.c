@@ -1,17 +1,33 @@
 /* SPDX-License-Identifier: MIT */
 /* Linked into the coverage build only. Children leave by _exit, which would lose their counts. */
-#include <stddef.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#define LAB_COUNTS "/run/lab/counts"
 
 void __gcov_dump(void);
 _Noreturn void __real__exit(int status);
 _Noreturn void __wrap__exit(int status);
 void faults_disarm(void) __attribute__((weak));
 
+/* A lab's nodes see the build read-only, and one user may not add to another's files. */
+static void redirect_in_a_lab(void)
+{
+	char directory[64];
+
+	if (access(LAB_COUNTS, F_OK))
+		return;
+	snprintf(directory, sizeof(directory), LAB_COUNTS "/%u", geteuid());
+	setenv("GCOV_PREFIX", directory, 1);
+}
+
 /* Writing the counts must not meet the faults that were meant for the product. */
 __attribute__((destructor)) static void before_writing(void)
 {
 	if (faults_disarm != NULL)
 		faults_disarm();
+	redirect_in_a_lab();
 }
 
 void __wrap__exit(int status)

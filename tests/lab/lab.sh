@@ -4,6 +4,8 @@
 #
 # $LAB is a directory that every node sees as /run/lab. $LAB/etc is their /etc/slurm, and
 # $LAB/home is the job user's home.
+#
+# If $LAB_COUNTS names a file, lab_stop leaves in it a tar archive of a coverage build's counts.
 
 LAB_SOURCE=$(dirname "$(realpath "${BASH_SOURCE[0]}")")
 LAB_BUILD=${LAB_BUILD:-$LAB_SOURCE/../../build}
@@ -62,6 +64,7 @@ lab_stop() {
 		kill -KILL "$first" 2>/dev/null || true
 		wait_for 60 lab_has_ended "$pid"
 	fi
+	[[ ! -d $LAB/counts ]] || tar -C "$LAB/counts" --mode=a+rX -cf "$LAB_COUNTS" .
 	rm -rf "${LAB%/lab}"
 }
 
