@@ -24,8 +24,10 @@ static void await_turn(const struct run *run, const struct job *job, double sinc
 	double latest = run->slurm.deadline - 3 * turn_seconds, scaled = (double)place,
 	       until = since;
 
-	for (; place > 1; place /= 2, scaled /= 2)
+	for (; place > 1; place /= 2) {
+		scaled /= 2;
 		until += turn_seconds;
+	}
 	until += turn_seconds * (scaled - 1);
 	until = until < latest ? until : latest;
 	if (until > clock_now())

@@ -282,7 +282,7 @@ struct baseline baseline_advance(struct arena *arena, const struct baseline *ear
 	baseline.cards = seen.cards.count ? seen.cards : baseline.cards;
 	baseline.selection = selection_of(arena, config);
 	baseline.ports = seen.ports;
-	for (size_t i = 0; i < count; i++) {
+	for (size_t i = 0; i < count && earlier->ports.at; i++) {
 		PUSH(arena, &baseline.ports, earlier->ports.at[i]);
 		baseline.ports.at[i].now = NULL;
 	}

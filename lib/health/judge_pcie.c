@@ -66,7 +66,7 @@ static void judge_path(const struct judge *judge, const struct port *port,
 	if (expected && path->low < expected->path[measure])
 		ground = text_format(judge->arena, ", and had %g before", expected->path[measure]);
 	else if ((expected && expected->accepted) || baseline->inherited.accepted)
-		return;
+		return; /* NOLINT(bugprone-branch-clone): the order of the tests matters */
 	else if (holds_the_pool_back(judge, port, measure))
 		ground = ", so unlike the other cards it cannot carry its ports' rate";
 	else if (!path->both_ends_known)

@@ -89,12 +89,14 @@ void read_side_by_side(struct sysroot *root, struct node *node,
 		       const void *context)
 {
 	struct work work = { root, node, read, context, 0 };
+	double before = clock_now();
 
 	/* A snapshot hears of every file, one at a time. */
-	for (double before = clock_now(); read_next(&work, root); before = clock_now()) {
+	while (read_next(&work, root)) {
 		if (clock_now() - before > worth_a_thread && !root->on_read) {
 			share_the_rest(&work, root);
 			return;
 		}
+		before = clock_now();
 	}
 }

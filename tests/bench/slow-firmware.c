@@ -44,6 +44,7 @@ static int slow_open(int directory, const char *path, int flags, unsigned mode)
 	return fd;
 }
 
+/* NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): libc's are reserved */
 #define WITH_MODE(name, directory, ...)                                                            \
 	int name(__VA_ARGS__, int flags, ...)                                                      \
 	{                                                                                          \
@@ -57,6 +58,7 @@ WITH_MODE(open, AT_FDCWD, const char *path)
 WITH_MODE(open64, AT_FDCWD, const char *path)
 WITH_MODE(openat, at, int at, const char *path)
 WITH_MODE(openat64, at, int at, const char *path)
+/* NOLINTEND(readability-inconsistent-declaration-parameter-name) */
 
 int __open_2(const char *path, int flags)
 {

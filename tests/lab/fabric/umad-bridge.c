@@ -150,6 +150,7 @@ static void log_line(const char *line)
 	}
 }
 
+/* NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): libc's are reserved */
 int open(const char *path, int flags, ...)
 {
 	char buffer[PATH_MAX];
@@ -268,3 +269,4 @@ ssize_t read(int fd, void *data, size_t size)
 	memcpy((char *)data + sizeof(head), datagram.mad, sizeof(datagram.mad));
 	return head.length;
 }
+/* NOLINTEND(readability-inconsistent-declaration-parameter-name) */
