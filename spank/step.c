@@ -140,7 +140,7 @@ void step_prepare(struct plugin *plugin)
 	}
 	plugin->probing =
 		probe_start(&root, &(struct read_request){ &plugin->config, scope_of(plugin),
-							   .saves_vpd = true, .for_job = true,
+							   .keeps_state = true, .for_job = true,
 							   .environment = step_environment(plugin),
 							   .read_more = read_for_job });
 	plugin->phase = STEP_READING;

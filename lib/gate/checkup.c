@@ -64,7 +64,7 @@ static struct read_request reading(const struct exam *exam, unsigned scope)
 {
 	return (struct read_request){ exam->config,
 				      scope | (exam->request->for_job ? 0 : READ_FABRIC),
-				      .saves_vpd = exam->request->record,
+				      .keeps_state = exam->request->record,
 				      .for_job = exam->request->for_job, .asks_later = true };
 }
 
@@ -249,7 +249,7 @@ static bool confirms_health(struct exam *exam, const struct node_facts *now)
 	    history.timeouts || findings_fault(&history.findings))
 		return false;
 
-	struct probe *links = probe(exam, READ_HEALTH);
+	struct probe *links = probe(exam, READ_HEALTH | READ_ONLY_FAULTS);
 	if (links->outcome == PROBE_TIMED_OUT)
 		exam->probe = links;
 	if (links->outcome != PROBE_OK)

@@ -10,7 +10,7 @@ enum {
 
 /*
  * Left to itself NCCL takes every active port, those for storage too. But where the pool is the
- * lesser part, the rails are elsewhere. A port that ib.conf excludes is never read, and is taken to
+ * lesser part, the rails are elsewhere. A port whose rate was not read is taken to
  * be as fast as the pool's.
  */
 static bool pool_is_the_better_part(const struct step *step)
@@ -27,7 +27,7 @@ static bool pool_is_the_better_part(const struct step *step)
 		else if (excluded && port_may_work(port))
 			outside += pool->at[0]->rate;
 		else if (port_is_active(port))
-			outside += port->rate;
+			outside += port->rate > 0 ? port->rate : pool->at[0]->rate;
 	}
 	return outside > 0 && inside > outside;
 }

@@ -185,7 +185,7 @@ void fabric_ask(struct sysroot *root, const struct read_request *request, struct
 	const struct config *config = request->config;
 	double seconds = MIN(asking_seconds, config_probe_seconds(config) / 2);
 	bool is_snapshot = !sysroot_is_live(root) && sysroot_exists(root, "snapshot");
-	bool saves = request->saves_vpd && node->ports.count;
+	bool saves = request->keeps_state && node->ports.count;
 
 	if (is_snapshot) {
 		FOR_EACH (port, &node->ports)

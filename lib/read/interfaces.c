@@ -141,10 +141,17 @@ static void read_ethernet(struct sysroot *root, unsigned scope, const struct nod
 	}
 }
 
-void read_interfaces(struct sysroot *root, unsigned scope, struct node *node)
+/* Unless ib.conf may name an interface, only one with an address can be a fault. */
+static bool only_addressed_matter(const struct read_request *request)
 {
-	struct strings names = sysroot_list(root, "sys/class/net");
+	const struct config *config = request->config;
 
+	return (request->scope & READ_ONLY_FAULTS) && !config->ipoib_subnet.prefix &&
+	       !config->ipoib_interface && !config->devices.count && !config->exclude_devices.count;
+}
+
+static void read_each(struct sysroot *root, unsigned scope, struct strings names, struct node *node)
+{
 	FOR_EACH (name, &names) {
 		const char *text = sysroot_identity(root, NET "/type", *name);
 		struct interface interface = { .port = NO_PORT };
@@ -163,4 +170,20 @@ void read_interfaces(struct sysroot *root, unsigned scope, struct node *node)
 		if (interface.port != NO_PORT && !*node->ports.at[interface.port].interface)
 			STORE(node->ports.at[interface.port].interface, *name);
 	}
+}
+
+void read_interfaces(struct sysroot *root, const struct read_request *request, struct node *node)
+{
+	struct strings addressed = { 0 };
+
+	if (!only_addressed_matter(request)) {
+		read_each(root, request->scope, sysroot_list(root, "sys/class/net"), node);
+		read_addresses(root, node);
+		return;
+	}
+	read_addresses(root, node);
+	FOR_EACH (address, &node->addresses)
+		if (!strings_have(&addressed, address->interface))
+			PUSH(root->arena, &addressed, address->interface);
+	read_each(root, request->scope, addressed, node);
 }

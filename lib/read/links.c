@@ -9,6 +9,7 @@ enum {
 	PKEY_MASK = 0x7fff,
 	PKEY_TABLE_MAX = 4096,
 	LANES_MAX = 32,
+	FASTEST_RATE = 800, /* Gb/s */
 	PHYSICAL_STATE_MAX = 15
 };
 
@@ -166,17 +167,37 @@ void read_links(struct sysroot *root, const struct config *config, unsigned scop
 {
 	read_side_by_side(root, node, read_port,
 			  &(struct read_request){ .config = config, .scope = scope });
-	fabric_recall(root, config, scope, node);
+	if (!(scope & READ_ONLY_FAULTS))
+		fabric_recall(root, config, scope, node);
 }
 
+/* A card in switchdev mode shows dozens of ports, which have no interface. */
+static bool is_other(const struct config *config, const struct node *node, const struct port *port)
+{
+	return port->exclusion == EXCLUDED_LINK_LAYER &&
+	       (port->link_layer != LINK_ETHERNET || *port->interface) &&
+	       !port_matches_any(node, port, &config->exclude_devices);
+}
+
+/* Where they are too few to outweigh ours, the carrier tells enough, with no firmware call. */
 void read_other_rates(struct sysroot *root, const struct config *config, struct node *node)
 {
+	double others = 0, ours = 0;
+
 	FOR_EACH (port, &node->ports) {
-		/* A card in switchdev mode shows dozens of ports, which have no interface. */
-		if (port->exclusion != EXCLUDED_LINK_LAYER ||
-		    (port->link_layer == LINK_ETHERNET && !*port->interface) ||
-		    port_matches_any(node, port, &config->exclude_devices))
+		others += is_other(config, node, port) ? FASTEST_RATE : 0;
+		ours += port_is_active_candidate(port) ? port->rate : 0;
+	}
+	FOR_EACH (port, &node->ports) {
+		const struct interface *interface = node_interface(node, port->interface);
+
+		if (!is_other(config, node, port))
 			continue;
+		if (others < ours && port->state == PORT_UNKNOWN && interface &&
+		    interface->carrier == YES) {
+			port->state = PORT_ACTIVE;
+			continue;
+		}
 		if (port->state == PORT_UNKNOWN)
 			read_state(root, port);
 		if (port_is_active(port))

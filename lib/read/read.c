@@ -41,8 +41,7 @@ int read_node(struct sysroot *root, const struct read_request *request, struct n
 
 	*node = (struct node){ .facts = read_facts(root) };
 	read_ports(root, node);
-	read_interfaces(root, scope, node);
-	read_addresses(root, node);
+	read_interfaces(root, request, node);
 	read_vpd(root, request, node);
 	candidates_mark(config, node);
 	if (scope & READ_CHOICE)

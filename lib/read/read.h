@@ -18,16 +18,17 @@ enum read_scope {
 	READ_SIGNALS = 1 << 7,	 /* counters, PCIe paths and the kernel log */
 	READ_FABRIC = 1 << 8,	 /* ask the switches and the subnet manager, where that is due */
 	READ_FABRIC_ANEW = 1 << 9,  /* with it: even where it is not */
-	READ_OTHER_RATES = 1 << 13, /* of the other link layer's ports */
-	READ_VERDICT = 1 << 14,	    /* for read_for_job: the prolog's last, from StateDir */
+	READ_ONLY_FAULTS = 1 << 10, /* nothing that can only warn, or that a health check saved */
+	READ_OTHER_RATES = 1 << 11, /* of the other link layer's ports */
+	READ_VERDICT = 1 << 12,	    /* for read_for_job: the prolog's last, from StateDir */
 };
 
 struct read_request {
 	const struct config *config;
 	unsigned scope;
-	bool saves_vpd;	 /* in StateDir: what VPD and fabric said, and that a probe is under way */
-	bool for_job;	 /* start no probe while an earlier one is stuck; others start a second */
-	bool asks_later; /* the caller itself calls fabric_ask */
+	bool keeps_state; /* in StateDir: what VPD and fabric said, and that a probe is under way */
+	bool for_job;	  /* start no probe while an earlier one is stuck; others start a second */
+	bool asks_later;  /* the caller itself calls fabric_ask */
 	char *const *environment; /* the job's */
 	/* read_for_job, or NULL: so a program that plans nothing does not link it. */
 	void (*read_more)(struct sysroot *root, const struct read_request *request,
@@ -52,7 +53,7 @@ struct node_facts read_facts(struct sysroot *root);
 
 /* The other parts of read_node, in its order. */
 void read_ports(struct sysroot *root, struct node *node);
-void read_interfaces(struct sysroot *root, unsigned scope, struct node *node);
+void read_interfaces(struct sysroot *root, const struct read_request *request, struct node *node);
 void read_addresses(struct sysroot *root, struct node *node);
 void read_vpd(struct sysroot *root, const struct read_request *request, struct node *node);
 void read_links(struct sysroot *root, const struct config *config, unsigned scope,

@@ -22,7 +22,7 @@ static off_t millisecond(double seconds_from_now)
 
 void stuck_announce(struct arena *arena, const struct read_request *request)
 {
-	int fd = open_locks(arena, request->config, request->saves_vpd);
+	int fd = open_locks(arena, request->config, request->keeps_state);
 	struct flock lock = { .l_type = F_RDLCK,
 			      .l_start = millisecond(config_probe_seconds(request->config)),
 			      .l_len = 1 };

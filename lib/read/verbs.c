@@ -121,16 +121,14 @@ static void ask_library(struct sysroot *root, struct port *port, const void *con
 }
 
 /* A stub is empty if the device opened; else "unknown: " or "failed: ", and why. */
-static void ask_stub(struct sysroot *root, struct port *port)
+static void judge_stub(const char *stub, struct port *port)
 {
-	struct contents file = { .bytes = "" };
 	const char *why;
 
 	port->opens = YES;
-	sysroot_private(root, &file, "dev/infiniband/%s", port->uverbs);
-	if ((why = text_after(file.bytes, "unknown: ")))
+	if ((why = text_after(stub, "unknown: ")))
 		set_problem(port, UNKNOWN, "%.*s", (int)strcspn(why, "\n"), why);
-	else if ((why = text_after(file.bytes, "failed: ")))
+	else if ((why = text_after(stub, "failed: ")))
 		set_problem(port, NO, "%.*s", (int)strcspn(why, "\n"), why);
 }
 
@@ -168,8 +166,12 @@ void read_verbs(struct sysroot *root, unsigned scope, struct node *node)
 
 		if (!wanted || !port_is_active(port) || port_is_psm(port))
 			continue;
-		if (all_open)
-			port->opens = YES;
+
+		const char *stub = sysroot_is_live(root) || all_open
+					   ? NULL
+					   : sysroot_text(root, "dev/infiniband/%s", port->uverbs);
+		if (all_open || stub)
+			judge_stub(stub ? stub : "", port);
 		else if (!*port->uverbs)
 			set_problem(port, NO, "it has no uverbs node: run modprobe ib_uverbs");
 		/* Given a node that does not open, libibverbs would stall for five seconds. */
@@ -181,7 +183,7 @@ void read_verbs(struct sysroot *root, unsigned scope, struct node *node)
 		else if (sysroot_is_live(root))
 			needs_library = verbs.to_ask[port - node->ports.at] = true;
 		else
-			ask_stub(root, port);
+			port->opens = YES;
 	}
 	if (!needs_library)
 		return;

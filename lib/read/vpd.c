@@ -121,6 +121,8 @@ static struct function look_up(struct sysroot *root, const struct read_request *
 	FOR_EACH (function, &answers->functions)
 		if (text_is(function->address, pci->address) && (function->chip || !needs_chip))
 			return *function;
+	if (request->scope & READ_ONLY_FAULTS)
+		return (struct function){ 0 };
 	if (sysroot_private(root, &vpd, "%s/vpd", pci->directory) && errno != EINVAL) {
 		node->facts.vpd_denied |= errno == EACCES || errno == EPERM;
 		return (struct function){ 0 };
@@ -132,7 +134,7 @@ static struct function look_up(struct sysroot *root, const struct read_request *
 				     *chip ? chip : NO_CHIP };
 	PUSH(root->arena, &answers->functions, function);
 	/* After each card, so that a probe that runs out of time has still got further. */
-	if (request->saves_vpd)
+	if (request->keeps_state)
 		save(answers);
 	return function;
 }

@@ -93,3 +93,11 @@ QUERIES='ports/1/(state|phys_state|rate|lid|sm_lid)$'
 	count_opens cli/slurm-ib plan --task={8..87}
 	diff few opens
 }
+
+@test "a GPU task's plan asks no firmware about a few ports of the other link layer" {
+	machine dgx-a100
+	after 0
+	health_check
+	count_opens cli/slurm-ib plan --task=0:0
+	[ "$(opened "$QUERIES")" = 20 ]
+}

@@ -192,6 +192,16 @@ lose_a_port() {
 	done
 }
 
+@test "after a recent health check an interface that is in use and loses its carrier stops a job" {
+	machine oneslurm-worker
+	health_check
+	prolog
+	put sys/class/net/ib0/carrier 0
+	run prolog
+	exits 1
+	[[ $output == *'ipoib-down ib0'* ]]
+}
+
 @test "a slip that can name nothing is an error in Devices and IPoIBInterface, and else a warning" {
 	local line
 	for line in 'IPoIBInterface=ib0;' 'IPoIBInterface=(ib0)' IPoIBInterface=ib0. 'Devices=[mlx5_0,mlx5_1]' \
