@@ -88,6 +88,8 @@ static const char *read_setting(struct parser *parser, enum audience audience)
 
 	if (is_node_name(word))
 		return "NodeName must come first on its line; start a new line with it";
+	if (text_is(word->key, "%"))
+		return "a % stands alone; write it with no blank before it, as in MaxDrained=10%";
 	if (key < 0)
 		return text_format(parser->arena, "unknown key %s: did you mean %s?%s",
 				   text_quoted(parser->arena, word->key),

@@ -202,6 +202,12 @@ lose_a_port() {
 	[[ $output == *'ipoib-down ib0'* ]]
 }
 
+@test "a blank before a percent sign is named" {
+	conf 'MaxDrained=25 %'
+	run ib check
+	[[ $output == *'no blank before it'* ]]
+}
+
 @test "a slip that can name nothing is an error in Devices and IPoIBInterface, and else a warning" {
 	local line
 	for line in 'IPoIBInterface=ib0;' 'IPoIBInterface=(ib0)' IPoIBInterface=ib0. 'Devices=[mlx5_0,mlx5_1]' \
