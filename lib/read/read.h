@@ -53,7 +53,8 @@ struct node_facts read_facts(struct sysroot *root);
 
 /* The other parts of read_node, in its order. */
 void read_ports(struct sysroot *root, struct node *node);
-void read_interfaces(struct sysroot *root, const struct read_request *request, struct node *node);
+void read_interfaces(struct sysroot *root, const struct read_request *request, struct node *node)
+	__attribute__((nonnull));
 void read_addresses(struct sysroot *root, struct node *node);
 void read_vpd(struct sysroot *root, const struct read_request *request, struct node *node);
 void read_links(struct sysroot *root, const struct config *config, unsigned scope,

@@ -107,8 +107,7 @@ static int watch(int fd, void *context)
 	struct node node = node_of(root, &names);
 	struct link_start start = link_events_start(root, &node);
 	if (request->measures) {
-		read_interfaces(root, 0, &node);
-		read_addresses(root, &node);
+		read_interfaces(root, &(struct read_request){ 0 }, &node);
 		seen.before = meters_read_here(root, &node);
 	}
 	if (request->tcp_floor != UINT64_MAX) {
