@@ -141,11 +141,14 @@ static void read_ethernet(struct sysroot *root, unsigned scope, const struct nod
 	}
 }
 
-/* Unless ib.conf may name an interface, only one with an address can be a fault. */
-static bool only_addressed_matter(const struct read_request *request)
+/* Only one with an address can be a fault, unless interfaces decide which ports count. */
+static bool only_addressed_matter(const struct read_request *request, const struct node *node)
 {
 	const struct config *config = request->config;
 
+	FOR_EACH (port, &node->ports)
+		if (port->is_virtual_function)
+			return false;
 	return (request->scope & READ_ONLY_FAULTS) && !config->ipoib_subnet.prefix &&
 	       !config->ipoib_interface && !config->devices.count && !config->exclude_devices.count;
 }
@@ -176,7 +179,7 @@ void read_interfaces(struct sysroot *root, const struct read_request *request, s
 {
 	struct strings addressed = { 0 };
 
-	if (!only_addressed_matter(request)) {
+	if (!only_addressed_matter(request, node)) {
 		read_each(root, request->scope, sysroot_list(root, "sys/class/net"), node);
 		read_addresses(root, node);
 		return;

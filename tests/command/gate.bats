@@ -202,6 +202,23 @@ lose_a_port() {
 	[[ $output == *'ipoib-down ib0'* ]]
 }
 
+@test "after a health check a port counts even if only its virtual function has an address" {
+	cat >machine.toml <<-END
+		numa = [{ id = 0, socket = 0, cpus = "0-1" }]
+		[hcas]
+		mlx5_0 = { pci = "0000:10:00.0", numa = 0, rate = 200, net = "ib0" }
+		mlx5_1 = { pci = "0000:10:00.1", numa = 0, rate = 200, net = "ib1", physfn = "mlx5_0" }
+	END
+	rm -r "$NODE"
+	"$PYTHON" "$BATS_TEST_DIRNAME/../cases/mknode.py" machine.toml "$NODE"
+	put addresses 'ib1 10.20.0.5/24'
+	health_check
+	port mlx5_0 rate 100
+	run prolog
+	exits 1
+	[[ $output == *'rate-low mlx5_0:1'* ]]
+}
+
 @test "a blank before a percent sign is named" {
 	conf 'MaxDrained=25 %'
 	run ib check
