@@ -39,11 +39,17 @@ uint64_t history_rise(const struct port_history *port, enum counter counter, int
 	return total;
 }
 
+/* Two checks may fall in one second, and rises may have been merged across that time. */
+static bool came_since(const struct rise *rise, int64_t time)
+{
+	return rise->since >= time || rise->until > time;
+}
+
 bool history_has_flaps(const struct history *history, int64_t since)
 {
 	FOR_EACH (port, &history->ports)
 		FOR_EACH (rise, &port->rises)
-			if (rise->until > since && rise->by[COUNTER_LINK_DOWNED])
+			if (came_since(rise, since) && rise->by[COUNTER_LINK_DOWNED])
 				return true;
 	return false;
 }
@@ -272,7 +278,8 @@ void history_amend(struct arena *arena, struct history *history, const struct am
 		if (amendment->restarts_counters)
 			port->rises.count = 0;
 		FOR_EACH (rise, &port->rises)
-			if (amendment->forgives_flaps && rise->until > amendment->forgiven_since)
+			if (amendment->forgives_flaps &&
+			    came_since(rise, amendment->forgiven_since))
 				rise->by[COUNTER_LINK_DOWNED] = 0;
 	}
 }
