@@ -57,9 +57,10 @@ never_says() {
 	[[ $output != *"$1"* ]] || fail "did not expect: $1"
 }
 
-# prints LINE...: the output is exactly these lines, in any order.
+# prints LINE...: the output is exactly these lines, in any order. A job may have had to queue.
 prints() {
-	[[ $(sort <<<"$output") == "$(printf '%s\n' "$@" | sort)" ]] ||
+	local queued='^srun: job [0-9]+ (queued and waiting for|has been allocated) resources$'
+	[[ $(grep -vE "$queued" <<<"$output" | sort) == "$(printf '%s\n' "$@" | sort)" ]] ||
 		fail "$(printf '%s\n' 'expected:' "$@")"
 }
 

@@ -59,7 +59,7 @@ use_gres() {
 	printf '%s\n' 'Include first.conf' 'Name=gpu File=/dev/nvidia[1-2]' >"$LAB/etc/gres.conf"
 	restart_slurm
 	run as_user 'for gpu in 0 1 2 3; do
-		srun -Q -w n1 -n2 --gres=gpu:4 --gpu-bind=map_gpu:$gpu show SLURM_STEP_GPUS SLURM_IB_PORTS; done | uniq'
+		srun -w n1 -n2 --gres=gpu:4 --gpu-bind=map_gpu:$gpu show SLURM_STEP_GPUS SLURM_IB_PORTS; done | uniq'
 	prints '0 mlx5_0:1' '1 mlx5_1:1' '2 mlx5_1:1' '3 mlx5_0:1'
 }
 
