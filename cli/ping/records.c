@@ -67,8 +67,8 @@ static struct log unpack(struct arena *arena, const struct contents *bytes)
 		return (struct log){ 0 };
 
 	struct strings lines = text_split(arena, (char *)(packed->entries + packed->count), '\n');
-	return (struct log){ .entries = { packed->entries, packed->count },
-			     .lanes = { lines.at + 1, lines.count - 1 },
+	return (struct log){ .entries = { .at = packed->entries, .count = packed->count },
+			     .lanes = { .at = lines.at + 1, .count = lines.count - 1 },
 			     .ports_down = lines.at[0],
 			     .cables = text_after(lines.at[lines.count - 1], CABLES_LINE) };
 }

@@ -96,7 +96,10 @@ static void send_word(ucs_sock_addr_t address)
 
 int main(int argc, char **argv)
 {
-	struct sockaddr_in server = { .sin_family = AF_INET, .sin_port = htons(13337) };
+	/* An earlier job's port may still be in TIME_WAIT. */
+	const char *job = getenv("SLURM_JOB_ID");
+	uint16_t port = (uint16_t)(13337 + strtoul(job ? job : "0", NULL, 10) % 10000);
+	struct sockaddr_in server = { .sin_family = AF_INET, .sin_port = htons(port) };
 	ucs_sock_addr_t address = { (struct sockaddr *)&server, sizeof(server) };
 	ucp_params_t params = { .field_mask = UCP_PARAM_FIELD_FEATURES,
 				.features = UCP_FEATURE_STREAM };
