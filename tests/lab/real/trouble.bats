@@ -22,7 +22,8 @@ interrupt() {
 
 @test "a link that is taken down under a job is named with its node" {
 	ib_conf Action=report
-	interrupt n2 'ip link set fab0 down'
+	# Ranks that are both waiting to receive never notice, and their user has to end the job.
+	interrupt n2 'ip link set fab0 down && sleep 15 && scancel --user=labuser'
 	failed
 	says_once 'link-trouble: on n2, rxe0:1 went down'
 	never_says 'on n1, rxe0:1 went down'
