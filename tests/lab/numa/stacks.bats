@@ -23,6 +23,7 @@ took_rxe1() {
 	((packets[0] == 0 && packets[1] >= 2048)) || fail "expected rxe1, but packets: ${packets[*]}"
 }
 
+# Under emulation, 1% of a CPU pays for a sample only every few seconds. So these jobs last longer.
 told_of_tcp() {
 	warned traffic-on-ethernet || return
 	((packets[0] + packets[1] == 0)) || fail "expected TCP, but packets: ${packets[*]}"
@@ -31,14 +32,14 @@ told_of_tcp() {
 @test "mpi4py takes its port, or is told that it took TCP" {
 	counting run as_user 'srun -N2 --mpi=pmix --ib-devices=rxe1 pingpong.py'
 	took_rxe1
-	counting run as_user 'srun -N2 --mpi=pmix pingpong.py'
+	counting run as_user 'srun -N2 --mpi=pmix pingpong.py 20'
 	told_of_tcp
 }
 
 @test "so does MPICH" {
 	counting run as_user 'srun -N2 --mpi=pmi2 --ib-devices=rxe1 pingpong-mpich'
 	took_rxe1
-	counting run as_user 'UCX_TLS=tcp,self srun -N2 --mpi=pmi2 pingpong-mpich'
+	counting run as_user 'UCX_TLS=tcp,self srun -N2 --mpi=pmi2 pingpong-mpich 8 20'
 	told_of_tcp
 }
 
@@ -49,7 +50,7 @@ told_of_tcp() {
 	done
 	counting run as_user 'srun -N2 --ib-require --ib-devices=rxe1 fi-pair'
 	took_rxe1
-	counting run as_user 'FI_PROVIDER=tcp srun -N2 fi-pair'
+	counting run as_user 'FI_PROVIDER=tcp srun -N2 fi-pair 128'
 	told_of_tcp
 	warned stack-no-rdma
 }
@@ -57,6 +58,6 @@ told_of_tcp() {
 @test "so does mpirun in a batch script" {
 	counting run batch '-N2 --ib-devices=rxe1' 'mpirun pingpong'
 	took_rxe1
-	counting run batch -N2 'mpirun pingpong'
+	counting run batch -N2 'mpirun pingpong 8 20'
 	told_of_tcp
 }

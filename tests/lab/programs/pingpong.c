@@ -1,12 +1,14 @@
 // SPDX-License-Identifier: MIT
 /*
  * An MPI program: each rank of the first half swaps 8 MiB, or the given number, with its
- * counterpart in the second half, and checks what arrives. Usage: pingpong [MIB]
+ * counterpart in the second half, and checks what arrives. Usage: pingpong [MIB [SECONDS]],
+ * where the second is how long it then keeps its connections.
  */
 #include <mpi.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 static unsigned char sent[1 << 20], received[1 << 20];
 
@@ -36,5 +38,6 @@ int main(int argc, char **argv)
 		swap_block(rank, (rank + half) % (2 * half));
 	if (rank == 0)
 		printf("%d ranks swapped %ld MiB\n", size, blocks);
+	sleep(argc > 2 ? (unsigned)strtoul(argv[2], NULL, 10) : 0);
 	return MPI_Finalize();
 }
