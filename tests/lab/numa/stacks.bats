@@ -45,6 +45,8 @@ told_of_tcp() {
 
 @test "so does a libfabric program" {
 	for n in 1 2; do
+		# Else either interface may answer for both addresses, and RoCE goes to the wrong port.
+		on n$n 'echo 1 | tee /proc/sys/net/ipv4/conf/fab?/arp_ignore'
 		on n$n "ip address add 10.30.0.$n/24 dev fab0; ip address add 10.31.0.$n/24 dev fab1"
 		undo n$n 'ip -4 address flush dev fab0; ip -4 address flush dev fab1'
 	done
