@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* Whether the ports that ib.conf asks for are there, and active. */
 #include "lib/health/judge.h"
+#include "lib/model/names.h"
 
 bool judge_is_inactive(const struct port *port)
 {
@@ -119,7 +120,7 @@ static void judge_entry(const struct judge *judge, const char *entry)
 void judge_named(const struct judge *judge)
 {
 	FOR_EACH (entry, &judge->config->devices)
-		if (!strpbrk(*entry, "*?[") &&
+		if (!pattern_has_wildcard(*entry) &&
 		    !absent_port_matches(*entry, *entry, &judge->config->exclude_devices))
 			judge_entry(judge, *entry);
 }
@@ -128,7 +129,7 @@ void judge_named(const struct judge *judge)
 static bool counts(const struct judge *judge, const struct port *port)
 {
 	FOR_EACH (entry, &judge->config->devices)
-		if (!strpbrk(*entry, "*?[") && port_matches(judge->node, port, *entry))
+		if (!pattern_has_wildcard(*entry) && port_matches(judge->node, port, *entry))
 			return port_is_candidate(port);
 	return port_is_link(judge->node, port);
 }

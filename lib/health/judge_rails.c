@@ -139,8 +139,7 @@ static bool has_rail_left_out(const struct node *node, const struct gpu *gpu,
 		any_active |= port_is_active(*port);
 	FOR_EACH (port, &node->ports) {
 		int further = nearness_to_gpu(node, gpu, port) - distance;
-		bool by_name = port->exclusion == EXCLUDED_BY_DEVICES ||
-			       port->exclusion == EXCLUDED_BY_EXCLUDE_DEVICES;
+		bool by_name = port_is_excluded_by_name(port);
 
 		if (port->is_adapter && !port_is_candidate(port) &&
 		    (further < 0 || (further == 0 && by_name && any_active)))

@@ -29,9 +29,7 @@ static bool is_subject(const struct node *node, const struct port *port,
 
 static bool port_has_recovered(const struct port *port, const struct reason *reason)
 {
-	if (port->exclusion == EXCLUDED_BY_DEVICES ||
-	    port->exclusion == EXCLUDED_BY_EXCLUDE_DEVICES ||
-	    finding_kinds[reason->id].subject == SUBJECT_CARD)
+	if (port_is_excluded_by_name(port) || finding_kinds[reason->id].subject == SUBJECT_CARD)
 		return true;
 	if (reason->id == FINDING_VERBS_UNUSABLE && port->opens != YES)
 		return false;

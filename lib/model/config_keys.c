@@ -163,7 +163,7 @@ static size_t warn_of_useless_entries(const struct setting *s, bool *any_plain)
 	FOR_EACH (entry, (const struct strings *)s->field) {
 		if (!pattern_can_name_port(*entry)) {
 			*s->warning = port_remedy;
-			*any_plain |= !strpbrk(*entry, "*?[");
+			*any_plain |= !pattern_has_wildcard(*entry);
 			useless++;
 		} else if (pattern_lists_long_numbers(*entry)) {
 			*s->warning = long_number_remedy;

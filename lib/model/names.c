@@ -62,3 +62,8 @@ bool pattern_lists_long_numbers(const char *pattern)
 	}
 	return false;
 }
+
+bool pattern_has_wildcard(const char *pattern)
+{
+	return strpbrk(pattern, "*?[");
+}

@@ -10,3 +10,4 @@ bool pattern_can_name_port(const char *pattern);
 bool pattern_is_bracketed(const char *pattern);
 /* "mlx5_[10,11]", which to the shell is mlx5_0 or mlx5_1. */
 bool pattern_lists_long_numbers(const char *pattern);
+bool pattern_has_wildcard(const char *pattern);

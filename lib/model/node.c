@@ -58,6 +58,12 @@ bool port_is_usable(const struct port *port)
 	return port_is_active_candidate(port) && !port_is_psm(port) && port->opens == YES;
 }
 
+bool port_is_excluded_by_name(const struct port *port)
+{
+	return port->exclusion == EXCLUDED_BY_DEVICES ||
+	       port->exclusion == EXCLUDED_BY_EXCLUDE_DEVICES;
+}
+
 const char *port_state_name(enum port_state state)
 {
 	static const char *const names[] = { "unknown", "DOWN",	  "INIT",

@@ -259,6 +259,7 @@ bool port_is_link(const struct node *node, const struct port *port);
 /* Omni-Path and TrueScale: judged for health, but their jobs do better without UCX. */
 bool port_is_psm(const struct port *port);
 bool port_is_usable(const struct port *port);
+bool port_is_excluded_by_name(const struct port *port); /* by Devices or ExcludeDevices */
 /* Why it is not usable, or NULL. */
 const char *port_problem(struct arena *arena, const struct port *port);
 /* "ACTIVE", "DOWN (Polling)" */

@@ -19,8 +19,7 @@ static bool pool_is_the_better_part(const struct step *step)
 	double inside = 0, outside = 0;
 
 	FOR_EACH (port, &step->node->ports) {
-		bool excluded = port->exclusion == EXCLUDED_BY_DEVICES ||
-				port->exclusion == EXCLUDED_BY_EXCLUDE_DEVICES;
+		bool excluded = port_is_excluded_by_name(port);
 
 		if (ports_have(pool, port))
 			inside += port->rate;
