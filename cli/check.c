@@ -75,7 +75,7 @@ static void print_verdict(struct cli *cli, const struct config *config,
 			  const struct checkup *checkup, bool with_history)
 {
 	const struct verdict *verdict = &checkup->verdict;
-	struct store store = memory_store(cli->arena, config);
+	struct store store = config_state_store(cli->arena, config);
 	struct drains drains = memory_load_drains(&store);
 	/* What is saved: the verdict's history also holds this reading, which may not be. */
 	struct history history = with_history

@@ -9,6 +9,7 @@
 #include "cli/output.h"
 #include "lib/base/clock.h"
 #include "lib/model/oneslurm.h"
+#include "lib/read/fabric.h"
 
 static void say(const struct cli *cli, const char *message)
 {
@@ -112,17 +113,18 @@ void cli_mention_denials(const struct cli *cli, const struct config *config,
 enum status cli_read_node(struct cli *cli, const struct config *config, unsigned scope,
 			  struct node *node)
 {
-	struct probe probe = probe_node(&cli->root,
-					&(struct read_request){ .config = config,
-								.scope = scope,
-								.environment = environ,
-								.read_more = read_for_job },
-					clock_now() + config_probe_seconds(config));
+	struct read_request request = {
+		.config = config, .scope = scope, .environment = environ, .read_more = read_for_job
+	};
+	double deadline = clock_now() + config_probe_seconds(config);
+	struct probe probe = probe_node(&cli->root, &request, deadline);
 
 	if (probe.outcome != PROBE_OK)
 		return cli_fail(cli, STATUS_CRITICAL, "cannot read this node: %s; see dmesg",
 				probe.problem);
 	*node = probe.node;
+	if (scope & READ_FABRIC)
+		fabric_ask(&cli->root, &request, node, deadline);
 	if (!(scope & READ_HEALTH))
 		node->facts.log_denied = false; /* only a verdict rests on the log */
 	cli_mention_denials(cli, config, node);

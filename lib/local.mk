@@ -64,7 +64,6 @@ lib_libread_a_SOURCES = \
 	lib/read/pcie_path.c \
 	lib/read/ports.c \
 	lib/read/probe.c lib/read/probe.h \
-	lib/read/probe_node.c \
 	lib/read/read.c lib/read/read.h \
 	lib/read/site.c \
 	lib/read/stuck.c lib/read/stuck.h \

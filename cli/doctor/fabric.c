@@ -9,6 +9,7 @@
 #include "lib/gate/memory.h"
 #include "lib/health/judge.h"
 #include "lib/model/config_keys.h"
+#include "lib/read/fabric.h"
 
 enum {
 	OPEN_TO_ALL = S_IROTH | S_IWOTH
@@ -59,14 +60,14 @@ struct findings fabric_health(struct arena *arena, const struct stack_facts *fac
 void fabric_read(struct sysroot *root, struct stack_facts *facts)
 {
 	const struct node *node = &facts->probe.node;
+	struct read_request request = { .config = &facts->config,
+					.scope = READ_HEALTH | READ_SIGNALS | READ_CHOICE |
+						 READ_GPUS | READ_DETAILS | READ_FABRIC |
+						 READ_FABRIC_ANEW };
+	double deadline = clock_now() + config_probe_seconds(&facts->config);
 
-	facts->probe =
-		probe_node(root,
-			   &(struct read_request){ .config = &facts->config,
-						   .scope = READ_HEALTH | READ_SIGNALS |
-							    READ_CHOICE | READ_GPUS | READ_DETAILS |
-							    READ_FABRIC | READ_FABRIC_ANEW },
-			   clock_now() + config_probe_seconds(&facts->config));
+	facts->probe = probe_node(root, &request, deadline);
+	fabric_ask(root, &request, &facts->probe.node, deadline);
 	facts->history = memory_recall(root->arena, &facts->config, &node->facts);
 	facts->pool = pool_of(root->arena, &facts->config, node);
 	facts->uverbs = arena_alloc(root->arena, node->ports.count, sizeof(*facts->uverbs));

@@ -16,8 +16,7 @@ static const double retry_seconds = 0.2;
 static const struct node unread;
 
 enum {
-	FULL_SCOPE = READ_HEALTH | READ_SIGNALS | READ_GPUS,
-	RECENT_SECONDS = 6 * MINUTE /* so that a HealthCheckInterval of 300 is enough */
+	FULL_SCOPE = READ_HEALTH | READ_SIGNALS | READ_GPUS
 };
 
 struct exam {
@@ -65,7 +64,7 @@ static struct read_request reading(const struct exam *exam, unsigned scope)
 	return (struct read_request){ exam->config,
 				      scope | (exam->request->for_job ? 0 : READ_FABRIC),
 				      .keeps_state = exam->request->record,
-				      .for_job = exam->request->for_job, .asks_later = true };
+				      .for_job = exam->request->for_job };
 }
 
 static struct probe *probe(const struct exam *exam, unsigned scope)
@@ -241,7 +240,7 @@ static bool is_news(const struct findings *findings, const struct findings *earl
  */
 static bool confirms_health(struct exam *exam, const struct node_facts *now)
 {
-	struct store store = memory_store(exam->arena, exam->config);
+	struct store store = config_state_store(exam->arena, exam->config);
 	struct history history = memory_load_history(&store, now);
 	int64_t age = now->time - history.health_check_at - clock_step(history.last_run, now);
 
@@ -267,7 +266,7 @@ struct checkup checkup_run(struct sysroot *root, const struct config *config,
 			     .config = config,
 			     .request = request,
 			     .deadline = request->started + config_probe_seconds(config),
-			     .store = memory_store(root->arena, config) };
+			     .store = config_state_store(root->arena, config) };
 	struct node_facts now = read_facts(root);
 
 	if (request->may_lean && confirms_health(&exam, &now))
@@ -292,7 +291,7 @@ struct checkup checkup_run(struct sysroot *root, const struct config *config,
 int checkup_amend(struct sysroot *root, const struct config *config,
 		  const struct amendment *amendment, double deadline, struct checkup *checkup)
 {
-	struct store store = memory_store(root->arena, config);
+	struct store store = config_state_store(root->arena, config);
 	struct verdict *verdict = &checkup->verdict;
 	struct node_facts now = read_facts(root);
 	int lock = verdict->forgetful ? -1 : store_lock(&store, "probe.lock", deadline);

@@ -259,7 +259,7 @@ static bool happened_since(double moment, double since)
 
 int gate_act(struct run *run)
 {
-	struct gate gate = { .run = run, .store = memory_store(run->arena, &run->config) };
+	struct gate gate = { .run = run, .store = config_state_store(run->arena, &run->config) };
 	int result = 0;
 
 	run->slurm =

@@ -18,11 +18,6 @@ enum {
 	FAILED = 3
 };
 
-struct store memory_store(struct arena *arena, const struct config *config)
-{
-	return (struct store){ .arena = arena, .directory = config->state_dir };
-}
-
 static const char *damaged(const struct store *store, const char *name)
 {
 	return text_format(store->arena, "%s/%s is damaged, and starts anew", store->directory,
@@ -165,7 +160,7 @@ void memory_save_baseline(struct arena *arena, const struct config *config, stru
 struct history memory_recall(struct arena *arena, const struct config *config,
 			     const struct node_facts *now)
 {
-	struct store store = memory_store(arena, config);
+	struct store store = config_state_store(arena, config);
 	struct history history = memory_load_history(&store, now);
 
 	memory_load_baseline(arena, config, &history);

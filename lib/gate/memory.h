@@ -9,8 +9,6 @@
 #include "lib/base/store.h"
 #include "lib/health/drain.h"
 
-struct store memory_store(struct arena *arena, const struct config *config);
-
 /* These give an empty one, and set the store's problem, if they cannot. */
 struct history memory_load_history(struct store *store, const struct node_facts *now);
 struct drains memory_load_drains(struct store *store);

@@ -175,6 +175,11 @@ int config_parse(struct arena *arena, const struct config_source *source, const 
 	return errors ? -1 : 0;
 }
 
+struct store config_state_store(struct arena *arena, const struct config *config)
+{
+	return (struct store){ .arena = arena, .directory = config->state_dir };
+}
+
 const char *config_baseline_dir(const struct config *config)
 {
 	return config->written[KEY_StateDir] && !config->written[KEY_BaselineDir]

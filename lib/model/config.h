@@ -3,6 +3,7 @@
 #pragma once
 
 #include "lib/base/ipv4.h"
+#include "lib/base/store.h"
 #include "lib/model/finding.h"
 #include "lib/model/key_table.h"
 #include "lib/model/stack_table.h"
@@ -94,6 +95,7 @@ int config_parse(struct arena *arena, const struct config_source *source, const 
 
 /* Whether a step that names no option is denied TCP. */
 bool config_is_rdma_only(const struct config *config);
+struct store config_state_store(struct arena *arena, const struct config *config);
 /* NULL for none. */
 const char *config_baseline_dir(const struct config *config);
 /* How long the hardware may take to answer. The rest of Timeout is kept for draining. */

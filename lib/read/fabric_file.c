@@ -70,11 +70,6 @@ static const struct field cable_fields[] = {
 	{ 0 },
 };
 
-static struct store store_of(struct arena *arena, const struct config *config)
-{
-	return (struct store){ .arena = arena, .directory = config->state_dir };
-}
-
 struct saved_fabric fabric_parse(struct arena *arena, const struct strings *lines)
 {
 	struct saved_fabric fabric = { 0 };
@@ -98,7 +93,7 @@ struct saved_fabric fabric_load(struct sysroot *root, const struct config *confi
 				const struct node_facts *now)
 {
 	bool is_snapshot = !sysroot_is_live(root) && sysroot_exists(root, "snapshot");
-	struct store store = store_of(root->arena, config);
+	struct store store = config_state_store(root->arena, config);
 	struct strings lines = { 0 };
 	struct contents file;
 
@@ -129,14 +124,14 @@ static const char *format(struct arena *arena, const struct node *node)
 
 int fabric_save(struct arena *arena, const struct config *config, const struct node *node)
 {
-	struct store store = store_of(arena, config);
+	struct store store = config_state_store(arena, config);
 
 	return store_write(&store, FABRIC_FILE, format(arena, node));
 }
 
 bool fabric_can_be_saved(struct arena *arena, const struct config *config)
 {
-	struct store store = store_of(arena, config);
+	struct store store = config_state_store(arena, config);
 
 	return store_write(&store, FABRIC_FILE ".trial", "") == 0 &&
 	       store_remove(&store, FABRIC_FILE ".trial") == 0;
@@ -144,7 +139,7 @@ bool fabric_can_be_saved(struct arena *arena, const struct config *config)
 
 void fabric_forget(struct arena *arena, const struct config *config)
 {
-	struct store store = store_of(arena, config);
+	struct store store = config_state_store(arena, config);
 
 	store_remove(&store, FABRIC_FILE);
 }

@@ -3,7 +3,6 @@
 #include "lib/read/fabric.h"
 
 enum {
-	RECENT_SECONDS = 6 * 60, /* so that a HealthCheckInterval of 300 is enough */
 	STALE_SECONDS = 60 * 60
 };
 

@@ -63,7 +63,7 @@ static void read_last_fault(struct arena *arena, const struct config *config,
 		FIELD(struct verdict_record, id),      FIELD(struct verdict_record, subject),
 		FIELD(struct verdict_record, message), { 0 },
 	};
-	struct store store = { .arena = arena, .directory = config->state_dir };
+	struct store store = config_state_store(arena, config);
 	bool is_this_boot = false;
 	struct strings lines;
 

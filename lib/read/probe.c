@@ -149,3 +149,11 @@ struct probe probe_finish(struct probing *probing, double deadline)
 		return failure(root, PROBE_FAILED, "the process that reads it ended early");
 	return (struct probe){ .outcome = PROBE_OK, .node = node };
 }
+
+struct probe probe_node(const struct sysroot *root, const struct read_request *request,
+			double deadline)
+{
+	struct probing probing = probe_start(root, request);
+
+	return probe_finish(&probing, deadline);
+}

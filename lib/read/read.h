@@ -6,6 +6,11 @@
 #include "lib/model/node.h"
 #include "lib/model/options.h"
 
+/* How long a job relies on a health check, so that a HealthCheckInterval of 300 is enough. */
+enum {
+	RECENT_SECONDS = 6 * 60
+};
+
 /* Each read of a port's state, rate, counter or key calls the firmware, so callers choose. */
 enum read_scope {
 	READ_HEALTH = 1 << 0,	 /* what ib.conf and the baseline ask of each port */
@@ -16,7 +21,7 @@ enum read_scope {
 	READ_CORES = 1 << 5,	 /* which CPUs are one core, for tasks that share out ports */
 	READ_ANY_STATE = 1 << 6, /* of the other ports too, which a job's own list may name */
 	READ_SIGNALS = 1 << 7,	 /* counters, PCIe paths and the kernel log */
-	READ_FABRIC = 1 << 8,	 /* ask the switches and the subnet manager, where that is due */
+	READ_FABRIC = 1 << 8,	 /* what fabric_ask needs, which the caller then calls */
 	READ_FABRIC_ANEW = 1 << 9,  /* with it: even where it is not */
 	READ_ONLY_FAULTS = 1 << 10, /* nothing that can only warn, or that a health check saved */
 	READ_OTHER_RATES = 1 << 11, /* of the other link layer's ports */
@@ -28,7 +33,6 @@ struct read_request {
 	unsigned scope;
 	bool keeps_state; /* in StateDir: what VPD and fabric said, and that a probe is under way */
 	bool for_job;	  /* start no probe while an earlier one is stuck; others start a second */
-	bool asks_later;  /* the caller itself calls fabric_ask */
 	char *const *environment; /* the job's */
 	/* read_for_job, or NULL: so a program that plans nothing does not link it. */
 	void (*read_more)(struct sysroot *root, const struct read_request *request,

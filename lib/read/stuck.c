@@ -11,8 +11,9 @@
 
 static int open_locks(struct arena *arena, const struct config *config, bool create)
 {
-	return store_open_lock(&(struct store){ .arena = arena, .directory = config->state_dir },
-			       LOCK_FILE, create);
+	struct store store = config_state_store(arena, config);
+
+	return store_open_lock(&store, LOCK_FILE, create);
 }
 
 static off_t millisecond(double seconds_from_now)
@@ -58,7 +59,8 @@ int stuck_count(struct arena *arena, const struct config *config)
 
 void stuck_forget(struct arena *arena, const struct config *config)
 {
+	struct store store = config_state_store(arena, config);
+
 	if (stuck_count(arena, config))
-		store_remove(&(struct store){ .arena = arena, .directory = config->state_dir },
-			     LOCK_FILE);
+		store_remove(&store, LOCK_FILE);
 }

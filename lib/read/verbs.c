@@ -120,18 +120,6 @@ static void ask_library(struct sysroot *root, struct port *port, const void *con
 			    "libibverbs has no provider for it: install ibverbs-providers");
 }
 
-/* A stub is empty if the device opened; else "unknown: " or "failed: ", and why. */
-static void judge_stub(const char *stub, struct port *port)
-{
-	const char *why;
-
-	port->opens = YES;
-	if ((why = text_after(stub, "unknown: ")))
-		set_problem(port, UNKNOWN, "%.*s", (int)strcspn(why, "\n"), why);
-	else if ((why = text_after(stub, "failed: ")))
-		set_problem(port, NO, "%.*s", (int)strcspn(why, "\n"), why);
-}
-
 static bool has_no_stubs(const struct sysroot *root)
 {
 	return !sysroot_is_live(root) && access(sysroot_path(root, "dev/infiniband"), F_OK) &&
@@ -152,41 +140,67 @@ int read_may_open(const struct sysroot *root, const struct port *port)
 	return -1;
 }
 
-void read_verbs(struct sysroot *root, unsigned scope, struct node *node)
+/* Given a node that does not open, libibverbs would stall for five seconds. */
+static bool node_opens(const struct sysroot *root, struct port *port)
+{
+	if (!*port->uverbs)
+		set_problem(port, NO, "it has no uverbs node: run modprobe ib_uverbs");
+	else if (read_may_open(root, port))
+		set_problem(port, verdict_on(errno),
+			    "/dev/infiniband/%s does not open (%s): check rdma-core's udev rules",
+			    port->uverbs, strerror(errno));
+	else
+		return true;
+	return false;
+}
+
+static bool is_to_be_opened(const struct port *port, unsigned scope)
+{
+	return port_is_active(port) && !port_is_psm(port) &&
+	       (port_is_candidate(port) || ((scope & READ_DETAILS) && !port->manages_switches));
+}
+
+/* A sysroot's stub is empty if the device opened; else "unknown: " or "failed: ", and why. */
+static void read_stubs(struct sysroot *root, unsigned scope, struct node *node)
 {
 	bool all_open = has_no_stubs(root);
+
+	FOR_EACH (port, &node->ports) {
+		if (!is_to_be_opened(port, scope))
+			continue;
+
+		const char *stub = all_open ? ""
+					    : sysroot_text(root, "dev/infiniband/%s", port->uverbs),
+			   *why;
+		if (stub && (why = text_after(stub, "unknown: ")))
+			set_problem(port, UNKNOWN, "%.*s", (int)strcspn(why, "\n"), why);
+		else if (stub && (why = text_after(stub, "failed: ")))
+			set_problem(port, NO, "%.*s", (int)strcspn(why, "\n"), why);
+		else if (stub || node_opens(root, port))
+			port->opens = YES;
+	}
+}
+
+static void open_devices(struct sysroot *root, unsigned scope, struct node *node)
+{
 	struct verbs verbs = { .ports = node->ports.at,
 			       .to_ask =
 				       arena_alloc(root->arena, node->ports.count, sizeof(bool)) };
 	bool needs_library = false;
 
-	FOR_EACH (port, &node->ports) {
-		bool wanted = port_is_candidate(port) ||
-			      ((scope & READ_DETAILS) && !port->manages_switches);
-
-		if (!wanted || !port_is_active(port) || port_is_psm(port))
-			continue;
-
-		const char *stub = sysroot_is_live(root) || all_open
-					   ? NULL
-					   : sysroot_text(root, "dev/infiniband/%s", port->uverbs);
-		if (all_open || stub)
-			judge_stub(stub ? stub : "", port);
-		else if (!*port->uverbs)
-			set_problem(port, NO, "it has no uverbs node: run modprobe ib_uverbs");
-		/* Given a node that does not open, libibverbs would stall for five seconds. */
-		else if (read_may_open(root, port))
-			set_problem(port, verdict_on(errno),
-				    "/dev/infiniband/%s does not open (%s): check rdma-core's udev "
-				    "rules",
-				    port->uverbs, strerror(errno));
-		else if (sysroot_is_live(root))
+	FOR_EACH (port, &node->ports)
+		if (is_to_be_opened(port, scope) && node_opens(root, port))
 			needs_library = verbs.to_ask[port - node->ports.at] = true;
-		else
-			port->opens = YES;
-	}
 	if (!needs_library)
 		return;
 	load(root->arena, &verbs);
 	read_side_by_side(root, node, ask_library, &verbs);
+}
+
+void read_verbs(struct sysroot *root, unsigned scope, struct node *node)
+{
+	if (sysroot_is_live(root))
+		open_devices(root, scope, node);
+	else
+		read_stubs(root, scope, node);
 }

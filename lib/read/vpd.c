@@ -83,7 +83,7 @@ struct contents vpd_image(struct arena *arena, const char *chip)
 static struct answers load(struct arena *arena, const struct config *config,
 			   const struct node *node)
 {
-	struct answers answers = { .store = { .arena = arena, .directory = config->state_dir },
+	struct answers answers = { .store = config_state_store(arena, config),
 				   .boot_id = node->facts.boot_id };
 	struct answers saved = { 0 };
 	struct strings lines;
