@@ -117,11 +117,10 @@ static int run_in_arena(struct arena *arena, void *argv)
 
 int main(int argc, char **argv)
 {
-	struct arena arena = { 0 };
+	static struct arena arena; /* left to the exit, which is quicker */
 
 	signal(SIGCHLD, SIG_DFL);
 	int status = argc ? arena_run(&arena, run_in_arena, argv, -1) : STATUS_USAGE;
-	arena_free(&arena);
 	if (status >= 0)
 		return (int)cli_flush((enum status)status);
 	fputs("slurm-ib: out of memory\n", stderr);

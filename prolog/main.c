@@ -203,7 +203,7 @@ static int check_and_act(struct arena *arena, void *context)
 int main(int argc, char **argv)
 {
 	struct arguments arguments = { .started = clock_now() };
-	struct arena arena = { 0 };
+	static struct arena arena; /* left to the exit, which is quicker */
 	int status = read_arguments(argc, argv, &arguments);
 
 	if (status != GO_ON)
@@ -214,7 +214,6 @@ int main(int argc, char **argv)
 	signal(SIGPIPE, SIG_IGN);
 	signal(SIGXFSZ, SIG_IGN);
 	status = arena_run(&arena, check_and_act, &arguments, -1);
-	arena_free(&arena);
 	if (status < 0)
 		fputs("slurm-ib: out of memory, so the check is not complete\n", stderr);
 	return exit_status;

@@ -67,9 +67,8 @@ static struct read_request reading(const struct exam *exam, unsigned scope)
 				      .for_job = exam->request->for_job };
 }
 
-static struct probe *probe(const struct exam *exam, unsigned scope)
+static struct probe *probe(const struct exam *exam, struct read_request request)
 {
-	struct read_request request = reading(exam, scope);
 	bool had_time = exam->deadline - clock_now() > config_probe_seconds(exam->config) / 2;
 	struct probe *result = arena_alloc(exam->arena, 1, sizeof(*result));
 
@@ -82,7 +81,7 @@ static struct probe *probe(const struct exam *exam, unsigned scope)
 /* If it tells nothing, the verdict before it stands. */
 static void probe_again(struct exam *exam, unsigned more_scope)
 {
-	struct probe *again = probe(exam, FULL_SCOPE | more_scope);
+	struct probe *again = probe(exam, reading(exam, FULL_SCOPE | more_scope));
 
 	if (again->outcome == PROBE_OK) {
 		exam->probe = again;
@@ -108,8 +107,8 @@ static void examine(struct exam *exam)
 	if (request->forget)
 		fabric_forget(exam->arena, exam->config);
 	if (!exam->probe)
-		exam->probe =
-			exam->config->unusable ? no_probe(exam, NULL) : probe(exam, FULL_SCOPE);
+		exam->probe = exam->config->unusable ? no_probe(exam, NULL)
+						     : probe(exam, reading(exam, FULL_SCOPE));
 	if (request->forget && exam->probe->outcome == PROBE_OK)
 		exam->earlier = history_forgotten(exam->arena, exam->config, &exam->probe->node);
 	judge(exam);
@@ -248,7 +247,11 @@ static bool confirms_health(struct exam *exam, const struct node_facts *now)
 	    history.timeouts || findings_fault(&history.findings))
 		return false;
 
-	struct probe *links = probe(exam, READ_HEALTH | READ_ONLY_FAULTS);
+	struct read_request request = reading(exam, READ_HEALTH | READ_ONLY_FAULTS);
+	FOR_EACH (port, &history.ports)
+		PUSH(exam->arena, &request.known_ports, port->name);
+
+	struct probe *links = probe(exam, request);
 	if (links->outcome == PROBE_TIMED_OUT)
 		exam->probe = links;
 	if (links->outcome != PROBE_OK)

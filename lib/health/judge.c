@@ -4,8 +4,11 @@
 void judge_waivable(const struct judge *judge, struct finding *finding, const char *what,
 		    const struct port *port, double level)
 {
-	finding->waiver =
-		waiver_key(judge->arena, what, port->card_guid, port->pci.address, port->number);
+	const struct expected_port *expected = baseline_of(&judge->history->baseline, port);
+	/* The baseline still has a GUID that this reading lacks. */
+	uint64_t guid = expected ? expected->guid : port->card_guid;
+
+	finding->waiver = waiver_key(judge->arena, what, guid, port->pci.address, port->number);
 	finding->level = level;
 }
 

@@ -156,7 +156,7 @@ static void read_port(struct sysroot *root, struct port *port, const void *conte
 	bool nameable = (scope & READ_ANY_STATE) && port->exclusion != EXCLUDED_MANAGEMENT &&
 			port->exclusion != EXCLUDED_CONTAINER;
 
-	if (scope & READ_HEALTH)
+	if ((scope & READ_HEALTH) && !(scope & READ_ONLY_FAULTS))
 		read_card_guid(root, port);
 	if (port_is_candidate(port) || nameable || (scope & READ_DETAILS))
 		read_link(root, request->config, scope, port);

@@ -12,14 +12,17 @@ enum {
 
 #define DEVICE "sys/class/infiniband/%s"
 
-static bool is_adapter(struct sysroot *root, const struct port *device)
+static void read_kind(struct sysroot *root, struct port *device)
 {
+	const char *driver = sysroot_link(root, DEVICE "/device/driver", device->device);
 	const char *type = sysroot_identity(root, DEVICE "/node_type", device->device);
 	uint64_t number;
 
-	if (text_after(device->device, "smi") || text_is(device->driver, "efa"))
-		return false;
-	return !type || number_scan(&type, 10, &number) || number == NODE_TYPE_ADAPTER;
+	if (driver)
+		STORE(device->driver, text_basename(driver));
+	device->is_adapter =
+		!text_after(device->device, "smi") && !text_is(device->driver, "efa") &&
+		(!type || number_scan(&type, 10, &number) || number == NODE_TYPE_ADAPTER);
 }
 
 static void read_function(struct sysroot *root, struct port *device)
@@ -30,15 +33,10 @@ static void read_function(struct sysroot *root, struct port *device)
 	STORE(device->physical, physical ? text_basename(physical) : device->pci.address);
 }
 
-/* Fills in what all ports of a device share. */
-static void read_device(struct sysroot *root, struct port *device)
+static void read_place(struct sysroot *root, struct port *device)
 {
 	const char *name = device->device;
-	const char *driver = sysroot_link(root, DEVICE "/device/driver", name);
 
-	if (driver)
-		STORE(device->driver, text_basename(driver));
-	device->is_adapter = is_adapter(root, device);
 	device->pci = pci_from_link(sysroot_link(root, DEVICE, name));
 	if (*device->pci.address) {
 		read_function(root, device);
@@ -110,17 +108,41 @@ static void read_uverbs_names(struct sysroot *root, struct node *node)
 	}
 }
 
-void read_ports(struct sysroot *root, struct node *node)
+/* The numbers of a device's ports. What it is cannot change, so a known one's is not read again. */
+static struct strings read_device(struct sysroot *root, const struct strings *known,
+				  struct port *device)
+{
+	struct strings numbers = { 0 };
+
+	FOR_EACH (name, known) {
+		const char *rest = text_after(*name, device->device);
+
+		if (rest && *rest == ':')
+			PUSH(root->arena, &numbers, rest + 1);
+	}
+	device->is_adapter = numbers.count;
+	if (!numbers.count) {
+		numbers = sysroot_list(root, DEVICE "/ports", device->device);
+		read_kind(root, device);
+	}
+	read_place(root, device);
+	return numbers;
+}
+
+void read_ports(struct sysroot *root, const struct strings *known, struct node *node)
 {
 	struct strings devices = sysroot_list(root, "sys/class/infiniband");
 
+	/* Ports are large, and most devices have one. */
+	node->ports.at = arena_alloc(root->arena, devices.count, sizeof(*node->ports.at));
+	node->ports.capacity = devices.count;
 	FOR_EACH (name, &devices) {
-		struct strings numbers = sysroot_list(root, DEVICE "/ports", *name);
 		struct port device = { 0 };
 
-		if (!numbers.count || STORE(device.device, *name))
+		if (STORE(device.device, *name))
 			continue;
-		read_device(root, &device);
+
+		struct strings numbers = read_device(root, known, &device);
 		FOR_EACH (number, &numbers) {
 			struct port port = device;
 

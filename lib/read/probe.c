@@ -64,17 +64,22 @@ struct receiver {
 	int error; /* the first; EPIPE if the child ended early */
 };
 
-static void *receive(struct receiver *from, size_t size)
+static void *receive_into(struct receiver *from, void *bytes, size_t size)
 {
 	if (from->error || !size)
 		return NULL;
 
-	void *bytes = arena_try(from->arena, size, 1);
 	ssize_t got = bytes ? child_read(from->child, bytes, size, from->deadline) : -1;
 	if (got == (ssize_t)size)
 		return bytes;
 	from->error = got < 0 ? errno : EPIPE;
 	return NULL;
+}
+
+static void *receive(struct receiver *from, size_t size)
+{
+	return from->error || !size ? NULL
+				    : receive_into(from, arena_try(from->arena, size, 1), size);
 }
 
 static void blame_provider(struct node *node)
@@ -129,7 +134,7 @@ struct probe probe_finish(struct probing *probing, double deadline)
 	node.array.capacity = 0;
 	NODE_ARRAYS(RECEIVE)
 	bool has_sysfs = header && !from.error;
-	struct port *verified = receive(&from, BYTES(node.ports));
+	receive_into(&from, node.ports.at, BYTES(node.ports));
 
 	if (from.error && from.error != EPIPE) {
 		child_abandon(from.child);
@@ -141,11 +146,9 @@ struct probe probe_finish(struct probing *probing, double deadline)
 	int status = child_finish(from.child, deadline);
 	if (header && *header->read_error)
 		return failure(root, PROBE_FAILED, header->read_error);
-	if (!from.error)
-		node.ports.at = verified;
-	else if (has_sysfs && status > 0 && WIFSIGNALED(status))
+	if (from.error && has_sysfs && status > 0 && WIFSIGNALED(status))
 		blame_provider(&node);
-	else
+	else if (from.error)
 		return failure(root, PROBE_FAILED, "the process that reads it ended early");
 	return (struct probe){ .outcome = PROBE_OK, .node = node };
 }

@@ -40,7 +40,7 @@ int read_node(struct sysroot *root, const struct read_request *request, struct n
 	unsigned scope = request->scope;
 
 	*node = (struct node){ .facts = read_facts(root) };
-	read_ports(root, node);
+	read_ports(root, &request->known_ports, node);
 	read_interfaces(root, request, node);
 	read_vpd(root, request, node);
 	candidates_mark(config, node);

@@ -33,7 +33,8 @@ struct read_request {
 	unsigned scope;
 	bool keeps_state; /* in StateDir: what VPD and fabric said, and that a probe is under way */
 	bool for_job;	  /* start no probe while an earlier one is stuck; others start a second */
-	char *const *environment; /* the job's */
+	char *const *environment;   /* the job's */
+	struct strings known_ports; /* candidates at a health check: see read_ports */
 	/* read_for_job, or NULL: so a program that plans nothing does not link it. */
 	void (*read_more)(struct sysroot *root, const struct read_request *request,
 			  struct node *node);
@@ -56,7 +57,9 @@ void read_for_job(struct sysroot *root, const struct read_request *request, stru
 struct node_facts read_facts(struct sysroot *root);
 
 /* The other parts of read_node, in its order. */
-void read_ports(struct sysroot *root, struct node *node);
+
+/* A device with a known port is taken for an adapter with no other ports, and no driver's name. */
+void read_ports(struct sysroot *root, const struct strings *known, struct node *node);
 void read_interfaces(struct sysroot *root, const struct read_request *request, struct node *node)
 	__attribute__((nonnull));
 void read_addresses(struct sysroot *root, struct node *node);

@@ -30,7 +30,7 @@ static struct node node_of(struct sysroot *root, const struct names *names)
 {
 	struct node all = { 0 }, node = { 0 };
 
-	read_ports(root, &all);
+	read_ports(root, &(struct strings){ 0 }, &all);
 	for (size_t i = 0; i < LENGTH(names->of_port); i++) {
 		const struct port *port = node_port(&all, names->of_port[i]);
 

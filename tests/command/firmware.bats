@@ -38,6 +38,26 @@ QUERIES='ports/1/(state|phys_state|rate|lid|sm_lid)$'
 	[ "$(opened "$QUERIES") $(opened '/(state|rate)$')" = '16 16' ]
 }
 
+@test "after a recent health check, a job's prolog does not read again what each candidate is" {
+	machine four-cards
+	health_check
+	count_opens prolog/slurm-ib-prolog
+	[ "$(opened '/(node_type|node_guid|ports)$|/counters/') $(opened /link_layer)" = '0 4' ]
+}
+
+@test "a waived loss does not cost each job a full check" {
+	machine four-cards
+	health_check
+	port mlx5_2 state '1: DOWN'
+	port mlx5_3 rate '100 Gb/sec (2X HDR)'
+	health_check
+	resume
+	health_check
+	in_service
+	count_opens prolog/slurm-ib-prolog
+	[ "$(opened /counters/) $(opened '/state$')" = '0 4' ]
+}
+
 @test "a plan reads sm_lid with no recent health check, and of a port that was down then" {
 	machine hgx-b200
 	after 0

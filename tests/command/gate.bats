@@ -181,7 +181,7 @@ lose_a_port() {
 	run prolog
 	exits 1
 	local change
-	for change in 'state 1:DOWN' 'state 2:INIT' 'rate 100'; do
+	for change in 'state 1:DOWN' 'state 2:INIT' 'rate 100' 'link_layer Ethernet'; do
 		rm -rf "$STATE" "${FAKE_SLURM:?}"/*
 		machine four-cards
 		health_check
@@ -189,6 +189,19 @@ lose_a_port() {
 		port mlx5_2 $change
 		run prolog
 		exits 1
+	done
+}
+
+@test "after a recent health check a card or a port that has gone, or does not open, stops a job" {
+	local gone
+	for gone in sys/class/infiniband/mlx5_2{,/ports/1} sys/class/infiniband_verbs/uverbs2; do
+		rm -rf "$STATE" "${FAKE_SLURM:?}"/*
+		machine four-cards
+		health_check
+		rm -r "${NODE:?}/$gone"
+		run prolog
+		exits 1
+		says mlx5_2:1
 	done
 }
 
