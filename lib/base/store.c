@@ -24,6 +24,11 @@ static int fail(struct store *store, const char *act, const char *name)
 	return -1;
 }
 
+static bool has_trusted_owner(const struct stat *status)
+{
+	return status->st_uid == 0 || status->st_uid == geteuid();
+}
+
 static int open_directory(struct store *store, bool to_write)
 {
 	const int flags = O_RDONLY | O_DIRECTORY | O_CLOEXEC;
@@ -34,7 +39,7 @@ static int open_directory(struct store *store, bool to_write)
 		fd = open(store->directory, flags);
 	if (fd < 0)
 		return fail(store, "open", "");
-	if (fstat(fd, &status) == 0 && (status.st_uid == 0 || status.st_uid == geteuid()) &&
+	if (fstat(fd, &status) == 0 && has_trusted_owner(&status) &&
 	    !(status.st_mode & (S_IWGRP | S_IWOTH)))
 		return fd;
 
@@ -73,6 +78,7 @@ int store_read(struct store *store, const char *name, struct strings *lines)
 	const char *earlier_problem = store->problem;
 	int directory = open_directory(store, false);
 	struct contents file;
+	struct stat status;
 
 	*lines = (struct strings){ 0 };
 	if (directory < 0 && errno == ENOENT) {
@@ -82,15 +88,18 @@ int store_read(struct store *store, const char *name, struct strings *lines)
 	if (directory < 0)
 		return -1;
 
-	int result = file_read_at(store->arena, directory, name, FILE_MAX, &file);
+	/* A user may have left it there before the directory was root's. */
+	bool is_foreign = fstatat(directory, name, &status, AT_SYMLINK_NOFOLLOW) == 0 &&
+			  !has_trusted_owner(&status);
+	int result = is_foreign ? 0 : file_read_at(store->arena, directory, name, FILE_MAX, &file);
 	file_close(directory);
 	if (result)
 		return errno == ENOENT ? 0 : fail(store, "read", name);
-	if (store_parse(store->arena, name, file.bytes, lines) == 0)
+	if (!is_foreign && store_parse(store->arena, name, file.bytes, lines) == 0)
 		return 0;
-	store->problem = text_format(store->arena,
-				     "%s/%s is damaged, or from a later release, and starts anew",
-				     store->directory, name);
+	store->problem =
+		text_format(store->arena, "%s/%s is %s, and starts anew", store->directory, name,
+			    is_foreign ? "another user's" : "damaged, or from a later release");
 	errno = EBADMSG;
 	return -1;
 }

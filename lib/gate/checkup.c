@@ -28,6 +28,7 @@ struct exam {
 	struct store store;
 	struct history earlier;
 	struct probe *probe;
+	double read_at; /* when the probe began */
 	struct checkup checkup;
 };
 
@@ -81,10 +82,12 @@ static struct probe *probe(const struct exam *exam, struct read_request request)
 /* If it tells nothing, the verdict before it stands. */
 static void probe_again(struct exam *exam, unsigned more_scope)
 {
+	double now = clock_now();
 	struct probe *again = probe(exam, reading(exam, FULL_SCOPE | more_scope));
 
 	if (again->outcome == PROBE_OK) {
 		exam->probe = again;
+		exam->read_at = now;
 		judge(exam);
 	}
 }
@@ -106,11 +109,13 @@ static void examine(struct exam *exam)
 
 	if (request->forget)
 		fabric_forget(exam->arena, exam->config);
+	exam->read_at = clock_now();
 	if (!exam->probe)
 		exam->probe = exam->config->unusable ? no_probe(exam, NULL)
 						     : probe(exam, reading(exam, FULL_SCOPE));
 	if (request->forget && exam->probe->outcome == PROBE_OK)
-		exam->earlier = history_forgotten(exam->arena, exam->config, &exam->probe->node);
+		exam->earlier = history_forgotten(exam->arena, &exam->earlier, exam->config,
+						  &exam->probe->node);
 	judge(exam);
 	/* The card may have been handed to a guest. */
 	if (findings_find(findings, SEVERITY_CRITICAL, FINDING_PORT_MISSING, NULL))
@@ -148,9 +153,12 @@ static void ask_fabric(struct exam *exam)
 static bool share_verdict(struct exam *exam)
 {
 	const struct history *earlier = &exam->earlier;
+	/* A link may have failed since it was found healthy, before this job came. */
+	bool is_stale = earlier->read_at > 0 && earlier->read_at <= exam->request->started &&
+			!findings_fault(&earlier->findings);
 
 	if (!exam->request->for_job || earlier->finished <= exam->request->started ||
-	    earlier->finished > clock_now())
+	    earlier->finished > clock_now() || is_stale)
 		return false;
 	exam->checkup.verdict = (struct verdict){ .findings = earlier->findings,
 						  .conclusive = findings_fault(&earlier->findings),
@@ -191,7 +199,9 @@ static void record_or_disregard(struct exam *exam, bool locked)
 	verdict->history.finished = clock_now();
 	if (exam->checkup.was_read && !exam->request->for_job)
 		stuck_forget(exam->arena, exam->config);
-	if (exam->request->periodic)
+	verdict->history.read_at = exam->checkup.was_read ? exam->read_at : 0;
+	/* A run that read nothing replaces the findings on which a prolog would lean. */
+	if (exam->request->periodic || !exam->checkup.was_read)
 		verdict->history.health_check_at =
 			exam->checkup.was_read ? verdict->node->facts.time : 0;
 	if (locked && record(&exam->store, exam->config, &exam->earlier.baseline,
@@ -215,6 +225,8 @@ static void reach_verdict(struct exam *exam, bool locked, bool busy)
 		exam->checkup.verdict.borrowed = exam->checkup.gave_up = true;
 		return;
 	}
+	memory_name_baseline(exam->config, exam->request->for_job || exam->request->periodic,
+			     &exam->earlier);
 	if (!exam->config->unusable && !(problem && exam->request->for_job))
 		memory_load_baseline(exam->arena, exam->config, &exam->earlier);
 	note_baseline_problem(&exam->checkup, problem, exam->earlier.baseline_problem);

@@ -39,17 +39,25 @@ struct gate {
 	double answered; /* about the node */
 };
 
+static bool is_kept_in_service(const struct run *run)
+{
+	struct store store = config_state_store(run->arena, &run->config);
+
+	return run->config.max_drained.count != UNSET && memory_load_drains(&store).capped_until;
+}
+
 void run_check(struct run *run)
 {
-	/* Only a job is worth a second wait. */
-	struct checkup_request request = { .started = run->started,
-					   .record = true,
-					   .for_job = run->role != HEALTH_CHECK,
-					   .periodic = run->role == HEALTH_CHECK,
-					   .may_lean = run->role == PROLOG &&
-						       !run->checkup.verdict.node,
-					   .waits = run->config.action == ACTION_DRAIN,
-					   .waits_again = run->role == PROLOG };
+	/* Only a job that would be stopped is worth a second wait. */
+	struct checkup_request request = {
+		.started = run->started,
+		.record = true,
+		.for_job = run->role != HEALTH_CHECK,
+		.periodic = run->role == HEALTH_CHECK,
+		.may_lean = run->role == PROLOG && !run->checkup.verdict.node,
+		.waits = run->config.action == ACTION_DRAIN,
+		.waits_again = run->role == PROLOG && !is_kept_in_service(run)
+	};
 	struct checkup first = run->checkup;
 
 	run->checkup = checkup_run(&run->root, &run->config, &request);
@@ -143,7 +151,7 @@ static enum outcome ask_controller(struct gate *gate)
 	struct run *run = gate->run;
 
 	gate->situation.controller_started = &gate->controller_started;
-	if (slurm_ask_started(&run->slurm, &gate->controller_started) == 0 || !run->slurm.timed_out)
+	if (slurm_ask_started(&run->slurm, &gate->controller_started) == 0)
 		return GO_ON;
 	fail(run, "ask when the controller was started");
 	return postpone(run);
@@ -266,8 +274,8 @@ int gate_act(struct run *run)
 		(struct slurm){ run->arena, &run->config,
 				.deadline = run->started + run->config.timeout - closing_seconds };
 	if (!fault_of(run) && run->role != HEALTH_CHECK) {
-		run->drains =
-			run->config.metrics_file ? memory_load_drains(&gate.store) : run->drains;
+		if (run->config.metrics_file && !run->checkup.verdict.borrowed)
+			run->drains = memory_load_drains(&gate.store);
 		return 0;
 	}
 

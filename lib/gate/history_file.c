@@ -38,10 +38,12 @@ static const struct field run_fields[] = {
 	FIELD(struct history, flapped_at),
 	FIELD(struct history, resumed_at),
 	FIELD(struct history, health_check_at),
+	FIELD(struct history, node_name),
 	FIELD(struct history, baseline_read_from),
 	FIELD(struct history, baseline_unsaved),
 	FIELD(struct history, baseline_problem),
 	FIELD(struct history, finished),
+	FIELD(struct history, read_at),
 	{ 0 },
 };
 

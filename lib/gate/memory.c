@@ -96,12 +96,23 @@ static int run_errand(int fd, void *context)
 	return answer(fd, text_join(store->arena, &lines, "\n"), DONE);
 }
 
-static struct errand errand_for(struct arena *arena, const struct config *config)
+void memory_name_baseline(const struct config *config, bool is_slurms_name, struct history *history)
 {
-	return (struct errand){ .store = { .arena = arena,
-					   .directory = config_baseline_dir(config) },
-				.name = text_format(arena, "%s.baseline",
-						    record_escape(arena, config->node_name, "/")) };
+	if (history->node_name && is_slurms_name && !text_is(history->node_name, config->node_name))
+		history->baseline_read_from = NULL;
+	if (!history->node_name || is_slurms_name)
+		history->node_name = config->node_name;
+}
+
+static struct errand errand_for(struct arena *arena, const struct config *config,
+				const struct history *history)
+{
+	const char *node = history->node_name ? history->node_name : config->node_name;
+
+	return (struct errand){
+		.store = { .arena = arena, .directory = config_baseline_dir(config) },
+		.name = text_format(arena, "%s.baseline", record_escape(arena, node, "/"))
+	};
 }
 
 static int dispatch(struct errand *errand, struct history *history, const char **output)
@@ -121,7 +132,7 @@ static int dispatch(struct errand *errand, struct history *history, const char *
 
 void memory_load_baseline(struct arena *arena, const struct config *config, struct history *history)
 {
-	struct errand errand = errand_for(arena, config);
+	struct errand errand = errand_for(arena, config, history);
 	struct baseline saved;
 	const char *output;
 
@@ -147,7 +158,7 @@ void memory_load_baseline(struct arena *arena, const struct config *config, stru
 
 void memory_save_baseline(struct arena *arena, const struct config *config, struct history *history)
 {
-	struct errand errand = errand_for(arena, config);
+	struct errand errand = errand_for(arena, config, history);
 	const char *output;
 
 	if (!history->baseline_unsaved || !errand.store.directory ||

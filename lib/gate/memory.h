@@ -19,6 +19,9 @@ int memory_save_drains(struct store *store, const struct drains *drains);
 struct history memory_recall(struct arena *arena, const struct config *config,
 			     const struct node_facts *now);
 
+/* A command may know only the host's name, so it uses the file that the prolog has used. */
+void memory_name_baseline(const struct config *config, bool is_slurms_name,
+			  struct history *history);
 /* These do nothing where that is done, and note a failure in the history. */
 void memory_load_baseline(struct arena *arena, const struct config *config,
 			  struct history *history);

@@ -57,11 +57,27 @@ static void send_notice(struct run *run, const struct job *job, const char *text
 			run->slurm.problem);
 }
 
+/* One task of an array has the array's own id, which to scontrol means every task. */
+static const char *show_job(struct run *run, const struct job *job, const char **name)
+{
+	const char *shown = SLURM_RUN(&run->slurm, "scontrol", "show", "job", job->id);
+	const char *task =
+		shown ? slurm_line(run->arena, shown,
+				   text_format(run->arena, "JobId=%s ArrayJobId=%s ArrayTaskId=",
+					       job->id, job->id))
+		      : NULL;
+
+	*name = task ? text_format(run->arena, "%s_%.*s", job->id, (int)strspn(task, "0123456789"),
+				   task)
+		     : job->id;
+	return task ? SLURM_RUN(&run->slurm, "scontrol", "show", "job", *name) : shown;
+}
+
 static void tell_once(struct run *run, const struct job *job, const char *text, double since)
 {
 	await_turn(run, job, since);
 
-	const char *shown = SLURM_RUN(&run->slurm, "scontrol", "show", "job", job->id);
+	const char *name, *shown = show_job(run, job, &name);
 	if (!shown || !strstr(shown, "JobId="))
 		return;
 
@@ -69,9 +85,9 @@ static void tell_once(struct run *run, const struct job *job, const char *text, 
 	if (comment && (text_after(comment, REASON_PREFIX) ||
 			(job->node_count > 1 && !was_drained_first(run, job))))
 		return;
-	if (!comment && !SLURM_RUN(&run->slurm, "scontrol", "update",
-				   text_format(run->arena, "JobId=%s", job->id),
-				   text_format(run->arena, "AdminComment=%s", text)))
+	if (!comment &&
+	    !SLURM_RUN(&run->slurm, "scontrol", "update", text_format(run->arena, "JobId=%s", name),
+		       text_format(run->arena, "AdminComment=%s", text)))
 		run_log(run, SEVERITY_INFO, "job %s got no AdminComment: %s", job->id,
 			run->slurm.problem);
 	send_notice(run, job, text);

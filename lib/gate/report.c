@@ -89,7 +89,7 @@ void run_report(struct run *run)
 	if (checkup->baseline_problem)
 		emit(run->arena, SEVERITY_WARNING, "BaselineDir is of no use: %s",
 		     checkup->baseline_problem);
-	if (!checkup->verdict.borrowed)
+	if (!checkup->verdict.borrowed || checkup->gave_up)
 		log_changes(run);
 	FOR_EACH (entry, &run->log)
 		emit(run->arena, entry->severity, "%s", entry->line);

@@ -100,14 +100,20 @@ struct comment comment_of(struct arena *arena, const struct config *config,
 {
 	const struct baseline *baseline = &verdict->history.baseline;
 	struct shape shape = shape_of(arena, verdict->node);
+	struct findings findings = { .at = verdict->findings.at, .count = verdict->findings.count };
+
+	if (verdict->forgetful)
+		finding_add(arena, &findings, SEVERITY_WARNING, FINDING_PROBE_FAILED, "StateDir",
+			    "the node is judged without its history");
+
 	struct comment comment = { .kind = COMMENT_OURS,
-				   .status = findings_worst(&verdict->findings),
+				   .status = findings_worst(&findings),
 				   .tag = baseline_tag(arena, baseline),
 				   .firmware = firmware_of(arena, verdict->node) };
 	bool was_read = verdict->conclusive && !verdict->history.timeouts;
 
-	list_findings(arena, &verdict->findings, SEVERITY_CRITICAL, &comment);
-	list_findings(arena, &verdict->findings, SEVERITY_WARNING, &comment);
+	list_findings(arena, &findings, SEVERITY_CRITICAL, &comment);
+	list_findings(arena, &findings, SEVERITY_WARNING, &comment);
 	comment.leaves = leaves_of(arena, config, verdict->node);
 	if (comment.findings.count && config->fabric) {
 		struct cable cable =
@@ -119,6 +125,17 @@ struct comment comment_of(struct arena *arena, const struct config *config,
 		comment.has = shape_format(arena, &shape);
 	comment.reporting = comment.status == SEVERITY_CRITICAL && config->action == ACTION_REPORT;
 	return comment;
+}
+
+void comment_keep_tag(struct arena *arena, struct comment *comment, const char *published)
+{
+	struct tag earlier = comment_read(arena, published).tag;
+
+	if (!earlier.shape)
+		return;
+	if (!comment->has && !text_is(earlier.shape, comment->tag.shape))
+		comment->has = comment->tag.shape;
+	comment->tag = earlier;
 }
 
 const char *comment_format(struct arena *arena, const struct comment *comment)

@@ -53,5 +53,7 @@ struct comment {
 /* The caller adds what only the drain step knows: waits and capped. */
 struct comment comment_of(struct arena *arena, const struct config *config,
 			  const struct verdict *verdict);
+/* For a node that has no history, and so knows less of its shape than Slurm does. */
+void comment_keep_tag(struct arena *arena, struct comment *comment, const char *published);
 const char *comment_format(struct arena *arena, const struct comment *comment);
 struct comment comment_read(struct arena *arena, const char *text);

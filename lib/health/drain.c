@@ -52,6 +52,8 @@ static const char *wanted_comment(const struct context *c)
 		return NULL;
 
 	struct comment comment = comment_of(c->arena, c->config, c->verdict);
+	if (c->verdict->forgetful && c->slurm)
+		comment_keep_tag(c->arena, &comment, c->slurm->comment);
 	comment.waits = c->state->waits;
 	comment.capped = c->state->capped_until;
 	return comment_format(c->arena, &comment);
@@ -102,16 +104,21 @@ static bool resumed(struct context *c)
 {
 	if (!c->drain_is_gone)
 		return false;
-	c->step->amendment.resumed = true;
-	c->step->amendment.waivers = c->state->faults;
-	/* Flaps that came after a healthy spell are not those that the administrator let pass. */
-	c->step->amendment.restarts_counters =
-		!c->fault || c->verdict->history.healthy_at <= c->state->seen_drained;
+
+	/* Faults that came after a healthy spell are not those that the administrator let pass. */
+	bool was_well = c->verdict->history.healthy_at > c->state->seen_drained;
+	c->step->amendment =
+		(struct amendment){ .resumed = true,
+				    .waivers = was_well ? (struct waivers){ 0 } : c->state->faults,
+				    .restarts_counters = !c->fault || !was_well };
 	c->state->past.count = 0;
 	drain_end(c->state);
 	return with(c, true,
-		    "an administrator resumed the node, so what it lacked then is waived, and its "
-		    "counters start anew");
+		    was_well && c->fault ? "an administrator resumed the node, but it has been "
+					   "healthy since, so nothing is waived"
+					 : "an administrator resumed the node, so what it lacked "
+					   "then is waived, and its "
+					   "counters start anew");
 }
 
 static bool just_drained(struct context *c)
@@ -239,8 +246,8 @@ static bool capped(struct context *c)
 	if (c->now >= c->state->capped_until)
 		c->state->capped_until = drain_jittered(c, TABLE_SECONDS, TABLE_SECONDS);
 	return with(c, true,
-		    "the node is unhealthy, but stays in service, as MaxDrained nodes are drained "
-		    "already");
+		    "the node is unhealthy, but stays in service, as MaxDrained allows no further "
+		    "drain");
 }
 
 static bool unhealthy(struct context *c)

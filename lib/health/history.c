@@ -243,11 +243,12 @@ struct history history_advance(struct arena *arena, const struct history *earlie
 	return history;
 }
 
-struct history history_forgotten(struct arena *arena, const struct config *config,
-				 const struct node *node)
+struct history history_forgotten(struct arena *arena, const struct history *earlier,
+				 const struct config *config, const struct node *node)
 {
 	struct history history = { .boot_id = node->facts.boot_id,
 				   .baseline = baseline_accept(arena, config, node),
+				   .node_name = earlier->node_name,
 				   .baseline_read_from = config_baseline_dir(config),
 				   .baseline_unsaved = true };
 

@@ -51,6 +51,7 @@ struct history {
 
 	struct baseline baseline;
 	/* The gate's notes on BaselineDir. */
+	const char *node_name; /* of its file */
 	const char *baseline_read_from;
 	bool baseline_unsaved;
 	const char *baseline_problem;
@@ -58,6 +59,7 @@ struct history {
 	/* The last verdict, and when it was reached, in clock_now's terms. */
 	struct findings findings;
 	double finished;
+	double read_at; /* when its reading of the node began; 0 if there was none */
 };
 
 /* What the drain step may change in a history. */
@@ -82,8 +84,8 @@ struct history history_advance(struct arena *arena, const struct history *earlie
 struct history history_skip(struct arena *arena, const struct history *earlier,
 			    const struct node *node, bool timed_out);
 /* check --forget */
-struct history history_forgotten(struct arena *arena, const struct config *config,
-				 const struct node *node);
+struct history history_forgotten(struct arena *arena, const struct history *earlier,
+				 const struct config *config, const struct node *node);
 void history_amend(struct arena *arena, struct history *history, const struct amendment *amendment);
 
 /* NULL if there is none. */

@@ -69,6 +69,19 @@ struct findings judge_reading(struct arena *arena, const struct config *config,
 	return judge_node(arena, config, node, &history);
 }
 
+/* Whether a figure that the baseline has could not be read this time. */
+static bool lacks_a_figure(const struct expected_port *expected)
+{
+	const struct port *port = expected->now;
+
+	if (!port || !port_is_active_candidate(port))
+		return false;
+	for (int i = 0; i < PCIE_MEASURES; i++)
+		if (expected->path[i] > 0 && port->path[i].own <= 0)
+			return true;
+	return expected->rate > 0 && port->rate <= 0;
+}
+
 /* Only while nothing else is wrong: a port that is down for a while hides its own low rate. */
 static void drop_cleared_waivers(struct arena *arena, struct verdict *verdict)
 {
@@ -78,6 +91,9 @@ static void drop_cleared_waivers(struct arena *arena, struct verdict *verdict)
 
 	FOR_EACH (port, &verdict->node->ports)
 		if (port_is_candidate(port) && port->state == PORT_UNKNOWN)
+			return;
+	FOR_EACH (expected, &baseline->ports)
+		if (lacks_a_figure(expected))
 			return;
 	FOR_EACH (finding, &verdict->findings) {
 		const struct waiver *waiver = waivers_find(&baseline->waivers, finding->waiver);

@@ -82,19 +82,37 @@ static const char *awaits_by_name(const struct config *config, const struct verd
 	return NULL;
 }
 
-/* The baseline reports whatever is still lost, so only what is unknown is left to wait for. */
-static const char *awaits_by_baseline(const struct verdict *verdict, const struct reason *reason)
+/* Whether what the reason is about could not be read of an active port. */
+static bool is_in_doubt(const struct config *config, const struct port *port,
+			const struct reason *reason)
 {
-	FOR_EACH (port, &verdict->node->ports) {
-		bool may_not_open =
-			port_is_active(port) && !port_is_psm(port) && port->opens != YES;
+	bool is_named = text_is(port->name, reason->subject);
 
+	switch (reason->id) {
+	case FINDING_VERBS_UNUSABLE:
+		return !port_is_psm(port) && port->opens != YES;
+	case FINDING_RATE_LOW:
+		return port->rate <= 0;
+	case FINDING_PKEY_MISSING:
+		return is_named && config->pkey && port->has_pkey == UNKNOWN;
+	case FINDING_PCIE_NARROW:
+		return is_named && !port->pcie_width && port->path[PCIE_WIDTH].own <= 0;
+	case FINDING_PCIE_SLOW:
+		return is_named && port->pcie_speed <= 0 && port->path[PCIE_SPEED].own <= 0;
+	default:
+		return false;
+	}
+}
+
+/* The baseline reports whatever is still lost, so only what is unknown is left to wait for. */
+static const char *awaits_by_baseline(const struct config *config, const struct verdict *verdict,
+				      const struct reason *reason)
+{
+	FOR_EACH (port, &verdict->node->ports)
 		if (port_is_candidate(port) &&
 		    (port->state == PORT_UNKNOWN ||
-		     (reason->id == FINDING_VERBS_UNUSABLE && may_not_open) ||
-		     (reason->id == FINDING_RATE_LOW && port_is_active(port) && port->rate <= 0)))
+		     (port_is_active(port) && is_in_doubt(config, port, reason))))
 			return port->name;
-	}
 
 	/* After a reboot, an address or the best PCIe link is forgotten, which leaves a warning. */
 	const struct finding *same =
@@ -130,9 +148,12 @@ const char *reason_awaits(struct arena *arena, const struct config *config,
 		return reason->subject;
 	if (config->ignore.has[reason->id])
 		return NULL;
-	if (reason->id == FINDING_PORT_ISOLATED && awaits_manager(config, verdict->node))
-		return awaits_manager(config, verdict->node);
+
+	const char *cut_off =
+		reason->id == FINDING_PORT_ISOLATED ? awaits_manager(config, verdict->node) : NULL;
+	if (cut_off)
+		return cut_off;
 	if (!reason->has_tag || (lacks_shape && subject_kind_of(reason) != SUBJECT_NODE))
 		return awaits_by_name(config, verdict, reason);
-	return awaits_by_baseline(verdict, reason);
+	return awaits_by_baseline(config, verdict, reason);
 }

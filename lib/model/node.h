@@ -88,6 +88,7 @@ enum pcie_measure {
 /* The links from a card to the root, by one measure. */
 struct pcie_path {
 	double least;
+	double own; /* the card's link */
 	/* The lowest link that runs under what its ends can do, if ceiling is not 0. */
 	double low, ceiling;
 	char low_at[20];

@@ -32,14 +32,17 @@ static const char *bridge_above(struct arena *arena, const char *directory)
 
 /* Returns what the link runs at. */
 static double read_link(struct sysroot *root, const char *lower, const char *upper,
-			enum pcie_measure measure, struct pcie_path *path)
+			enum pcie_measure measure, struct port *port)
 {
+	struct pcie_path *path = &port->path[measure];
 	double most = measures[measure].most;
 	double current = figure(root, lower, measures[measure].current, most);
 	double own = current > 0 ? figure(root, lower, measures[measure].maximum, most) : 0;
 	double other = own > current ? figure(root, upper, measures[measure].maximum, most) : 0;
 	double ceiling = number_least_known(own, other);
 
+	if (text_is(lower, port->pci.directory))
+		path->own = current;
 	path->least = number_least_known(path->least, current);
 	if (current < ceiling && (path->ceiling <= 0 || current < path->low)) {
 		path->low = current;
@@ -92,8 +95,8 @@ void read_pcie_path(struct sysroot *root, struct port *port)
 		if (!starts_link || !above)
 			continue;
 
-		double lanes = read_link(root, at, above, PCIE_WIDTH, &port->path[PCIE_WIDTH]);
-		double speed = read_link(root, at, above, PCIE_SPEED, &port->path[PCIE_SPEED]);
+		double lanes = read_link(root, at, above, PCIE_WIDTH, port);
+		double speed = read_link(root, at, above, PCIE_SPEED, port);
 		port->path_capacity =
 			number_least_known(port->path_capacity, capacity(lanes, speed));
 	}

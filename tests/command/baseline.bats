@@ -219,3 +219,61 @@ runs_and_stays_in_service() {
 	run ib doctor
 	never_says port-down
 }
+
+@test "check --forget under the host's name is kept for the node that the prolog knows" {
+	machine four-cards
+	health_check
+	port mlx5_3 state '1: DOWN'
+	ib --node some-host check --forget
+	[ ! -e "$STATE/some-host.baseline" ]
+	reboot
+	health_check
+	in_service
+}
+
+@test "the prolog reads its node's baseline, though a command came first under the host's name" {
+	machine four-cards
+	health_check
+	reboot
+	port mlx5_3 state '1: DOWN'
+	ib --node some-host check --record
+	health_check
+	reason_is 'slurm-ib: port-down'
+}
+
+@test "a waiver outlasts a run that could not read what it is about" {
+	local file value
+	for file in ports/1/rate device/current_link_width; do
+		rm -rf "$STATE" "${FAKE_SLURM:?}"/*
+		machine dgx-h100
+		health_check
+		file=sys/class/infiniband/mlx5_0/$file
+		value=8
+		put "$file" $value && health_check
+		resume && health_check
+		put "$file" Unknown && health_check
+		put "$file" $value && health_check
+		in_service
+	done
+}
+
+@test "a node is not undrained because what was wrong can no longer be read" {
+	local change file bad unreadable
+	for change in 'device/current_link_width 8 255' 'device/current_link_speed 2.5 Unknown' \
+		'ports/1/pkeys/0 0x8002 ?'; do
+		read -r file bad unreadable <<<"$change"
+		rm -rf "$STATE" "${FAKE_SLURM:?}"/*
+		machine dgx-h100
+		conf UndrainAfter=0 PKey=0x7fff
+		health_check
+		in_service
+		file=sys/class/infiniband/mlx5_0/$file
+		cp "$NODE/$file" good
+		put "$file" "$bad" && health_check
+		put "$file" "$unreadable"
+		run health_check
+		says 'mlx5_0:1 has not recovered'
+		cp good "$NODE/$file" && health_check
+		in_service
+	done
+}

@@ -85,6 +85,33 @@ lose_a_port() {
 	[ "$(grep -c '^drain ' "$STATE/drains")" = 1 ]
 }
 
+@test "a drain that is gone waives nothing until the controller has said when it started" {
+	health_check
+	lose_a_port
+	health_check
+	resume
+	date -d tomorrow +%FT%T >"$FAKE_SLURM/started"
+	touch "$FAKE_SLURM/no-config"
+	run health_check
+	says 'could not ask when the controller was started'
+	rm "$FAKE_SLURM/no-config"
+	health_check
+	reason_is 'slurm-ib: port-down'
+}
+
+@test "a resume does not waive a port that has worked since, and then fails again" {
+	prolog
+	lose_a_port
+	run prolog
+	port mlx5_3 state '4: ACTIVE' && resume
+	after 1000 && prolog
+	lose_a_port
+	after 700000
+	run prolog
+	exits 1
+	reason_is 'slurm-ib: port-down'
+}
+
 @test "a reason of release 0.1.0 is lifted when its port has recovered" {
 	conf UndrainAfter=0
 	lose_a_port
@@ -121,6 +148,31 @@ lose_a_port() {
 	health_check
 	in_service
 	grep 'critical port-down mlx5_3:1 .*capped=1' "$FAKE_SLURM/comment"
+}
+
+@test "on a node that MaxDrained keeps in service, a job does not wait for the link again" {
+	conf MaxDrained=0
+	health_check
+	lose_a_port
+	port mlx5_3 phys_state '2: Polling'
+	health_check
+	conf MaxDrained=0 GraceTime=3
+	SLURM_JOB_ID=7 "$PYTHON" "$BATS_TEST_DIRNAME/count-opens" "$NODE" "$BUILD/prolog/slurm-ib-prolog" \
+		--sysroot "$NODE" --config "$CONF" --node n1 >opens
+	[ "$(grep -c mlx5_3/ports/1/state opens)" = 1 ]
+}
+
+@test "with no StateDir a node says so in its comment, and leaves its shape there" {
+	conf BaselineDir=none
+	health_check
+	chmod g+w "$STATE"
+	lose_a_port
+	health_check
+	grep 'warning probe-failed StateDir .v1 shape=4x200 .*has=3x200' "$FAKE_SLURM/comment"
+	chmod g-w "$STATE"
+	reboot
+	health_check
+	reason_is 'slurm-ib: too-few-ports'
 }
 
 @test "a bad ib.conf leaves the last valid one in force, and reaches the metrics and the comment" {
@@ -230,6 +282,72 @@ lose_a_port() {
 	run prolog
 	exits 1
 	[[ $output == *'rate-low mlx5_0:1'* ]]
+}
+
+# hold_in_the_log: a full check then waits, with the ports read, until release_the_log.
+hold_in_the_log() {
+	mkdir -p "$NODE/dev"
+	mkfifo "$NODE/dev/kmsg"
+	exec {log}<>"$NODE/dev/kmsg"
+}
+
+release_the_log() {
+	rm "$NODE/dev/kmsg"
+	exec {log}>&-
+}
+
+# reader_of PID: the child of that run, once it has the log open.
+reader_of() {
+	local child
+	until child=$(pgrep -P "$1") && readlink "/proc/$child"/fd/* | grep -q kmsg; do sleep .05; done
+	echo "$child"
+}
+
+# start_check [VARIABLE=VALUE...]: in the background, as $!.
+start_check() {
+	env "$@" "$BUILD/prolog/slurm-ib-prolog" --sysroot "$NODE" --config "$CONF" --node n1 {log}>&- 3>&- &
+}
+
+@test "a job does not share the verdict of a check that read the ports before it came" {
+	conf Timeout=100
+	health_check
+	hold_in_the_log
+	start_check
+	reader_of $!
+	lose_a_port
+	start_check SLURM_JOB_ID=7
+	until readlink /proc/$!/fd/* | grep -q probe.lock; do sleep .05; done
+	release_the_log
+	status=0
+	wait $! || status=$?
+	[ "$status" = 1 ]
+	reason_is 'slurm-ib: port-down'
+}
+
+@test "a job does not lean on a health check whose findings a failed probe has replaced" {
+	conf Timeout=100
+	machine dgx-h100
+	lose_a_port
+	touch "$FAKE_SLURM/refuses"
+	run health_check
+	hold_in_the_log
+	start_check SLURM_SCRIPT_CONTEXT=epilog_slurmd
+	kill -KILL "$(reader_of $!)"
+	wait $!
+	release_the_log
+	grep '^finding.*probe-failed' "$STATE/history"
+	run prolog
+	exits 1
+}
+
+@test "a prolog that waits for another check in vain says so" {
+	conf Timeout=1
+	prolog
+	exec {lock}<"$STATE/probe.lock"
+	flock "$lock"
+	run prolog
+	exits 0
+	says 'probe-failed node: the node was not checked: another check was under way'
 }
 
 @test "a blank before a percent sign is named" {

@@ -167,3 +167,13 @@ not_drained() {
 	for pid in "${pids[@]}"; do wait "$pid"; done
 	[ "$(grep -c ^update "$FAKE_SLURM/calls")" = 1 ]
 }
+
+@test "a file that another user has left in StateDir is not believed" {
+	((EUID == 0)) || skip 'only root can give a file away'
+	machine four-cards
+	health_check
+	chown 65534 "$STATE/config"
+	conf MinRat=400
+	run health_check
+	says 'the node is not checked'
+}

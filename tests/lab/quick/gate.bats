@@ -143,3 +143,16 @@ admin_comment() {
 	wait_for 30 grep -q 'node n1 of this job was drained' "$LAB/home/slurm-$job.out"
 	[ "$(grep -c 'of this job was drained' "$LAB/home/slurm-$job.out")" = 1 ]
 }
+
+@test "the task that has its array's id is told, and no other task" {
+	as_user 'srun -N3 true'
+	job=$(submit '--array=1-2 --hold -N2' 'touch started; sleep 600')
+	on n1 "scontrol update jobid=${job}_1 starttime=now+1hour && scontrol release $job"
+	wait_for 30 test -e "$LAB/home/started"
+	[ "$(on n1 "squeue -h -t running -o '%A %i'")" = "$job ${job}_2" ]
+	node=$(on n1 'scontrol show hostnames "$(squeue -h -t running -o %N)"' | tail -n 1)
+	port_down "$node" mlx5_1
+	health_check "$node"
+	[[ $(admin_comment "${job}_2") == *"node $node of this job was drained"* ]]
+	[ "$(admin_comment "${job}_1")" = '' ]
+}
