@@ -146,11 +146,13 @@ static bool only_addressed_matter(const struct read_request *request, const stru
 {
 	const struct config *config = request->config;
 
+	if (!(request->scope & READ_ONLY_FAULTS))
+		return false;
 	FOR_EACH (port, &node->ports)
 		if (port->is_virtual_function)
 			return false;
-	return (request->scope & READ_ONLY_FAULTS) && !config->ipoib_subnet.prefix &&
-	       !config->ipoib_interface && !config->devices.count && !config->exclude_devices.count;
+	return !config->ipoib_subnet.prefix && !config->ipoib_interface && !config->devices.count &&
+	       !config->exclude_devices.count;
 }
 
 static void read_each(struct sysroot *root, unsigned scope, struct strings names, struct node *node)

@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <sys/wait.h>
+#include <unistd.h>
 
 #include "lib/read/stuck.h"
 
@@ -37,22 +38,26 @@ struct errand {
 
 #define BYTES(array) ((array).count * sizeof(*(array).at))
 
+/* A send may wait long for a busy parent. Only a read of the hardware may count as stuck. */
 static int read_and_send(int fd, void *context)
 {
 	struct errand *errand = context;
 	struct header header = { 0 };
 	struct node *node = &header.node;
+	int lock = stuck_announce(errand->root.arena, errand->request);
 
-	stuck_announce(errand->root.arena, errand->request);
 	if (read_node(&errand->root, errand->request, node))
 		strncpy(header.read_error, errand->root.read_error, sizeof(header.read_error) - 1);
+	close(lock);
 
 	int failed = file_write_all(fd, &header, sizeof(header));
 	if (*header.read_error)
 		return 0;
 #define SEND(array) failed = failed || file_write_all(fd, node->array.at, BYTES(node->array));
 	NODE_ARRAYS(SEND)
+	lock = stuck_announce(errand->root.arena, errand->request);
 	read_verbs(&errand->root, errand->request->scope, node);
+	close(lock);
 	SEND(ports)
 	return failed;
 }

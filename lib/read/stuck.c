@@ -21,7 +21,7 @@ static off_t millisecond(double seconds_from_now)
 	return (off_t)((clock_now() + seconds_from_now) * 1000);
 }
 
-void stuck_announce(struct arena *arena, const struct read_request *request)
+int stuck_announce(struct arena *arena, const struct read_request *request)
 {
 	int fd = open_locks(arena, request->config, request->keeps_state);
 	struct flock lock = { .l_type = F_RDLCK,
@@ -30,6 +30,7 @@ void stuck_announce(struct arena *arena, const struct read_request *request)
 
 	if (fd >= 0)
 		fcntl(fd, F_SETLK, &lock);
+	return fd;
 }
 
 /* The place of some lock from first up to end, or -1. */

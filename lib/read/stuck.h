@@ -8,8 +8,8 @@
 
 #include "lib/read/read.h"
 
-/* In the probe's own process. */
-void stuck_announce(struct arena *arena, const struct read_request *request);
+/* In the probe's own process. Returns the descriptor that holds the lock, or -1. */
+int stuck_announce(struct arena *arena, const struct read_request *request);
 /* 0, 1, or 2 for more. */
 int stuck_count(struct arena *arena, const struct config *config);
 /* Once the hardware answers again, those that are still stuck no longer count. */

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <ftw.h>
+#include <poll.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -13,7 +14,8 @@
 #include "lib/read/config_file.h"
 #include "lib/read/meters.h"
 #include "lib/read/openmpi.h"
-#include "lib/read/read.h"
+#include "lib/read/probe.h"
+#include "lib/read/stuck.h"
 #include "tests/unit/unit.h"
 
 static char directory[] = "/tmp/slurm-ib-test.XXXXXX";
@@ -67,6 +69,26 @@ TEST(a_child_that_hangs_or_never_stops_talking_is_ended)
 	assert_int_equal(errno, ETIMEDOUT);
 	assert_int_equal(shell("yes", 600, &output), -1);
 	assert_int_equal(errno, EFBIG);
+}
+
+TEST(a_probe_whose_answer_fills_the_pipe_is_not_stuck)
+{
+	struct config config = config_of(text_format(ARENA, "StateDir=%s", path("crowded-state")));
+	struct sysroot root = sysroot_at(ARENA, path("crowded"));
+
+	for (int i = 0; i < 100; i++)
+		put(text_format(ARENA, "crowded/sys/class/infiniband/mlx5_%d/ports/1/state", i),
+		    "4: ACTIVE");
+	config.timeout = 0; /* so that any lock which it holds lies in the past */
+
+	struct probing probing =
+		probe_start(&root, &(struct read_request){ &config, .keeps_state = true });
+	assert_int_equal(poll(&(struct pollfd){ .fd = probing.child.fd, .events = POLLIN }, 1, -1),
+			 1);
+	clock_sleep(0.01);
+	assert_int_equal(access(path("crowded-state/readers.lock"), F_OK), 0);
+	assert_int_equal(stuck_count(ARENA, &config), 0);
+	assert_int_equal(probe_finish(&probing, clock_now() + 600).node.ports.count, 100);
 }
 
 TEST(a_file_over_its_limit_is_refused_and_a_failed_write_leaves_nothing)
@@ -194,6 +216,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		RUN(a_child_gives_its_output_and_status_and_has_none_of_our_descriptors),
 		RUN(a_child_that_hangs_or_never_stops_talking_is_ended),
+		RUN(a_probe_whose_answer_fills_the_pipe_is_not_stuck),
 		RUN(a_file_over_its_limit_is_refused_and_a_failed_write_leaves_nothing),
 		RUN(no_ib_conf_means_the_defaults),
 		RUN(this_nodes_addresses_come_from_the_kernel),
