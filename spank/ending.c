@@ -54,7 +54,7 @@ void ending_note_task(struct plugin *plugin, const struct plan *plan)
 	if (!plugin->watching)
 		return;
 	for (size_t i = 0; i < offered->count && i < TAKEN_BITS; i++)
-		if (ports_have(&plan->ports, offered->at[i]))
+		if (ports_have(&plan->used, offered->at[i]))
 			plugin->shared->taken |= UINT64_C(1) << i;
 	if (plan->forbids_tcp)
 		plugin->shared->forbade_tcp = true;
@@ -93,6 +93,8 @@ static void tell(struct plugin *plugin)
 					       clock_now() + config_probe_seconds(&plugin->config));
 	struct findings findings = plan_ending(arena, &plugin->step, &plugin->ending, &seen);
 	log_user_findings(plugin, &findings);
+	/* A second reader would only hang as well. */
+	plugin->metering &= !seen.is_late;
 }
 
 /* By the exit hook, the way to the user's terminal is shut. */

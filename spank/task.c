@@ -84,10 +84,25 @@ static struct task describe_task(struct plugin *plugin, struct memlock *memlock)
 	if (plugin->step.spans_nodes &&
 	    (all_look || (plugin->node_id == 0 && task.placement.rank == 0)))
 		task.openmpi_pml = openmpi_pml_of(&root, plugin->command, task.environment);
-	task.has_nccl_file =
-		(task.has_gpu || (plugin->step.batch && (plugin->step.stacks & STACK_NCCL))) &&
-		nccl_file_names_ports(arena, task.environment);
 	return task;
+}
+
+static bool steers_nccl(const struct plan *plan)
+{
+	FOR_EACH (change, &plan->changes)
+		if (change->value && text_is(change->name, variable_name(NCCL_IB_HCA)))
+			return true;
+	return false;
+}
+
+/* The home directory may be on a slow server, so its nccl.conf is read only where it counts. */
+static struct plan make_plan(struct plugin *plugin, struct task *task)
+{
+	struct plan plan = plan_task(&plugin->arena, &plugin->step, task);
+
+	task->has_nccl_file = (task->has_gpu || plugin->step.batch) && steers_nccl(&plan) &&
+			      nccl_file_names_ports(&plugin->arena, task->environment);
+	return task->has_nccl_file ? plan_task(&plugin->arena, &plugin->step, task) : plan;
 }
 
 static void explain(struct plugin *plugin, const struct plan *plan)
@@ -131,7 +146,7 @@ void task_apply_plan(struct plugin *plugin)
 	}
 
 	struct task task = describe_task(plugin, &memlock);
-	struct plan plan = plan_task(&plugin->arena, &plugin->step, &task);
+	struct plan plan = make_plan(plugin, &task);
 
 	enforce(plugin, &plan.findings);
 	if (plugin->options.given[OPTION_VERBOSE])

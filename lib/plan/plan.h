@@ -48,6 +48,7 @@ struct task {
 
 struct plan {
 	struct ports ports;
+	struct ports used; /* the same, unless the user's own list decides */
 	const char *why;
 	struct changes changes;
 	struct findings findings; /* the step's too; a critical one refuses the task */

@@ -31,17 +31,41 @@ static bool pool_is_the_better_part(const struct step *step)
 	return outside > 0 && inside > outside;
 }
 
-static void judge_variables(const struct stacks *stacks)
+static bool is_switched_on(const char *value)
 {
-	const char *disable = environment_get(stacks->task->environment, "NCCL_IB_DISABLE");
-	const char *net = environment_get(stacks->task->environment, "NCCL_NET");
 	uint64_t number;
 
-	if (disable && number_parse(disable, &number) == 0 && number)
-		stacks_warn_of_tcp(stacks, "NCCL_IB_DISABLE", disable, "NCCL");
-	else if (net && strcasecmp(net, "Socket") == 0)
-		stacks_warn_of_tcp(stacks, "NCCL_NET", net, "NCCL");
-	else
+	return number_parse(value, &number) == 0 && number;
+}
+
+static bool is_socket(const char *value)
+{
+	return strcasecmp(value, "Socket") == 0;
+}
+
+/* The site's file is there for every job, and matters only to one with a GPU. */
+static bool warn_if(const struct stacks *stacks, const char *name, bool (*means_tcp)(const char *))
+{
+	const char *value = environment_get(stacks->task->environment, name);
+	const struct site_variable *site = node_site_variable(stacks->step->node, name);
+
+	if (value && means_tcp(value))
+		stacks_warn_of_tcp(stacks, name, value, "NCCL");
+	else if (value || !site || !stacks->task->has_gpu || !means_tcp(site->value))
+		return false;
+	else if (stacks_are_judged(stacks))
+		finding_add(stacks->arena, stacks->findings, stacks_miss_rdma(stacks),
+			    FINDING_STACK_NO_RDMA, name,
+			    "%s=%s in /%s keeps NCCL on TCP between nodes; a variable of that name "
+			    "overrides it",
+			    name, text_quoted(stacks->arena, site->value), site->file);
+	return true;
+}
+
+static void judge_variables(const struct stacks *stacks)
+{
+	if (!warn_if(stacks, "NCCL_IB_DISABLE", is_switched_on) &&
+	    !warn_if(stacks, "NCCL_NET", is_socket))
 		hca_list_judge(stacks, NCCL_IB_HCA, GID_NCCL);
 }
 

@@ -67,8 +67,11 @@ void stack_openmpi_without_ports(const struct step *step, struct environment *en
 {
 	struct stacks stacks = { .step = step, .environment = environment };
 	const char *tls = environment_preset(environment, step->node, UCX_TLS).value;
+	const char *devices = environment_preset(environment, step->node, UCX_NET_DEVICES).value;
+	/* Listed interfaces keep the others' ban; listed ports leave this task's UCX nothing. */
+	bool has_own_list = devices && *devices != '^' && !text_is(devices, "all");
 
-	if (!may_lift_ban(step) || step->kind != STEP_PLAIN || step->is_ambiguous ||
+	if (!may_lift_ban(step) || step->kind != STEP_PLAIN || step->is_ambiguous || has_own_list ||
 	    (tls && !ucx_tls_parse(environment->arena, tls).rdma))
 		return;
 	lift_ban(&stacks);

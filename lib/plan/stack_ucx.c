@@ -94,12 +94,13 @@ static void warn_if_gpu_memory_is_lost(const struct stacks *stacks, struct prese
 			->whole_step = true;
 }
 
-static bool judge_users_devices(const struct stacks *stacks, struct preset devices)
+static bool judge_users_devices(struct stacks *stacks, struct preset devices)
 {
 	struct ucx_devices left =
 		ucx_devices_judge(stacks->arena, stacks->step->node, devices.value);
 	const char *ours = ports_format(stacks->arena, &stacks->ports);
 
+	stacks->users_ports = left.ports;
 	if (left.unknown)
 		finding_add(stacks->arena, stacks->findings, stacks_miss_rdma(stacks),
 			    FINDING_DEVICES_UNUSABLE, "UCX_NET_DEVICES",
@@ -175,7 +176,7 @@ static void set_devices(struct stacks *stacks, bool needs_tcp)
 }
 
 /* Where Stacks leaves UCX out, its variables can still keep a job from RDMA. */
-static void only_judge(const struct stacks *stacks)
+static void only_judge(struct stacks *stacks)
 {
 	struct preset tls = preset_of(stacks, UCX_TLS),
 		      devices = preset_of(stacks, UCX_NET_DEVICES);

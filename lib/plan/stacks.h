@@ -15,7 +15,8 @@ struct stacks {
 
 	const char *ipoib; /* the interface, if that stack is on and works */
 	bool ucx_lacks_rdma;
-	bool forbids_tcp; /* UCX is left no interface */
+	bool forbids_tcp;	  /* UCX is left no interface */
+	struct ports users_ports; /* those that the user's own list leaves UCX */
 };
 
 void stacks_apply(struct stacks *stacks);

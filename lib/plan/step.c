@@ -134,12 +134,14 @@ static void warn_of_nodes(struct arena *arena, struct step *step)
 			FINDING_NODE_UNHEALTHY, "node",
 			"the last health check failed (%s); leave this node out with --exclude=%s",
 			step->node->facts.last_fault, config->node_name);
-	if (step->place == JOB_MIXED && step->spans_nodes && step->kind == STEP_PLAIN)
-		finding_add(
-			arena, &step->findings, SEVERITY_WARNING, FINDING_MIXED_NODES, "node",
-			"only some of this job's nodes have InfiniBand, so it may use TCP between "
-			"all of them; for RDMA, ask for nodes among %s",
-			text_quoted(arena, config->rdma_nodes))
+	if (step->place == JOB_MIXED && step->spans_nodes && !options_insist(step->options))
+		finding_add(arena, &step->findings, SEVERITY_WARNING, FINDING_MIXED_NODES, "node",
+			    "only some of this job's nodes have InfiniBand, so %s; for RDMA, ask "
+			    "for nodes among %s",
+			    step->kind == STEP_PLAIN
+				    ? "it may use TCP between all of them"
+				    : "UCX cannot reach the others without --ib-devices=none",
+			    text_quoted(arena, config->rdma_nodes))
 			->whole_step = true;
 }
 

@@ -101,6 +101,7 @@ static void set_variables(const struct step *step, const struct task *task,
 	}
 	environment_change(environment, PORTS_VARIABLE, ports_format(arena, &plan->ports));
 	stacks_apply(&stacks);
+	plan->used = stacks.users_ports.count ? stacks.users_ports : plan->ports;
 	plan->forbids_tcp = stacks.forbids_tcp;
 }
 

@@ -29,19 +29,30 @@ static bool names_port(struct arena *arena, const struct node *node, const char 
 	       (text_is(entry, port->device) && !node_interface(node, entry));
 }
 
+/* "cuda0-mlx5_0:1" serves a GPU's kernels alone, so it is known, but is no way to RDMA. */
+static bool names_gpu_device(const struct node *node, const char *entry)
+{
+	const char *number = text_after(entry, "cuda");
+	const char *name = number ? text_after(number + strspn(number, "0123456789"), "-") : NULL;
+	const struct port *port = name ? node_port(node, name) : NULL;
+
+	return port && port_may_work(port);
+}
+
 struct ucx_devices ucx_devices_judge(struct arena *arena, const struct node *node,
 				     const char *value)
 {
-	bool negated = *value == '^';
-	struct strings entries = text_split(arena, value + negated, ',');
+	bool negated = *value == '^' || text_is(value, "all");
+	struct strings entries = text_split(arena, value + (*value == '^'), ',');
 	bool *named = arena_alloc(arena, node->ports.count, sizeof(*named));
 	struct ucx_devices result = { .rdma = text_is(value, "all") };
 
-	if (result.rdma || !*value)
+	if (!*value)
 		return result;
 	for (size_t e = 0; e < entries.count; e++) {
 		const char *entry = entries.at[e];
-		bool known = negated || !*entry || node_interface(node, entry);
+		bool known = negated || !*entry || node_interface(node, entry) ||
+			     names_gpu_device(node, entry);
 
 		for (size_t i = 0; i < node->ports.count && e < ENTRIES_MAX; i++)
 			if (port_may_work(&node->ports.at[i]) &&
@@ -51,7 +62,9 @@ struct ucx_devices ucx_devices_judge(struct arena *arena, const struct node *nod
 			result.unknown = entry;
 	}
 	for (size_t i = 0; i < node->ports.count; i++)
-		result.rdma |= negated ? !named[i] && port_is_active(&node->ports.at[i]) : named[i];
+		if (negated ? !named[i] && port_is_active(&node->ports.at[i]) : named[i])
+			PUSH(arena, &result.ports, &node->ports.at[i]);
+	result.rdma |= result.ports.count > 0;
 	return result;
 }
 

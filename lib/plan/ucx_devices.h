@@ -6,6 +6,7 @@
 
 struct ucx_devices {
 	bool rdma;	     /* it leaves an active port */
+	struct ports ports;  /* those that it leaves */
 	const char *unknown; /* the first entry that is no interface and no working port, or NULL */
 };
 

@@ -8,10 +8,12 @@
 static const struct {
 	const char *file;
 	const char *prefix; /* of the variable's name, but not in the file */
-	const char *names[4];
+	const char *names[6];
 } site_files[] = {
 	{ "etc/ucx/ucx.conf", "", { "UCX_NET_DEVICES", "UCX_TLS", "UCX_WARN_INVALID_CONFIG" } },
-	{ "etc/nccl.conf", "", { "NCCL_IB_HCA", "NCCL_SOCKET_IFNAME", "NCCL_IB_PKEY" } },
+	{ "etc/nccl.conf",
+	  "",
+	  { "NCCL_IB_HCA", "NCCL_SOCKET_IFNAME", "NCCL_IB_PKEY", "NCCL_IB_DISABLE", "NCCL_NET" } },
 	{ OPENMPI_DEBIAN_FILE,
 	  "OMPI_MCA_",
 	  { "pml", "btl_tcp_if_exclude", "btl_openib_if_exclude" } },

@@ -109,6 +109,14 @@ count() {
 	prints ''
 }
 
+@test "the ports that count are those of the user's own list, where that decides" {
+	without_prolog
+	run_while '--ib-rails=1 --export=ALL,UCX_NET_DEVICES=mlx5_1:1' 0 count n2 mlx5_0 counters/link_downed 1
+	prints ''
+	run_while '--ib-rails=1 --export=ALL,UCX_NET_DEVICES=mlx5_1:1' 0 count n2 mlx5_1 counters/link_downed 1
+	says 'on n2, mlx5_1:1 went down and came back'
+}
+
 @test "a fault of its card is told, and an earlier one is not" {
 	local line='mlx5_core 0000:10:00.0: poll_health:800:(pid 0): Fatal error 1 detected'
 	local log=$LAB/sysroots/n2/dev/kmsg
