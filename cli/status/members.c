@@ -26,6 +26,26 @@ static const char *copy(struct arena *arena, const char *text)
 	return text_slice(arena, text, strlen(text));
 }
 
+static int compare_words(const void *a, const void *b)
+{
+	return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+/* A list, less its order and the sockets that slurmd adds to a GRES: "gpu:8(S:0,1)". */
+static const char *set_of(struct arena *arena, const char *list)
+{
+	struct text bare = { 0 };
+
+	for (; *list; list += strcspn(list, ")"), list += *list == ')') {
+		text_add_item(arena, &bare, "", text_slice(arena, list, strcspn(list, "(")));
+		list += strcspn(list, "(");
+	}
+
+	struct strings words = text_list(arena, text_string(&bare));
+	SORT(&words, compare_words);
+	return text_join(arena, &words, ",");
+}
+
 /* NULL if it is no node's record. Only what is kept goes into the arena. */
 static struct member *parse_record(struct arena *arena, struct arena *scratch, const char *record)
 {
@@ -41,9 +61,10 @@ static struct member *parse_record(struct arena *arena, struct arena *scratch, c
 	struct member *member = arena_alloc(arena, 1, sizeof(*member));
 	*member = (struct member){
 		.name = copy(arena, name),
-		.hardware = text_format(arena, "%s %s %s", cpus,
-					value_of(scratch, record, "\n   Gres=", "\n"),
-					value_of(scratch, record, " AvailableFeatures=", "\n")),
+		.hardware = text_format(
+			arena, "%s %s %s", cpus,
+			set_of(scratch, value_of(scratch, record, "\n   Gres=", "\n")),
+			set_of(scratch, value_of(scratch, record, " AvailableFeatures=", "\n"))),
 		.slurm = slurm,
 		.in_partition = strstr(record, "\n   Partitions="),
 		.powered_down = strstr(state, "POWERED_DOWN") || strstr(state, "POWERING_"),

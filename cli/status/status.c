@@ -2,6 +2,7 @@
 /* slurm-ib status: every node's InfiniBand, from what the health checks have left with Slurm. */
 #include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "cli/commands.h"
 #include "cli/status/hostlist.h"
@@ -40,7 +41,9 @@ static enum status ask_controller(const struct cli *cli, const struct config *co
 				"run this as root or as a Slurm operator");
 	if (!output)
 		return cli_fail(cli, STATUS_USAGE, "cannot ask the controller: %s%s", slurm.problem,
-				slurm.timed_out ? "" : "; try scontrol ping");
+				slurm.timed_out			 ? ""
+				: access(config->scontrol, X_OK) ? "; correct Scontrol in ib.conf"
+								 : "; try scontrol ping");
 	*all = members_parse(cli->arena, output);
 	if (!all->count)
 		return cli_fail(cli, STATUS_USAGE,

@@ -6,6 +6,16 @@
 
 #include "lib/base/child.h"
 
+/* Complaints about slurm.conf come first, and the cause last. */
+static const char *last_line(struct arena *arena, const char *output)
+{
+	struct strings lines = text_split(arena, output, '\n');
+
+	while (lines.count > 1 && !*lines.at[lines.count - 1])
+		lines.count--;
+	return lines.at[lines.count - 1];
+}
+
 const char *slurm_run(struct slurm *slurm, const char *command, const char *const *arguments)
 {
 	struct arena *arena = slurm->arena;
@@ -24,9 +34,8 @@ const char *slurm_run(struct slurm *slurm, const char *command, const char *cons
 	if (status == 0)
 		return output;
 	if (status > 0)
-		slurm->problem = text_format(
-			arena, "%s failed: %s", call,
-			text_quoted(arena, text_slice(arena, output, strcspn(output, "\n"))));
+		slurm->problem = text_format(arena, "%s failed: %s", call,
+					     text_quoted(arena, last_line(arena, output)));
 	else
 		slurm->problem =
 			text_format(arena, "%s: %s", call,

@@ -69,6 +69,43 @@ gpu003        drained  critical  port-down mlx5_4:1, cable to leaf3 port 17; wai
 	[[ $(ib status --healed --json gpu001 | json 'd["nodes"]') == '[]' ]]
 }
 
+@test "--healed leaves out a node for which a resume would do more than undrain" {
+	local state
+	for state in REBOOT_REQUESTED FAIL; do
+		: >nodes
+		node gpu1 ok 'shape=4x200 waits=administrator' "$REASON"
+		[[ $(ib status --healed) == gpu1 ]]
+		sed -i "s/+DRAIN/&+$state/" nodes
+		[[ -z $(ib status --healed) ]]
+	done
+}
+
+@test "nodes are alike whatever the order of their features, and the sockets of their GRES" {
+	local i
+	for i in 1 2 3; do node "gpu$i" ok shape=8x400; done
+	sed -i 's/^   CPUTot=8$/&\n   AvailableFeatures=ib,h100\n   Gres=gpu:8(S:0,1),nvme:1/' nodes
+	node gpu4 ok shape=7x400
+	sed -i '/^NodeName=gpu4/ { n; s/$/\n   AvailableFeatures=h100,ib\n   Gres=nvme:1,gpu:8/ }' nodes
+	run ib status
+	says node-differs
+	sed -i s/nvme:1,gpu:8/nvme:1,gpu:4/ nodes
+	run ib status
+	exits 0
+}
+
+@test "a failed call is told by its cause, and not by a complaint before it" {
+	printf '#!/bin/sh\necho "Ignoring obsolete FastSchedule"; cat cause; exit 1\n' >scontrol
+	echo 'slurm_load_node error: Access/permission denied' >cause
+	run ib status
+	says PrivateData
+	echo 'Unable to contact slurm controller' >cause
+	run ib status
+	says 'Unable to contact' 'scontrol ping'
+	rm scontrol
+	run ib status
+	says 'correct Scontrol in ib.conf'
+}
+
 @test "--topology leaves no node out, and says when it knows no leaf" {
 	node cpu1 ok shape=0
 	run ib status --topology
