@@ -90,6 +90,12 @@ static const char *read_setting(struct parser *parser, enum audience audience)
 		return "NodeName must come first on its line; start a new line with it";
 	if (text_is(word->key, "%"))
 		return "a % stands alone; write it with no blank before it, as in MaxDrained=10%";
+	if (key < 0 && word->problem && !text_resembles(word->key, config_key_nearest(word->key)))
+		return text_format(
+			parser->arena,
+			"%s is no Key=Value; write a value with no blank in it and no unit after "
+			"it, join a list with commas, and start a comment with #",
+			text_quoted(parser->arena, word->key));
 	if (key < 0)
 		return text_format(parser->arena, "unknown key %s: did you mean %s?%s",
 				   text_quoted(parser->arena, word->key),

@@ -273,6 +273,15 @@ static const char *set_size_or_never(const struct setting *s)
 
 static const char *set_hosts(const struct setting *s)
 {
+	static const char *const no_hosts[] = { "yes", "no",   "true", "false",	 "on",
+						"off", "auto", "none", ALL_HOSTS };
+	struct strings names = text_list(s->arena, s->value);
+
+	FOR_EACH (name, &names)
+		for (size_t i = 0; i < LENGTH(no_hosts); i++)
+			if (is_word(*name, no_hosts[i]) && !is_none(s) && !is_only(s, ALL_HOSTS))
+				return "give a host list such as gpu[01-16], or only all, or only "
+				       "none";
 	*(const char **)s->field = is_none(s) ? NULL : is_only(s, ALL_HOSTS) ? ALL_HOSTS : s->value;
 	return hosts_problem(s->value);
 }
