@@ -58,6 +58,19 @@ names() {
 	done < <(names option)
 }
 
+@test "its metrics keep their labels and values" {
+	port mlx5_1 state '1: DOWN'
+	run health_check
+	run grep -Fvxf ib.prom <(grep -v '^#\|_seconds ' "$OLD/metrics")
+	prints ''
+}
+
+@test "bad usage and a bad ib.conf still exit 3" {
+	run -3 ib check --nonsense
+	conf Nonsense=1
+	run -3 ib check
+}
+
 @test "every finding, metric and variable is still there" {
 	local name
 	for name in $(names finding); do grep -qF "\"$name\"" "$TOP/lib/model/finding_table.h"; done
