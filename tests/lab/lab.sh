@@ -165,5 +165,6 @@ lab_reset() {
 	find "$LAB/etc" "$LAB/home" "$LAB/sysroots" -mindepth 1 -delete
 	cp -a "$LAB"/pristine/* "$LAB"
 	on_all node-reset && lab_start_fabric || return
-	if $restart; then restart_slurm; fi
+	# A health check that the last test's slurm.conf had started may have written its history late.
+	if $restart; then restart_slurm && on_all 'rm -rf /run/slurm-ib /var/lib/slurm-ib'; fi
 }
