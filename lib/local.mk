@@ -5,6 +5,7 @@ noinst_LIBRARIES = $(LAYERS)
 
 lib_libbase_a_SOURCES = \
 	lib/base/arena.c lib/base/arena.h \
+	lib/base/cgroup.c lib/base/cgroup.h \
 	lib/base/child.c lib/base/child.h \
 	lib/base/clock.h \
 	lib/base/file.c lib/base/file.h \

@@ -2,12 +2,10 @@
 /* Watches a step that spans nodes, and after its last task here tells what went wrong. */
 #include <errno.h>
 #include <signal.h>
-#include <sys/socket.h>
 #include <sys/wait.h>
+#include <unistd.h>
 
-#include "lib/base/clock.h"
 #include "lib/base/hosts.h"
-#include "lib/read/watch.h"
 #include "spank/plugin.h"
 
 enum {
@@ -16,42 +14,50 @@ enum {
 	SHELL_NOT_FOUND = 127
 };
 
-/* One node speaks for the step's traffic. Under mpirun that is the node of mpirun itself. */
 void ending_prepare(struct plugin *plugin)
+{
+	plugin->stepd = getpid();
+	if (plugin->step.spans_nodes && plugin->shared &&
+	    options_mode(&plugin->options, &plugin->config) != DEVICES_NONE)
+		parking_open(&plugin->parking);
+}
+
+/* One node speaks for the step's traffic. Under mpirun that is the node of mpirun itself. */
+static void start_watcher(struct plugin *plugin)
 {
 	struct sysroot root = sysroot_at(&plugin->arena, plugin->sysroot);
 	bool speaks = plugin->node_id == 0 && !step_is_rest_of_mpirun(plugin);
-
-	if (!plugin->step.spans_nodes || !plugin->shared ||
-	    options_mode(&plugin->options, &plugin->config) == DEVICES_NONE)
-		return;
-
 	const char *nodes = job_nodes(&plugin->arena, step_environment(plugin));
-	struct watch_request request = { .measures = speaks,
+	struct watch_request request = { .node = &plugin->node,
+					 .ports = &plugin->step.offer.ports,
+					 .read_seconds = config_probe_seconds(&plugin->config),
+					 .measures = speaks,
+					 .stepd = plugin->stepd,
 					 .job_nodes = nodes,
 					 .tcp_floor = speaks && !hosts_problem(nodes)
 							      ? plugin->config.traffic_warn
 							      : UINT64_MAX };
-	watch_start(&root, &request, &plugin->watcher);
+
+	if (watch_start(&root, &request, &plugin->watcher) == 0)
+		parking_put(&plugin->parking, plugin->watcher.child.fd);
 }
 
-void ending_watch(struct plugin *plugin)
+/* A step may fail before it has tasks, and then no hook could end a watcher in time. */
+void ending_after_fork(struct plugin *plugin)
 {
-	const struct ports *ports = &plugin->step.offer.ports;
-
-	plugin->watching =
-		plugin->watcher.pid && ports->count && watch_ports(&plugin->watcher, ports) == 0;
-	/* Shut down, not closed, which under contain_spank would not reach slurmstepd's own copy.
-	 */
-	if (plugin->watcher.pid && !plugin->watching)
-		shutdown(plugin->watcher.fd, SHUT_RDWR);
+	if (++plugin->forked_tasks != plugin->local_tasks || plugin->phase != STEP_PLANNED)
+		return;
+	if (plugin->parking.is_open && plugin->step.offer.ports.count)
+		start_watcher(plugin);
+	if (plugin->options.given[OPTION_REPORT])
+		report_start(plugin);
 }
 
 void ending_note_task(struct plugin *plugin, const struct plan *plan)
 {
 	const struct ports *offered = &plugin->step.offer.ports;
 
-	if (!plugin->watching)
+	if (!plugin->shared)
 		return;
 	for (size_t i = 0; i < offered->count && i < TAKEN_BITS; i++)
 		if (ports_have(&plan->used, offered->at[i]))
@@ -83,14 +89,13 @@ static void tell(struct plugin *plugin)
 {
 	const struct ports *offered = &plugin->step.offer.ports;
 	struct arena *arena = &plugin->arena;
+	struct observation seen = watch_finish(arena, &plugin->watcher, plugin->ending.failed);
 
 	for (size_t i = 0; i < offered->count && i < TAKEN_BITS; i++)
 		if (plugin->shared->taken >> i & 1)
 			PUSH(arena, &plugin->ending.ports, offered->at[i]);
 	plugin->ending.forbade_tcp = plugin->shared->forbade_tcp;
 
-	struct observation seen = watch_finish(arena, &plugin->watcher, plugin->ending.failed,
-					       clock_now() + config_probe_seconds(&plugin->config));
 	struct findings findings = plan_ending(arena, &plugin->step, &plugin->ending, &seen);
 	log_user_findings(plugin, &findings);
 	/* A second reader would only hang as well. */
@@ -103,7 +108,8 @@ void ending_after_task(struct plugin *plugin)
 	note_exit(plugin);
 	if (++plugin->exited_tasks != plugin->local_tasks || plugin->phase != STEP_PLANNED)
 		return;
-	if (plugin->watching)
+	plugin->watcher.child.fd = parking_take(&plugin->parking);
+	if (plugin->watcher.child.fd >= 0)
 		tell(plugin);
 	if (plugin->options.given[OPTION_REPORT])
 		report_finish(plugin);

@@ -152,6 +152,13 @@ int slurm_spank_task_init_privileged(spank_t spank, int argc, char **argv)
 	return 0;
 }
 
+int slurm_spank_task_post_fork(spank_t spank, int argc, char **argv)
+{
+	(void)argc, (void)argv;
+	run(spank, ending_after_fork);
+	return 0;
+}
+
 int slurm_spank_task_init(spank_t spank, int argc, char **argv)
 {
 	(void)argc, (void)argv;
@@ -175,8 +182,7 @@ int slurm_spank_exit(spank_t spank, int argc, char **argv)
 	(void)argc, (void)argv;
 	if (plugin.phase == STEP_READING)
 		probe_abandon(&plugin.probing);
-	if (plugin.watcher.pid)
-		close(plugin.watcher.fd);
+	parking_close(&plugin.parking);
 	if (plugin.syslog)
 		close(plugin.syslog);
 	if (plugin.shared) {

@@ -5,6 +5,7 @@ spank_spank_ib_so_SOURCES = \
 	spank/hooks.c \
 	spank/log_user.c \
 	spank/network.c \
+	spank/parked_socket.c \
 	spank/plugin.h \
 	spank/report.c \
 	spank/step.c \

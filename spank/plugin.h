@@ -8,6 +8,7 @@
 #include "lib/plan/ending.h"
 #include "lib/plan/traffic.h"
 #include "lib/read/probe.h"
+#include "lib/read/watch.h"
 
 #define QUIET_VARIABLE "SLURM_IB_QUIET"
 
@@ -20,6 +21,12 @@ struct shared {
 	/* For the end: the ports that tasks have taken, as bits by their place in the offer. */
 	atomic_uint_least64_t taken;
 	atomic_bool forbade_tcp;
+};
+
+/* Where a socket waits between two hooks: see parked_socket.c. */
+struct parking {
+	bool is_open;
+	int ends[2];
 };
 
 enum step_phase {
@@ -49,9 +56,10 @@ struct plugin {
 	struct shared *shared;
 	struct meters meters;
 	bool metering;
-	uint32_t exited_tasks;
-	struct child watcher; /* its pid is 0 if there is none */
-	bool watching;
+	pid_t stepd;
+	uint32_t forked_tasks, exited_tasks;
+	struct watcher watcher;
+	struct parking parking; /* for the watcher's socket; open if the step is to be watched */
 	struct ending ending;
 	int syslog; /* a socket, or 0 */
 };
@@ -66,6 +74,7 @@ void step_end_if_stranded(struct plugin *plugin);
 void task_force_memlock(struct plugin *plugin);
 void task_apply_plan(struct plugin *plugin);
 void het_options_compare(struct plugin *plugin);
+void ending_after_fork(struct plugin *plugin);
 void ending_after_task(struct plugin *plugin);
 
 bool step_is_batch(uint32_t step_id);
@@ -83,12 +92,19 @@ struct contents submit_command_line(struct arena *arena);
 bool step_is_rest_of_mpirun(const struct plugin *plugin);
 
 void ending_prepare(struct plugin *plugin);
-void ending_watch(struct plugin *plugin);
 void ending_note_task(struct plugin *plugin, const struct plan *plan);
 void report_start(struct plugin *plugin);
 void report_finish(struct plugin *plugin);
 char *const *step_environment(const struct plugin *plugin);
 void step_change_environment(const struct plugin *plugin, const struct changes *changes);
+
+/* It must be opened in slurmstepd itself. Closing it closes a socket that still waits there. */
+void parking_open(struct parking *parking);
+/* It closes fd. */
+void parking_put(const struct parking *parking, int fd);
+/* Returns -1 if no socket waits there. */
+int parking_take(const struct parking *parking);
+void parking_close(const struct parking *parking);
 
 /* A line to the user. */
 void log_user(const char *line);

@@ -175,9 +175,6 @@ void step_plan(struct plugin *plugin)
 	plugin->step.place = job_place_of(&plugin->config, step_environment(plugin));
 	plan_step(&plugin->arena, &plugin->step);
 	plugin->phase = STEP_PLANNED;
-	ending_watch(plugin);
-	if (plugin->options.given[OPTION_REPORT])
-		report_start(plugin);
 }
 
 /* Ranks on other nodes would wait minutes in MPI's start-up for those refused here. */

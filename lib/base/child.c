@@ -37,17 +37,26 @@ static void close_from(int first)
 		close(fd);
 }
 
-static int isolate(int fd)
+/* The others stay blocked: a signal that is meant for a job's tasks may reach the child too. */
+static void allow_own_signals(void)
 {
-	static const int handled[] = { SIGALRM, SIGTERM, SIGSEGV, SIGBUS, SIGABRT, SIGPIPE };
-	sigset_t none;
+	static const int own[] = { SIGALRM, SIGSEGV, SIGBUS, SIGABRT };
+	sigset_t allowed;
 
-	for (size_t i = 0; i < LENGTH(handled); i++)
-		signal(handled[i], SIG_DFL);
-	sigemptyset(&none);
-	sigprocmask(SIG_SETMASK, &none, NULL);
+	sigemptyset(&allowed);
+	for (size_t i = 0; i < LENGTH(own); i++) {
+		signal(own[i], SIG_DFL);
+		sigaddset(&allowed, own[i]);
+	}
+	sigprocmask(SIG_UNBLOCK, &allowed, NULL);
+}
+
+static int isolate(int fd, bool ends_with_parent)
+{
+	allow_own_signals();
 	setpgid(0, 0);
-	prctl(PR_SET_PDEATHSIG, SIGKILL);
+	if (ends_with_parent)
+		prctl(PR_SET_PDEATHSIG, SIGKILL);
 
 	if (dup2(fd, CHILD_FD) < 0)
 		return -1;
@@ -63,6 +72,7 @@ static int isolate(int fd)
 struct errand {
 	int (*work)(int fd, void *context);
 	void *context;
+	bool ends_with_parent;
 };
 
 /* A lack of memory must end the child, not unwind it into its parent's work. */
@@ -76,10 +86,17 @@ static int run_errand(struct arena *arena, void *context)
 
 static int start(struct arena *arena, struct child *child, const int *ends, struct errand errand)
 {
-	pid_t pid = fork();
+	sigset_t all, before;
 
+	sigfillset(&all);
+	sigprocmask(SIG_SETMASK, &all, &before);
+
+	pid_t pid = fork();
 	if (pid == 0)
-		_exit(isolate(ends[1]) ? CANNOT_RUN : arena_run(arena, run_errand, &errand, 1));
+		_exit(isolate(ends[1], errand.ends_with_parent)
+			      ? CANNOT_RUN
+			      : arena_run(arena, run_errand, &errand, 1));
+	sigprocmask(SIG_SETMASK, &before, NULL);
 	file_close(ends[1]);
 	if (pid < 0) {
 		file_close(ends[0]);
@@ -94,8 +111,9 @@ int child_start(struct arena *arena, struct child *child, int (*work)(int fd, vo
 {
 	int ends[2];
 
-	return pipe2(ends, O_CLOEXEC) ? -1
-				      : start(arena, child, ends, (struct errand){ work, context });
+	return pipe2(ends, O_CLOEXEC)
+		       ? -1
+		       : start(arena, child, ends, (struct errand){ work, context, true });
 }
 
 int child_start_two_way(struct arena *arena, struct child *child,
@@ -105,7 +123,13 @@ int child_start_two_way(struct arena *arena, struct child *child,
 
 	return socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends)
 		       ? -1
-		       : start(arena, child, ends, (struct errand){ work, context });
+		       : start(arena, child, ends, (struct errand){ work, context, false });
+}
+
+void child_set_own_deadline(double seconds)
+{
+	/* A little later than the parent's, which can then tell a late answer from a crash. */
+	alarm(seconds > 0 ? (unsigned)seconds + 2 : 0);
 }
 
 ssize_t child_read(struct child *child, void *buffer, size_t size, double deadline)
@@ -150,12 +174,17 @@ static int reap(pid_t pid, double deadline)
 	}
 }
 
-static void end(pid_t pid)
+void child_kill(const struct child *child)
 {
 	/* Its whole group, in case it is a wrapper script. */
-	if (kill(-pid, SIGKILL))
-		kill(pid, SIGKILL);
-	reap(pid, clock_now() + reap_seconds);
+	if (kill(-child->pid, SIGKILL))
+		kill(child->pid, SIGKILL);
+}
+
+static void end(const struct child *child)
+{
+	child_kill(child);
+	reap(child->pid, clock_now() + reap_seconds);
 }
 
 int child_finish(struct child *child, double deadline)
@@ -163,7 +192,7 @@ int child_finish(struct child *child, double deadline)
 	close(child->fd);
 	int status = reap(child->pid, deadline);
 	if (status < 0 && errno == ETIMEDOUT) {
-		end(child->pid);
+		end(child);
 		errno = ETIMEDOUT;
 	}
 	return status;
@@ -172,13 +201,18 @@ int child_finish(struct child *child, double deadline)
 void child_abandon(struct child *child)
 {
 	close(child->fd);
-	end(child->pid);
+	end(child);
 }
 
 static int execute(int fd, void *context)
 {
 	char *const *argv = context;
+	sigset_t none;
 
+	signal(SIGTERM, SIG_DFL);
+	signal(SIGPIPE, SIG_DFL);
+	sigemptyset(&none);
+	sigprocmask(SIG_SETMASK, &none, NULL);
 	if (dup2(fd, STDOUT_FILENO) >= 0 && dup2(fd, STDERR_FILENO) >= 0 && close(fd) == 0)
 		execv(argv[0], argv);
 	dprintf(STDERR_FILENO, "cannot run %s: %s\n", argv[0], strerror(errno));

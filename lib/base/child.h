@@ -18,9 +18,13 @@ struct child {
 /* The child calls work with the descriptor that child_read reads, and exits with its result. */
 int child_start(struct arena *arena, struct child *child, int (*work)(int fd, void *context),
 		void *context);
-/* The same over a socket, so that the parent may also send. */
+/* The same over a socket. This child outlives its parent, and must end when the socket closes. */
 int child_start_two_way(struct arena *arena, struct child *child,
 			int (*work)(int fd, void *context), void *context);
+
+/* In a child: ends it with SIGALRM soon after this time, even if no parent waits. 0 cancels that.
+ */
+void child_set_own_deadline(double seconds);
 
 /* Returns the count read, which is less than size only at the end; or -1, maybe with ETIMEDOUT. */
 ssize_t child_read(struct child *child, void *buffer, size_t size, double deadline);
@@ -29,6 +33,8 @@ ssize_t child_read(struct child *child, void *buffer, size_t size, double deadli
 int child_finish(struct child *child, double deadline);
 /* Instead of child_finish: kills it at once. */
 void child_abandon(struct child *child);
+/* Kills it, and waits for nothing. */
+void child_kill(const struct child *child);
 
 /*
  * Runs work to its end. *output gets what it wrote, up to 64 MiB. Returns its exit status, or -1

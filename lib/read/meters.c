@@ -2,7 +2,9 @@
 /* Reads the traffic counters of ports and interfaces. */
 #include "lib/read/meters.h"
 
+#include "lib/base/cgroup.h"
 #include "lib/base/child.h"
+#include "lib/base/clock.h"
 
 #define PORT "sys/class/infiniband/%s/ports/%d"
 #define NET "sys/class/net/%s"
@@ -17,6 +19,7 @@ enum {
 struct request {
 	struct sysroot root;
 	const struct node *node;
+	double deadline;
 };
 
 static struct meter new_meter(const char *name, enum network network, uint64_t unit)
@@ -97,8 +100,11 @@ struct meters meters_read_here(struct sysroot *root, const struct node *node)
 static int send_meters(int fd, void *context)
 {
 	struct request *request = context;
-	struct meters meters = meters_read_here(&request->root, request->node);
 
+	cgroup_leave_job(request->root.arena);
+	child_set_own_deadline(request->deadline - clock_now());
+
+	struct meters meters = meters_read_here(&request->root, request->node);
 	return request->root.read_error ||
 	       file_write_all(fd, meters.at, meters.count * sizeof(*meters.at));
 }
@@ -111,7 +117,7 @@ int meters_read(const struct sysroot *root, const struct node *node, double dead
 	struct child child;
 
 	if (child_start(root->arena, &child, send_meters,
-			&(struct request){ .root = *root, .node = node }))
+			&(struct request){ *root, node, deadline }))
 		return -1;
 
 	ssize_t got = child_read(&child, received, room * sizeof(*received), deadline);

@@ -5,6 +5,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "lib/base/cgroup.h"
 #include "lib/read/stuck.h"
 
 /*
@@ -38,26 +39,41 @@ struct errand {
 
 #define BYTES(array) ((array).count * sizeof(*(array).at))
 
-/* A send may wait long for a busy parent. Only a read of the hardware may count as stuck. */
+/* A send may wait long for a busy parent. Only a read of the hardware has a deadline. */
+static int begin_reading(const struct errand *errand)
+{
+	child_set_own_deadline(config_probe_seconds(errand->request->config));
+	return stuck_announce(errand->root.arena, errand->request);
+}
+
+static void end_reading(int lock)
+{
+	child_set_own_deadline(0);
+	close(lock);
+}
+
 static int read_and_send(int fd, void *context)
 {
 	struct errand *errand = context;
 	struct header header = { 0 };
 	struct node *node = &header.node;
-	int lock = stuck_announce(errand->root.arena, errand->request);
 
+	if (errand->request->for_job)
+		cgroup_leave_job(errand->root.arena);
+
+	int lock = begin_reading(errand);
 	if (read_node(&errand->root, errand->request, node))
 		strncpy(header.read_error, errand->root.read_error, sizeof(header.read_error) - 1);
-	close(lock);
+	end_reading(lock);
 
 	int failed = file_write_all(fd, &header, sizeof(header));
 	if (*header.read_error)
 		return 0;
 #define SEND(array) failed = failed || file_write_all(fd, node->array.at, BYTES(node->array));
 	NODE_ARRAYS(SEND)
-	lock = stuck_announce(errand->root.arena, errand->request);
+	lock = begin_reading(errand);
 	read_verbs(&errand->root, errand->request->scope, node);
-	close(lock);
+	end_reading(lock);
 	SEND(ports)
 	return failed;
 }
@@ -141,14 +157,16 @@ struct probe probe_finish(struct probing *probing, double deadline)
 	bool has_sysfs = header && !from.error;
 	receive_into(&from, node.ports.at, BYTES(node.ports));
 
-	if (from.error && from.error != EPIPE) {
+	int status = 0;
+	if (from.error && from.error != EPIPE)
 		child_abandon(from.child);
-		return from.error == ETIMEDOUT ? failure(root, PROBE_TIMED_OUT,
-							 "the hardware did not answer in time")
-					       : failure(root, PROBE_FAILED, strerror(from.error));
-	}
-
-	int status = child_finish(from.child, deadline);
+	else
+		status = child_finish(from.child, deadline);
+	if (from.error == ETIMEDOUT ||
+	    (status > 0 && WIFSIGNALED(status) && WTERMSIG(status) == SIGALRM))
+		return failure(root, PROBE_TIMED_OUT, "the hardware did not answer in time");
+	if (from.error && from.error != EPIPE)
+		return failure(root, PROBE_FAILED, strerror(from.error));
 	if (header && *header->read_error)
 		return failure(root, PROBE_FAILED, header->read_error);
 	if (from.error && has_sysfs && status > 0 && WIFSIGNALED(status))

@@ -3,10 +3,10 @@
 
 #include <errno.h>
 #include <poll.h>
-#include <sys/param.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include "lib/base/cgroup.h"
 #include "lib/base/clock.h"
 #include "lib/read/link_events.h"
 #include "lib/read/meters.h"
@@ -16,31 +16,13 @@
 /* A name server that is down takes ten seconds or more to fail, for each address. */
 static const double tcp_seconds = 2;
 
-/* The parent sends the ports' names, and at the end whether the step failed. */
-struct names {
-	char of_port[64][sizeof(((struct port *)0)->name)];
-};
-
-struct errand {
+struct watch {
 	struct sysroot root;
 	const struct watch_request *request;
+	struct node watched; /* the ports whose links are watched */
+	struct link_start start;
+	struct observation seen;
 };
-
-static struct node node_of(struct sysroot *root, const struct names *names)
-{
-	struct node all = { 0 }, node = { 0 };
-
-	read_ports(root, &(struct strings){ 0 }, &all);
-	for (size_t i = 0; i < LENGTH(names->of_port); i++) {
-		const struct port *port = node_port(&all, names->of_port[i]);
-
-		if (!port)
-			continue;
-		PUSH(root->arena, &node.ports, *port);
-		node.ports.at[node.ports.count - 1].state = PORT_ACTIVE;
-	}
-	return node;
-}
 
 /* Looks grow rarer as the step goes on. All told, they get a quarter second and 1% of one CPU. */
 static double next_look(double started)
@@ -89,62 +71,71 @@ static int send_tcp(int fd, struct tcp_tally *tally, const struct watch_request 
 #define BYTES(array) ((array).count * sizeof(*(array).at))
 #define OBSERVED_ARRAYS(X) X(links) X(before) X(after)
 
-/* It sends the observation, its arrays, and last the TCP, which may have to wait for DNS. */
-static int watch(int fd, void *context)
+static int read_start(struct arena *arena, void *context)
 {
-	struct errand *errand = context;
-	const struct watch_request *request = errand->request;
-	struct sysroot *root = &errand->root;
-	struct observation seen = { 0 };
-	struct tcp_tally *tally = NULL;
-	struct names names;
+	struct watch *watch = context;
+
+	FOR_EACH (port, watch->request->ports)
+		PUSH(arena, &watch->watched.ports, **port);
+	watch->start = link_events_start(&watch->root, &watch->watched);
+	if (watch->request->measures)
+		watch->seen.before = meters_read_here(&watch->root, watch->request->node);
+	return 0;
+}
+
+static int send_observation(int fd, struct watch *watch, bool reads_log)
+{
+	struct observation *seen = &watch->seen;
+
+	link_events_finish(&watch->root, &watch->watched, &watch->start, reads_log, seen);
+	if (watch->request->measures)
+		seen->after = meters_read_here(&watch->root, watch->request->node);
+
+	int failed = watch->root.read_error || file_write_all(fd, seen, sizeof(*seen));
+#define SEND(array) failed = failed || file_write_all(fd, seen->array.at, BYTES(seen->array));
+	OBSERVED_ARRAYS(SEND)
+	return failed;
+}
+
+/*
+ * It sends one byte once the hardware has answered. At the end the parent sends whether the step
+ * failed. It then sends the observation, its arrays, and last the TCP, which may wait for DNS.
+ */
+static int watch_step(int fd, void *context)
+{
+	struct watch *watch = context;
+	const struct watch_request *request = watch->request;
+	struct arena *arena = watch->root.arena;
+	double started = clock_now();
 	bool step_failed;
 
-	if (recv(fd, &names, sizeof(names), MSG_WAITALL) != sizeof(names))
-		return 0;
+	cgroup_leave_job(arena);
+	child_set_own_deadline(request->read_seconds);
 
-	double started = clock_now();
-	struct node node = node_of(root, &names);
-	struct link_start start = link_events_start(root, &node);
-	if (request->measures) {
-		read_interfaces(root, &(struct read_request){ 0 }, &node);
-		seen.before = meters_read_here(root, &node);
-	}
-	if (request->tcp_floor != UINT64_MAX) {
-		tally = tcp_start(root->arena, getppid());
+	int failed = arena_run(arena, read_start, watch, -1);
+	child_set_own_deadline(0);
+	if (file_write_all(fd, "", 1) || failed)
+		return 1;
+
+	struct tcp_tally *tally =
+		request->tcp_floor == UINT64_MAX ? NULL : tcp_start(arena, request->stepd);
+	if (tally)
 		follow_tcp(fd, tally);
-	}
 	if (TEMP_FAILURE_RETRY(read(fd, &step_failed, 1)) != 1)
 		return 0;
+	child_set_own_deadline(request->read_seconds + tcp_seconds);
 	/* The kernel log takes milliseconds, which a short step that went well is spared. */
-	link_events_finish(root, &node, &start, step_failed || clock_now() - started > 1, &seen);
-	if (request->measures)
-		seen.after = meters_read_here(root, &node);
-
-	int failed = root->read_error || file_write_all(fd, &seen, sizeof(seen));
-#define SEND(array) failed = failed || file_write_all(fd, seen.array.at, BYTES(seen.array));
-	OBSERVED_ARRAYS(SEND)
-	return failed || (tally && send_tcp(fd, tally, request));
+	return send_observation(fd, watch, step_failed || clock_now() - started > 1) ||
+	       (tally && send_tcp(fd, tally, request));
 }
 
 int watch_start(const struct sysroot *root, const struct watch_request *request,
-		struct child *child)
+		struct watcher *watcher)
 {
-	return child_start_two_way(root->arena, child, watch, &(struct errand){ *root, request });
-}
-
-static bool send_now(const struct child *child, const void *bytes, size_t size)
-{
-	return send(child->fd, bytes, size, MSG_DONTWAIT | MSG_NOSIGNAL) == (ssize_t)size;
-}
-
-int watch_ports(struct child *child, const struct ports *ports)
-{
-	struct names names = { 0 };
-
-	for (size_t i = 0; i < ports->count && i < LENGTH(names.of_port); i++)
-		STORE(names.of_port[i], ports->at[i]->name);
-	return send_now(child, &names, sizeof(names)) ? 0 : -1;
+	*watcher =
+		(struct watcher){ .started = clock_now(), .read_seconds = request->read_seconds };
+	return child_start_two_way(root->arena, &watcher->child, watch_step,
+				   &(struct watch){ .root = *root, .request = request });
 }
 
 static bool receive(struct child *child, void *into, size_t size, double deadline)
@@ -152,21 +143,40 @@ static bool receive(struct child *child, void *into, size_t size, double deadlin
 	return child_read(child, into, size, deadline) == (ssize_t)size;
 }
 
-struct observation watch_finish(struct arena *arena, struct child *child, bool step_failed,
-				double deadline)
+static struct observation receive_observation(struct arena *arena, struct watcher *watcher)
 {
+	double deadline = clock_now() + watcher->read_seconds;
+	struct child *child = &watcher->child;
 	struct observation seen;
 	uint64_t tcp[DIRECTIONS];
 
-	if (!send_now(child, &step_failed, 1) || !receive(child, &seen, sizeof(seen), deadline))
+	/* With no first byte it hangs, or its own deadline has ended it. */
+	if (!receive(child, &(char){ 0 }, 1, deadline))
+		return (struct observation){ .is_late = clock_now() >=
+							watcher->started + watcher->read_seconds };
+	if (!receive(child, &seen, sizeof(seen), deadline))
 		return (struct observation){ .is_late = clock_now() >= deadline };
 #define RECEIVE(array)                                                                             \
-	seen.array.at = arena_alloc(arena, BYTES(seen.array), 1);                                  \
+	seen.array.at = arena_try(arena, BYTES(seen.array), 1);                                    \
 	seen.array.capacity = 0;                                                                   \
-	if (!receive(child, seen.array.at, BYTES(seen.array), deadline))                           \
+	if (!seen.array.at || !receive(child, seen.array.at, BYTES(seen.array), deadline))         \
 		return (struct observation){ 0 };
 	OBSERVED_ARRAYS(RECEIVE)
-	if (receive(child, tcp, sizeof(tcp), MIN(deadline, clock_now() + tcp_seconds)))
+	if (receive(child, tcp, sizeof(tcp), clock_now() + tcp_seconds))
 		memcpy(seen.tcp, tcp, sizeof(tcp));
+	return seen;
+}
+
+struct observation watch_finish(struct arena *arena, struct watcher *watcher, bool step_failed)
+{
+	struct child *child = &watcher->child;
+
+	send(child->fd, &step_failed, 1, MSG_DONTWAIT | MSG_NOSIGNAL);
+
+	struct observation seen = receive_observation(arena, watcher);
+	/* If its socket has closed, slurmstepd may have reaped it, and its id be another's. */
+	if (recv(child->fd, &(char){ 0 }, 1, MSG_DONTWAIT) < 0 && errno == EAGAIN)
+		child_kill(child);
+	close(child->fd);
 	return seen;
 }

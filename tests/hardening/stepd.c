@@ -163,6 +163,8 @@ int main(int argc, char **argv)
 		give_option(argv[i] + 2);
 	must_pass(slurm_spank_init_post_opt(NULL, 0, NULL));
 	must_pass(slurm_spank_user_init(NULL, 0, NULL));
+	for (rank = 0; rank < tasks; rank++)
+		must_pass(slurm_spank_task_post_fork(NULL, 0, NULL));
 	for (rank = 0; rank < tasks; rank++) {
 		int status = run_task();
 

@@ -246,12 +246,20 @@ TEST(a_silent_name_server_holds_a_steps_end_for_seconds_only)
 	int ends[2];
 
 	assert_int_equal(socketpair(AF_UNIX, SOCK_STREAM, 0, ends), 0);
+	assert_int_equal(write(ends[1], "", 1), 1);
 	assert_int_equal(write(ends[1], &sent, sizeof(sent)), sizeof(sent));
 	assert_int_equal(write(ends[1], &link, sizeof(link)), sizeof(link));
 
-	struct observation seen =
-		watch_finish(ARENA, &(struct child){ .fd = ends[0] }, false, started + 30);
+	pid_t silent = fork();
+	if (silent == 0)
+		_exit(pause());
+
+	struct observation seen = watch_finish(
+		ARENA, &(struct watcher){ .child = { silent, ends[0] }, .read_seconds = 30 },
+		false);
+	int status;
 	assert_true(clock_now() - started < 15);
+	assert_true(waitpid(silent, &status, 0) == silent && WIFSIGNALED(status));
 	assert_true(seen.links.count == 1 && seen.links.at[0].went_down);
 }
 

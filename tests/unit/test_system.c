@@ -4,10 +4,12 @@
 #include <fcntl.h>
 #include <ftw.h>
 #include <poll.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "lib/base/cgroup.h"
 #include "lib/base/child.h"
 #include "lib/base/clock.h"
 #include "lib/plan/traffic.h"
@@ -69,6 +71,40 @@ TEST(a_child_that_hangs_or_never_stops_talking_is_ended)
 	assert_int_equal(errno, ETIMEDOUT);
 	assert_int_equal(shell("yes", 600, &output), -1);
 	assert_int_equal(errno, EFBIG);
+}
+
+static int outwait_signals(int fd, void *context)
+{
+	(void)fd, (void)context;
+	raise(SIGUSR1);
+	raise(SIGTERM);
+	child_set_own_deadline(0.1);
+	return pause();
+}
+
+TEST(a_child_ignores_a_steps_signals_and_keeps_its_own_deadline)
+{
+	const char *output;
+
+	assert_int_equal(child_call(ARENA, outwait_signals, NULL, clock_now() + 600, &output),
+			 128 + SIGALRM);
+	assert_int_equal(shell("kill $$; sleep 600", 600, &output), 128 + SIGTERM);
+}
+
+TEST(a_child_leaves_a_jobs_cgroups_for_where_slurmstepd_goes)
+{
+	assert_string_equal(
+		cgroup_outside_job(ARENA, "0::/system.slice/slurmstepd.scope/job_7/step_0/slurm"),
+		"/sys/fs/cgroup/system.slice/slurmstepd.scope/system");
+	assert_string_equal(
+		cgroup_outside_job(ARENA,
+				   "0::/n1_slurmstepd.scope/s5K1KKYAYG5D00/step_batch/slurm"),
+		"/sys/fs/cgroup/n1_slurmstepd.scope/system");
+	assert_string_equal(cgroup_outside_job(ARENA, "4:cpu,cpuacct:/slurm/uid_1/job_7/step_0"),
+			    "/sys/fs/cgroup/cpu,cpuacct");
+	assert_null(cgroup_outside_job(ARENA, "0::/system.slice/slurmd.service"));
+	assert_null(cgroup_outside_job(ARENA, "1:name=systemd:/system.slice/slurmd.service"));
+	assert_null(cgroup_outside_job(ARENA, ""));
 }
 
 TEST(a_probe_whose_answer_fills_the_pipe_is_not_stuck)
@@ -216,6 +252,8 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		RUN(a_child_gives_its_output_and_status_and_has_none_of_our_descriptors),
 		RUN(a_child_that_hangs_or_never_stops_talking_is_ended),
+		RUN(a_child_ignores_a_steps_signals_and_keeps_its_own_deadline),
+		RUN(a_child_leaves_a_jobs_cgroups_for_where_slurmstepd_goes),
 		RUN(a_probe_whose_answer_fills_the_pipe_is_not_stuck),
 		RUN(a_file_over_its_limit_is_refused_and_a_failed_write_leaves_nothing),
 		RUN(no_ib_conf_means_the_defaults),

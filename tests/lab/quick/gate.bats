@@ -16,8 +16,7 @@ health_check() {
 # hang NODE FILE: a read of it never returns, even to SIGKILL, until unhang.
 hang() {
 	on "$1" ': </dev/fuse' || cannot_test 'the kernel has no FUSE'
-	cp "$BATS_TEST_DIRNAME/hung-file" "$LAB/home"
-	on "$1" "setsid /usr/bin/python3 /run/lab/home/hung-file $2 </dev/null >/dev/null 2>&1 & echo \$! >/run/hung.pid"
+	on "$1" "setsid hung-file $2 </dev/null >/dev/null 2>&1 & echo \$! >/run/hung.pid"
 	HUNG=("$@")
 	wait_for 30 on "$1" "findmnt $2 >/dev/null"
 }
