@@ -113,9 +113,9 @@ void cli_mention_denials(const struct cli *cli, const struct config *config,
 enum status cli_read_node(struct cli *cli, const struct config *config, unsigned scope,
 			  struct node *node)
 {
-	struct read_request request = {
-		.config = config, .scope = scope, .environment = environ, .read_more = read_for_job
-	};
+	struct read_request request = { .config = config,
+					.scope = scope,
+					.read_more = read_for_job };
 	double deadline = clock_now() + config_probe_seconds(config);
 	struct probe probe = probe_node(&cli->root, &request, deadline);
 

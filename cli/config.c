@@ -76,6 +76,8 @@ static void print_file(struct arena *arena, const struct config *earlier,
 		arena,
 		"Better than these minimums, so they would pass at a lesser port's speed or lanes",
 		&pinned->above_minimum);
+	if (pinned->config.written[KEY_Devices] && earlier->default_devices == DEVICES_LIBRARY)
+		puts("# Devices also steers the jobs that name no option to these ports.");
 	for (size_t key = 0; config_key_name(key); key++)
 		if (earlier->written[key] &&
 		    !text_is(earlier->written[key], pinned->config.written[key]))

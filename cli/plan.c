@@ -8,6 +8,7 @@
 #include "cli/document.h"
 #include "cli/output.h"
 #include "lib/plan/plan.h"
+#include "lib/read/library_files.h"
 
 static const char help[] =
 	"Usage: slurm-ib plan [--ib-OPTION ...] [--batch] [--task=CPUS[:GPUS] ...] [--json]\n"
@@ -121,6 +122,23 @@ static enum status fit_to_node(struct cli *cli, struct request *request, const s
 	return STATUS_OK;
 }
 
+/* In a sysroot, the user's files are sought there too. */
+static void add_settings(struct cli *cli, const struct step *step, struct request *request)
+{
+	struct sysroot root = cli->root;
+	struct library_settings settings = { 0 };
+
+	if (step->is_steered)
+		library_files_add_users(&root, environ, &settings);
+	library_files_add_sites(&root, &settings);
+	FOR_EACH (task, &request->tasks) {
+		task->settings = settings;
+		for (enum gid_variable variable = 0; variable < GID_VARIABLE_COUNT; variable++)
+			task->empty_gid[variable] = read_ports_lacking_gid(
+				&root, &step->offer.ports, plan_gid_index(task, variable));
+	}
+}
+
 static void add_task_json(struct json task, const struct plan *plan)
 {
 	struct json ports = json_add_array(task, "ports"), changes = json_add_object(task, "env");
@@ -191,6 +209,7 @@ enum status command_plan(struct cli *cli)
 	struct plans plans = { 0 };
 
 	plan_step(cli->arena, &step);
+	add_settings(cli, &step, &request);
 	FOR_EACH (task, &request.tasks) {
 		struct plan plan = plan_task(cli->arena, &step, task);
 

@@ -15,6 +15,7 @@
 #include "lib/model/config_keys.h"
 #include "lib/model/oneslurm.h"
 #include "lib/read/fabric.h"
+#include "lib/read/library_files.h"
 
 enum {
 	EVERYTHING = READ_HEALTH | READ_SIGNALS | READ_CHOICE | READ_CORES | READ_GPUS |
@@ -148,21 +149,23 @@ static void write_kernel_log(struct mirror *mirror, const struct node *node)
 		mirror_write(mirror, "dev/kmsg", lines.at);
 }
 
-static void write_site_files(struct mirror *mirror, const struct node *node)
+static void write_site_files(struct mirror *mirror)
 {
 	struct arena *arena = mirror->from.arena;
+	struct library_settings settings = { 0 };
+	struct text lines = { 0 };
 
-	FOR_EACH (first, &node->site_variables) {
-		struct text lines = { 0 };
+	library_files_add_sites(&mirror->from, &settings);
+	FOR_EACH (setting, &settings) {
+		const char *parameter = text_after(setting->name, "OMPI_MCA_");
 
-		FOR_EACH (variable, &node->site_variables) {
-			const char *parameter = text_after(variable->name, "OMPI_MCA_");
-
-			if (text_is(variable->file, first->file))
-				text_add(arena, &lines, "%s=%s\n",
-					 parameter ? parameter : variable->name, variable->value);
+		text_add(arena, &lines, "%s=%s\n", parameter ? parameter : setting->name,
+			 setting->value);
+		if (setting + 1 == settings.at + settings.count ||
+		    setting[1].source != setting->source) {
+			mirror_write(mirror, text_after(setting->source, "/"), text_string(&lines));
+			lines = (struct text){ 0 };
 		}
-		mirror_write(mirror, first->file, lines.at);
 	}
 }
 
@@ -224,7 +227,7 @@ enum status command_snapshot(struct cli *cli)
 		write_gpu_paths(&mirror, &node);
 		write_addresses(&mirror, &node);
 		write_kernel_log(&mirror, &node);
-		write_site_files(&mirror, &node);
+		write_site_files(&mirror);
 		write_oneslurm(&mirror, &config);
 		if (fabric_snapshot(cli->arena, &node))
 			mirror_write(&mirror, FABRIC_FILE, fabric_snapshot(cli->arena, &node));

@@ -8,7 +8,7 @@ $(man_MANS): docs/man/%: docs/man/%.in Makefile
 
 command_tests += tests/command/manual.bats
 
-dist_doc_DATA = LICENSE README.md
+dist_doc_DATA = LICENSE NEWS.md README.md
 guidesdir = $(docdir)/docs
 dist_guides_DATA = \
 	docs/fabric.md \

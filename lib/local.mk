@@ -29,6 +29,7 @@ lib_libmodel_a_SOURCES = \
 	lib/model/gids.h \
 	lib/model/ipoib.c lib/model/ipoib.h \
 	lib/model/key_table.h \
+	lib/model/library_settings.h \
 	lib/model/meter.h \
 	lib/model/names.c lib/model/names.h \
 	lib/model/nearness.c lib/model/nearness.h \
@@ -54,6 +55,7 @@ lib_libread_a_SOURCES = \
 	lib/read/interfaces.c \
 	lib/read/job.c \
 	lib/read/kmsg.c \
+	lib/read/library_files.c lib/read/library_files.h \
 	lib/read/link_events.c lib/read/link_events.h \
 	lib/read/linkage.c \
 	lib/read/links.c \
@@ -66,7 +68,6 @@ lib_libread_a_SOURCES = \
 	lib/read/ports.c \
 	lib/read/probe.c lib/read/probe.h \
 	lib/read/read.c lib/read/read.h \
-	lib/read/site.c \
 	lib/read/stuck.c lib/read/stuck.h \
 	lib/read/survey.c lib/read/survey.h \
 	lib/read/tcp.c lib/read/tcp.h \
@@ -83,9 +84,10 @@ lib_libplan_a_SOURCES = \
 	lib/plan/ending.c lib/plan/ending.h \
 	lib/plan/fence.c \
 	lib/plan/hca_list.c lib/plan/hca_list.h \
+	lib/plan/job_nodes.c lib/plan/job_nodes.h \
 	lib/plan/memlock.c lib/plan/memlock.h \
+	lib/plan/openmpi_ban.c \
 	lib/plan/plan.h \
-	lib/plan/rdma_nodes.c lib/plan/rdma_nodes.h \
 	lib/plan/stack_ipoib.c \
 	lib/plan/stack_libfabric.c \
 	lib/plan/stack_nccl.c \

@@ -1,42 +1,54 @@
 /* SPDX-License-Identifier: MIT */
 /* Watches a step that spans nodes, and after its last task here tells what went wrong. */
-#include <errno.h>
-#include <signal.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include "lib/base/hosts.h"
 #include "spank/plugin.h"
 
 enum {
-	TAKEN_BITS = 64,
-	SHELL_CANNOT_RUN = 126,
-	SHELL_NOT_FOUND = 127
+	TAKEN_BITS = 64
 };
+
+/* Ray and its kin start one step on each node. Those on the job's last node speak for them all. */
+static bool is_watched(struct plugin *plugin)
+{
+	return plugin->step.spans_nodes ||
+	       (plugin->job_spans_nodes &&
+		job_ends_here(&plugin->arena, &plugin->config, step_environment(plugin)));
+}
+
+/*
+ * One node speaks for a step's TCP: the last, since the first often holds only a scheduler. For
+ * the daemons of an mpirun that has ranks of its own, the script that runs it speaks.
+ */
+static bool speaks_for_tcp(struct plugin *plugin)
+{
+	return plugin->is_script ||
+	       (plugin->step.mpirun == MPIRUN_HAS_NO_RANKS &&
+		job_step_ends_here(&plugin->arena, &plugin->config, step_environment(plugin)));
+}
 
 void ending_prepare(struct plugin *plugin)
 {
 	plugin->stepd = getpid();
-	if (plugin->step.spans_nodes && plugin->shared &&
-	    options_mode(&plugin->options, &plugin->config) != DEVICES_NONE)
+	if (plugin->shared && options_mode(&plugin->options, &plugin->config) != DEVICES_NONE &&
+	    is_watched(plugin))
 		parking_open(&plugin->parking);
 }
 
-/* One node speaks for the step's traffic. Under mpirun that is the node of mpirun itself. */
 static void start_watcher(struct plugin *plugin)
 {
 	struct sysroot root = sysroot_at(&plugin->arena, plugin->sysroot);
-	bool speaks = plugin->node_id == 0 && !step_is_rest_of_mpirun(plugin);
 	const char *nodes = job_nodes(&plugin->arena, step_environment(plugin));
+	bool speaks = speaks_for_tcp(plugin) && !hosts_problem(nodes);
 	struct watch_request request = { .node = &plugin->node,
 					 .ports = &plugin->step.offer.ports,
 					 .read_seconds = config_probe_seconds(&plugin->config),
 					 .measures = speaks,
 					 .stepd = plugin->stepd,
 					 .job_nodes = nodes,
-					 .tcp_floor = speaks && !hosts_problem(nodes)
-							      ? plugin->config.traffic_warn
-							      : UINT64_MAX };
+					 .tcp_floor = speaks ? plugin->config.traffic_warn
+							     : UINT64_MAX };
 
 	if (watch_start(&root, &request, &plugin->watcher) == 0)
 		parking_put(&plugin->parking, plugin->watcher.child.fd);
@@ -49,7 +61,7 @@ void ending_after_fork(struct plugin *plugin)
 		return;
 	if (plugin->parking.is_open && plugin->step.offer.ports.count)
 		start_watcher(plugin);
-	if (plugin->options.given[OPTION_REPORT])
+	if (plugin->options.given[OPTION_REPORT] && !plugin->step.is_unread)
 		report_start(plugin);
 }
 
@@ -62,18 +74,6 @@ void ending_note_task(struct plugin *plugin, const struct plan *plan)
 	for (size_t i = 0; i < offered->count && i < TAKEN_BITS; i++)
 		if (ports_have(&plan->used, offered->at[i]))
 			plugin->shared->taken |= UINT64_C(1) << i;
-	if (plan->forbids_tcp)
-		plugin->shared->forbade_tcp = true;
-}
-
-/* It was cancelled; or it was not found, or not executable, as Slurm and shells say it. */
-static bool is_plain_failure(int status)
-{
-	int signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
-	int code = WIFEXITED(status) ? WEXITSTATUS(status) : 0;
-
-	return signal == SIGINT || signal == SIGTERM || signal == SIGKILL || code == ENOENT ||
-	       code == EACCES || code == SHELL_CANNOT_RUN || code == SHELL_NOT_FOUND;
 }
 
 static void note_exit(struct plugin *plugin)
@@ -82,7 +82,6 @@ static void note_exit(struct plugin *plugin)
 
 	spank_get_item(plugin->spank, S_TASK_EXIT_STATUS, &status);
 	plugin->ending.failed |= status != 0;
-	plugin->ending.has_other_cause |= is_plain_failure(status);
 }
 
 static void tell(struct plugin *plugin)
@@ -94,7 +93,6 @@ static void tell(struct plugin *plugin)
 	for (size_t i = 0; i < offered->count && i < TAKEN_BITS; i++)
 		if (plugin->shared->taken >> i & 1)
 			PUSH(arena, &plugin->ending.ports, offered->at[i]);
-	plugin->ending.forbade_tcp = plugin->shared->forbade_tcp;
 
 	struct findings findings = plan_ending(arena, &plugin->step, &plugin->ending, &seen);
 	log_user_findings(plugin, &findings);

@@ -119,7 +119,7 @@ int slurm_spank_init_post_opt(spank_t spank, int argc, char **argv)
 	case S_CTX_ALLOCATOR:
 		run(spank, network_pass_on);
 		run(spank, het_options_compare);
-		run(spank, submit_record_allocation);
+		run(spank, submit_prepare_allocation);
 		break;
 	case S_CTX_REMOTE:
 		if (run(spank, recover_options) == 0)

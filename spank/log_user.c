@@ -32,12 +32,25 @@ static bool claim(struct shared *shared, const struct finding *finding)
 	return true;
 }
 
+/*
+ * Each part of a heterogeneous step has a node 0, and only a task's SLURM_NODEID counts through
+ * them all. But a later part alone may have GPUs, or be refused.
+ */
+static bool speaks_for_step(const struct plugin *plugin, const struct finding *finding)
+{
+	const char *node_id = environment_get(step_environment(plugin), "SLURM_NODEID");
+
+	return plugin->node_id == 0 &&
+	       (plugin->is_script || !node_id || text_is(node_id, "0") ||
+		finding->severity == SEVERITY_CRITICAL || finding->id == FINDING_TLS_NO_GPU);
+}
+
 void log_user_findings(struct plugin *plugin, const struct findings *findings)
 {
 	const char *node = plugin->config.node_name;
 
 	FOR_EACH (finding, findings) {
-		if ((finding->whole_step && plugin->node_id != 0) ||
+		if ((finding->whole_step && !speaks_for_step(plugin, finding)) ||
 		    !claim(plugin->shared, finding))
 			continue;
 		syslog_finding(plugin, finding);

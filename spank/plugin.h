@@ -20,7 +20,6 @@ struct shared {
 	atomic_bool strands_others;
 	/* For the end: the ports that tasks have taken, as bits by their place in the offer. */
 	atomic_uint_least64_t taken;
-	atomic_bool forbade_tcp;
 };
 
 /* Where a socket waits between two hooks: see parked_socket.c. */
@@ -30,9 +29,9 @@ struct parking {
 };
 
 enum step_phase {
-	STEP_SETUP_FAILED, /* setup_error says why, unless memory ran out */
+	STEP_UNPLANNED, /* memory ran out, or it has no tasks */
 	STEP_READING,
-	STEP_READ,
+	STEP_PREPARED, /* the node is read, or setup_error says why it is not */
 	STEP_PLANNED,
 };
 
@@ -47,7 +46,9 @@ struct plugin {
 	enum step_phase phase;
 	struct findings setup_error;
 	uint32_t job_id, step_id, nodes, node_id, local_tasks;
-	bool is_quiet;
+	bool is_script; /* a batch script, or the shell of an interactive step */
+	bool job_spans_nodes;
+	bool is_quiet; /* its warnings go only to the log */
 	const char *command;
 	struct config config;
 	struct probing probing;
@@ -65,7 +66,7 @@ struct plugin {
 };
 
 /* Each of these is the body of a hook, and may run out of memory: see arena.h. */
-void submit_record_allocation(struct plugin *plugin);
+void submit_prepare_allocation(struct plugin *plugin);
 void submit_choose_fence(struct plugin *plugin);
 void submit_pass_on_quiet(struct plugin *plugin);
 void step_prepare(struct plugin *plugin);
@@ -88,8 +89,10 @@ const char *network_of_task(struct plugin *plugin);
 /* NUL-separated words; none if they cannot be read. */
 struct contents submit_command_line(struct arena *arena);
 
-/* Whether it is a step of mpirun's daemons, with mpirun's own node not among them. */
-bool step_is_rest_of_mpirun(const struct plugin *plugin);
+/* What salloc's shell shares with a task: this process's limits, and the libraries' files. */
+struct memlock task_memlock(char *const *environment);
+int task_raise_memlock(const struct memlock *memlock);
+void task_read_settings(struct plugin *plugin, struct task *task);
 
 void ending_prepare(struct plugin *plugin);
 void ending_note_task(struct plugin *plugin, const struct plan *plan);

@@ -24,10 +24,12 @@ void report_finish(struct plugin *plugin)
 	struct meters after;
 
 	if (plugin->metering && read_meters(plugin, &after) == 0)
-		line = traffic_report(&plugin->arena, &plugin->meters, &after,
-				      plugin->step.spans_nodes ? plan_remedy_for_tcp(&plugin->step)
-							       : NULL,
-				      &findings);
+		line = traffic_report(
+			&plugin->arena, &plugin->meters, &after,
+			plugin->step.spans_nodes
+				? plan_remedy_for_traffic(&plugin->arena, &plugin->step)
+				: NULL,
+			&findings);
 	log_user(text_format(&plugin->arena, "%s%s: %s", plugin->config.node_name,
 			     step_is_batch(plugin->step_id) ? ", whole script" : "", line));
 	log_user_findings(plugin, &findings);

@@ -28,15 +28,6 @@ bool step_is_batch(uint32_t step_id)
 	return step_id == SLURM_BATCH_SCRIPT;
 }
 
-bool step_is_rest_of_mpirun(const struct plugin *plugin)
-{
-	const char *count = environment_get(step_environment(plugin), "SLURM_JOB_NUM_NODES");
-	uint64_t job_nodes;
-
-	return is_openmpi_daemon(plugin->command) && count &&
-	       number_parse(count, &job_nodes) == 0 && plugin->nodes < job_nodes;
-}
-
 char *const *step_environment(const struct plugin *plugin)
 {
 	char **environment = NULL;
@@ -68,19 +59,49 @@ static void describe_step(struct plugin *plugin)
 	spank_get_item(plugin->spank, S_JOB_ARGV, &argc, &argv);
 	plugin->command = text_format(&plugin->arena, "%s", argc > 0 && argv[0] ? argv[0] : "");
 
-	bool is_script =
+	plugin->is_script =
 		step_is_batch(plugin->step_id) || plugin->step_id == SLURM_INTERACTIVE_STEP;
-	plugin->step.batch = is_script || is_launcher_daemon(plugin->command);
-
-	/* S_JOB_NNODES counts only one part of a heterogeneous step. */
-	const char *count = environment_get(step_environment(plugin),
-					    plugin->step.batch ? "SLURM_JOB_NUM_NODES"
-							       : "SLURM_STEP_NUM_NODES");
-	plugin->step.spans_nodes = plugin->nodes > 1 || (count && !text_is(count, "1"));
-	if (is_script)
+	plugin->step.batch = plugin->is_script || is_launcher_daemon(plugin->command);
+	if (plugin->is_script)
 		plugin->node_id = 0;
-	plugin->is_quiet = environment_get(step_environment(plugin), QUIET_VARIABLE);
-	spank_unsetenv(plugin->spank, QUIET_VARIABLE);
+}
+
+/* Open MPI's mpirun starts its own node's ranks itself, if that node is one of the job's. */
+static enum mpirun_ranks ranks_beside_mpirun(const struct plugin *plugin,
+					     const struct environment *environment)
+{
+	const char *count = environment_get(environment->inherited, "SLURM_JOB_NUM_NODES");
+	uint64_t job_nodes;
+
+	if (!is_openmpi_daemon(plugin->command) || !count || number_parse(count, &job_nodes) ||
+	    plugin->nodes >= job_nodes)
+		return MPIRUN_HAS_NO_RANKS;
+	return environment_is_ours(environment, OMPI_MCA_pml) ? MPIRUN_LIFTED_BAN : MPIRUN_KEPT_BAN;
+}
+
+static bool names_an_option(const struct plugin *plugin)
+{
+	for (enum option_id id = 0; id < OPTION_COUNT; id++)
+		if (plugin->options.given[id])
+			return true;
+	return false;
+}
+
+/* It needs the node's name from the configuration, and the environment as the step inherited it. */
+static void describe_job(struct plugin *plugin, const struct environment *environment)
+{
+	/* S_JOB_NNODES counts only one part of a heterogeneous step. */
+	const char *count = environment_get(environment->inherited, "SLURM_STEP_NUM_NODES");
+	bool step_spans_nodes =
+		plugin->nodes > 1 || (!plugin->is_script && count && !text_is(count, "1"));
+
+	plugin->job_spans_nodes =
+		step_spans_nodes || job_has_other_nodes(&plugin->config, environment->inherited);
+	plugin->step.spans_nodes = plugin->step.batch ? plugin->job_spans_nodes : step_spans_nodes;
+	plugin->step.mpirun = ranks_beside_mpirun(plugin, environment);
+	/* A job on one node has no use for InfiniBand, unless it says so. */
+	plugin->is_quiet = environment_get(environment->inherited, QUIET_VARIABLE) ||
+			   (!plugin->job_spans_nodes && !names_an_option(plugin));
 }
 
 void step_note_setup_error(struct plugin *plugin, enum finding_id id, const char *what,
@@ -124,24 +145,22 @@ void step_prepare(struct plugin *plugin)
 	/* Slurm's PMIx plugin reads this next, and must not find another node's ports. */
 	struct environment environment =
 		environment_cleaned(&plugin->arena, step_environment(plugin));
+	describe_job(plugin, &environment);
 	plan_fence(&environment, &plugin->options, &plugin->config);
 	step_change_environment(plugin, &environment.changes);
+	spank_unsetenv(plugin->spank, QUIET_VARIABLE);
 
 	if (!configured && !text_is(plugin->options.given[OPTION_DEVICES], "none"))
 		step_note_setup_error(plugin, FINDING_CONFIG_INVALID, "ib.conf cannot be used",
 				      error);
-	if (plugin->setup_error.count)
+	plugin->phase = STEP_PREPARED;
+	if (plugin->setup_error.count ||
+	    (options_mode(&plugin->options, &plugin->config) == DEVICES_NONE &&
+	     !plugin->options.given[OPTION_REPORT]))
 		return;
-
-	if (options_mode(&plugin->options, &plugin->config) == DEVICES_NONE &&
-	    !plugin->options.given[OPTION_REPORT]) {
-		plugin->phase = STEP_READ;
-		return;
-	}
 	plugin->probing =
 		probe_start(&root, &(struct read_request){ &plugin->config, scope_of(plugin),
 							   .keeps_state = true, .for_job = true,
-							   .environment = step_environment(plugin),
 							   .read_more = read_for_job });
 	plugin->phase = STEP_READING;
 	ending_prepare(plugin);
@@ -149,26 +168,26 @@ void step_prepare(struct plugin *plugin)
 
 static void await_node(struct plugin *plugin)
 {
-	plugin->phase = STEP_SETUP_FAILED;
+	plugin->phase = STEP_UNPLANNED;
 
 	struct probe probe =
 		probe_finish(&plugin->probing, clock_now() + config_probe_seconds(&plugin->config));
 	plugin->node = probe.node;
-	if (probe.outcome == PROBE_OK)
-		plugin->phase = STEP_READ;
-	else
+	if (probe.outcome != PROBE_OK)
 		step_note_setup_error(plugin,
 				      probe.outcome == PROBE_TIMED_OUT ? FINDING_PROBE_TIMEOUT
 								       : FINDING_PROBE_FAILED,
 				      "this node could not be read", probe.problem);
+	plugin->phase = STEP_PREPARED;
 }
 
 void step_plan(struct plugin *plugin)
 {
 	if (plugin->phase == STEP_READING)
 		await_node(plugin);
-	if (plugin->phase != STEP_READ)
+	if (plugin->phase != STEP_PREPARED)
 		return;
+	plugin->step.is_unread = plugin->setup_error.count;
 	plugin->step.config = &plugin->config;
 	plugin->step.node = &plugin->node;
 	plugin->step.options = &plugin->options;

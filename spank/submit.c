@@ -30,25 +30,54 @@ static void apply(const struct changes *changes)
 	}
 }
 
-/* A batch step records its own options. The shell of salloc is no step, so it is done here. */
-void submit_record_allocation(struct plugin *plugin)
-{
-	struct environment environment = environment_from(&plugin->arena, environ);
-
-	if (text_is(program_invocation_short_name, "salloc"))
-		environment_record_allocation(&environment, &plugin->options);
-	apply(&environment.changes);
-}
-
 /* A bad ib.conf leaves the defaults here. It is for the nodes to complain. */
-void submit_choose_fence(struct plugin *plugin)
+static void load_config(struct plugin *plugin)
 {
-	struct environment environment = environment_from(&plugin->arena, environ);
 	struct sysroot root = sysroot_at(&plugin->arena, plugin->sysroot);
 	const char *error;
 
 	config_load(&root, &(struct config_source){ .path = plugin->config_path }, &plugin->config,
 		    &error);
+}
+
+/* The job has no nodes yet, so RDMANodes vouches for them only if it is "all". */
+static void prepare_shell_for_mpirun(struct plugin *plugin, struct environment *environment)
+{
+	const struct config *config = &plugin->config;
+	struct memlock memlock = task_memlock(NULL);
+	struct task shell = { .environment = environ, .memlock = &memlock };
+
+	plugin->step = (struct step){ .config = config,
+				      .node = &plugin->node,
+				      .options = &plugin->options,
+				      .place = text_is(config->rdma_nodes, ALL_HOSTS) ? JOB_WITHIN
+										      : JOB_OUTSIDE,
+				      .is_unread = true };
+	plan_step(&plugin->arena, &plugin->step);
+	task_read_settings(plugin, &shell);
+	if (plan_allocation(&plugin->step, &shell, environment) &&
+	    memlock_is_raised(config, &memlock))
+		task_raise_memlock(&memlock);
+}
+
+/* A batch step records its own options. The shell of salloc is no step, so it is done here. */
+void submit_prepare_allocation(struct plugin *plugin)
+{
+	struct environment environment = environment_from(&plugin->arena, environ);
+
+	if (!text_is(program_invocation_short_name, "salloc"))
+		return;
+	load_config(plugin);
+	environment_record_allocation(&environment, &plugin->options);
+	prepare_shell_for_mpirun(plugin, &environment);
+	apply(&environment.changes);
+}
+
+void submit_choose_fence(struct plugin *plugin)
+{
+	struct environment environment = environment_from(&plugin->arena, environ);
+
+	load_config(plugin);
 	plan_fence(&environment, &plugin->options, &plugin->config);
 	apply(&environment.changes);
 }

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "lib/plan/task_gpus.h"
+#include "lib/read/library_files.h"
 #include "lib/read/openmpi.h"
 #include "lib/read/read.h"
 #include "spank/plugin.h"
@@ -18,7 +19,7 @@ enum {
 void task_force_memlock(struct plugin *plugin)
 {
 	if (plugin->phase == STEP_PLANNED && plugin->config.memlock == MEMLOCK_FORCE &&
-	    plugin->step.offer.ports.count)
+	    (plugin->step.offer.ports.count || plugin->step.is_unread))
 		setrlimit(RLIMIT_MEMLOCK, &(struct rlimit){ RLIM_INFINITY, RLIM_INFINITY });
 }
 
@@ -53,15 +54,57 @@ static struct numbers own_gpus(const struct sysroot *root, const struct node *no
 	return task_gpus(root->arena, node, environment, reachable);
 }
 
-static struct task describe_task(struct plugin *plugin, struct memlock *memlock)
+struct memlock task_memlock(char *const *environment)
+{
+	struct rlimit limit = { RLIM_INFINITY, RLIM_INFINITY };
+
+	getrlimit(RLIMIT_MEMLOCK, &limit);
+	return (struct memlock){ limit.rlim_cur, limit.rlim_max,
+				 environment_get(environment, MEMLOCK_VARIABLE) };
+}
+
+int task_raise_memlock(const struct memlock *memlock)
+{
+	return setrlimit(RLIMIT_MEMLOCK, &(struct rlimit){ memlock->hard, memlock->hard });
+}
+
+/* The home directory may be on a server that is slow or down, so it is read only where it counts.
+ */
+void task_read_settings(struct plugin *plugin, struct task *task)
+{
+	struct sysroot root = sysroot_at(&plugin->arena, plugin->sysroot);
+	struct sysroot live = sysroot_at(&plugin->arena, NULL);
+
+	if (plugin->step.is_steered || options_steer(&plugin->options, &plugin->config))
+		library_files_add_users(&live, task->environment, &task->settings);
+	library_files_add_sites(&root, &task->settings);
+}
+
+/* One task is enough to look at the program, unless the answer may refuse or concern this node. */
+static bool looks_at_program(const struct plugin *plugin, const struct task *task)
+{
+	const struct step *step = &plugin->step;
+	bool has_pml = environment_get(task->environment, "OMPI_MCA_pml");
+
+	if (step->kind != STEP_PLAIN && task->memlock->hard < plugin->config.memlock_min)
+		return true;
+	if (step->kind == STEP_REQUIRED && (has_pml || step->mpirun == MPIRUN_KEPT_BAN))
+		return true;
+	return plugin->node_id == 0 && (has_pml || task->placement.rank == 0);
+}
+
+static struct task describe_task(struct plugin *plugin, const struct memlock *memlock)
 {
 	struct arena *arena = &plugin->arena;
 	struct sysroot root = sysroot_at(arena, plugin->sysroot);
-	struct task task = { .environment = step_environment(plugin) };
-	struct rlimit limit;
+	struct task task = { .memlock = memlock };
 
 	spank_get_item(plugin->spank, S_TASK_ID, &task.placement.rank);
 	task.network = network_of_task(plugin);
+	task.environment = step_environment(plugin);
+	if (plugin->step.mode == DEVICES_NONE)
+		return task;
+	task_read_settings(plugin, &task);
 	if (!plugin->step.offer.ports.count)
 		return task;
 
@@ -73,36 +116,12 @@ static struct task describe_task(struct plugin *plugin, struct memlock *memlock)
 	FOR_EACH (port, &plugin->step.offer.ports)
 		if (read_may_open(&root, *port))
 			PUSH(arena, &task.denied, *port);
-	if (getrlimit(RLIMIT_MEMLOCK, &limit) == 0) {
-		*memlock = (struct memlock){ limit.rlim_cur, limit.rlim_max,
-					     environment_get(task.environment, MEMLOCK_VARIABLE) };
-		task.memlock = memlock;
-	}
-	/* One task is enough to look at the program, unless all must judge the user's pml alike. */
-	bool all_look = environment_get(task.environment, "OMPI_MCA_pml") &&
-			(plugin->node_id == 0 || plugin->step.kind == STEP_REQUIRED);
-	if (plugin->step.spans_nodes &&
-	    (all_look || (plugin->node_id == 0 && task.placement.rank == 0)))
+	for (enum gid_variable variable = 0; variable < GID_VARIABLE_COUNT; variable++)
+		task.empty_gid[variable] = read_ports_lacking_gid(&root, &plugin->step.offer.ports,
+								  plan_gid_index(&task, variable));
+	if (plugin->step.spans_nodes && looks_at_program(plugin, &task))
 		task.openmpi_pml = openmpi_pml_of(&root, plugin->command, task.environment);
 	return task;
-}
-
-static bool steers_nccl(const struct plan *plan)
-{
-	FOR_EACH (change, &plan->changes)
-		if (change->value && text_is(change->name, variable_name(NCCL_IB_HCA)))
-			return true;
-	return false;
-}
-
-/* The home directory may be on a slow server, so its nccl.conf is read only where it counts. */
-static struct plan make_plan(struct plugin *plugin, struct task *task)
-{
-	struct plan plan = plan_task(&plugin->arena, &plugin->step, task);
-
-	task->has_nccl_file = (task->has_gpu || plugin->step.batch) && steers_nccl(&plan) &&
-			      nccl_file_names_ports(&plugin->arena, task->environment);
-	return task->has_nccl_file ? plan_task(&plugin->arena, &plugin->step, task) : plan;
 }
 
 static void explain(struct plugin *plugin, const struct plan *plan)
@@ -135,18 +154,16 @@ static void enforce(struct plugin *plugin, const struct findings *findings)
 
 void task_apply_plan(struct plugin *plugin)
 {
-	struct memlock memlock = { 0 };
-
-	if (plugin->phase != STEP_PLANNED) {
-		if (!plugin->setup_error.count)
-			step_note_setup_error(plugin, FINDING_PROBE_FAILED,
-					      "this node could not be read", strerror(ENOMEM));
-		enforce(plugin, &plugin->setup_error);
+	if (plugin->phase != STEP_PLANNED && !plugin->setup_error.count)
+		step_note_setup_error(plugin, FINDING_PROBE_FAILED, "this node could not be read",
+				      strerror(ENOMEM));
+	enforce(plugin, &plugin->setup_error);
+	if (plugin->phase != STEP_PLANNED)
 		return;
-	}
 
+	struct memlock memlock = task_memlock(step_environment(plugin));
 	struct task task = describe_task(plugin, &memlock);
-	struct plan plan = make_plan(plugin, &task);
+	struct plan plan = plan_task(&plugin->arena, &plugin->step, &task);
 
 	enforce(plugin, &plan.findings);
 	if (plugin->options.given[OPTION_VERBOSE])
@@ -154,7 +171,6 @@ void task_apply_plan(struct plugin *plugin)
 	step_change_environment(plugin, &plan.changes);
 	ending_note_task(plugin, &plan);
 	/* Slurm would put the submit host's limit back after this hook. */
-	if (plan.raise_memlock &&
-	    setrlimit(RLIMIT_MEMLOCK, &(struct rlimit){ memlock.hard, memlock.hard }) == 0)
+	if (plan.raise_memlock && task_raise_memlock(&memlock) == 0)
 		spank_unsetenv(plugin->spank, MEMLOCK_VARIABLE);
 }

@@ -14,6 +14,7 @@ unit_tests += \
 	tests/unit/test_hosts \
 	tests/unit/test_lives \
 	tests/unit/test_memlock \
+	tests/unit/test_openmpi_ban \
 	tests/unit/test_system \
 	tests/unit/test_text \
 	tests/unit/test_traffic
@@ -25,7 +26,8 @@ case_files = \
 	tests/cases/field-health.toml \
 	tests/cases/field-jobs.toml \
 	tests/cases/health.toml \
-	tests/cases/ports.toml
+	tests/cases/ports.toml \
+	tests/cases/steps.toml
 command_tests += \
 	tests/command/baseline.bats \
 	tests/command/config.bats \

@@ -92,7 +92,7 @@ const char *reply_mention(struct arena *arena, const char *output, const char *w
 
 const char *ask_variable(const struct stack_facts *facts, const char *name)
 {
-	const struct site_variable *site = node_site_variable(&facts->probe.node, name);
+	const struct library_setting *site = library_settings_find(&facts->site_settings, name);
 	const char *own = facts->live ? getenv(name) : NULL;
 
 	return own || !site ? own : site->value;

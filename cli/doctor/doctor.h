@@ -6,6 +6,7 @@
 #pragma once
 
 #include "lib/health/history.h"
+#include "lib/model/library_settings.h"
 #include "lib/model/pool.h"
 #include "lib/read/probe.h"
 
@@ -73,6 +74,7 @@ struct stack_facts {
 	const char *config_error;   /* then the defaults stand in */
 	const char *config_writers; /* who but root may write ib.conf, or NULL */
 	struct probe probe;
+	struct library_settings site_settings;
 	struct history history;
 	struct findings health; /* see fabric_health */
 	struct pool pool;

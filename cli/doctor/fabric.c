@@ -10,6 +10,7 @@
 #include "lib/health/judge.h"
 #include "lib/model/config_keys.h"
 #include "lib/read/fabric.h"
+#include "lib/read/library_files.h"
 
 enum {
 	OPEN_TO_ALL = S_IROTH | S_IWOTH
@@ -68,6 +69,7 @@ void fabric_read(struct sysroot *root, struct stack_facts *facts)
 
 	facts->probe = probe_node(root, &request, deadline);
 	fabric_ask(root, &request, &facts->probe.node, deadline);
+	library_files_add_sites(root, &facts->site_settings);
 	facts->history = memory_recall(root->arena, &facts->config, &node->facts);
 	facts->pool = pool_of(root->arena, &facts->config, node);
 	facts->uverbs = arena_alloc(root->arena, node->ports.count, sizeof(*facts->uverbs));

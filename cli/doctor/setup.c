@@ -9,6 +9,7 @@
 
 #include "cli/doctor/ask.h"
 #include "cli/doctor/slurm.h"
+#include "lib/model/candidates.h"
 
 #define PROLOG "slurm-ib-prolog"
 #define NHC_CONF "/etc/nhc/nhc.conf"
@@ -225,6 +226,28 @@ static void judge_health_check(const struct stack_facts *facts, struct layer *la
 		     slurm_value(arena, facts, states));
 }
 
+/* Left to themselves, UCX and NCCL may take any port that works. */
+static void advise_steering(const struct stack_facts *facts, struct layer *layer)
+{
+	const struct node *node = &facts->probe.node;
+	struct ports others = { 0 };
+
+	if (facts->config_error || config_steers(&facts->config) || !facts->pool.ports.count ||
+	    facts->pool.rivals.count || candidates_are_in_container(node))
+		return;
+	FOR_EACH (port, &node->ports)
+		if (port_is_open_to_libraries(port) && !ports_have(&facts->pool.ports, port))
+			PUSH(layer->arena, &others, port);
+	if (others.count)
+		finding_add(
+			layer->arena, &layer->findings, SEVERITY_INFO, FINDING_STEERING_OFF,
+			"DefaultDevices",
+			"a job that names no option may also take %s, which may be for storage "
+			"or the front end; DefaultDevices=auto in ib.conf keeps jobs off those, "
+			"but a task that gets one port then does not stripe over several",
+			ports_format(layer->arena, &others));
+}
+
 void setup_judge(const struct stack_facts *facts, struct layer *layer)
 {
 	if (facts->config_error)
@@ -238,6 +261,7 @@ void setup_judge(const struct stack_facts *facts, struct layer *layer)
 		PUSH(layer->arena, &layer->findings, *warning);
 	SUM_UP(layer,
 	       facts->config_error ? "the defaults stood in for ib.conf" : "ib.conf is valid");
+	advise_steering(facts, layer);
 	if (facts->config.oneslurm_denied)
 		SKIP(layer, "OneSlurm's settings, which only root may read");
 	if (!facts->live) {

@@ -48,6 +48,7 @@ struct pass {
 	const struct member *members; /* by rank */
 	int size;
 	struct pairs pairs;
+	bool has_devices_option; /* the step already names --ib-devices */
 };
 
 struct passes {

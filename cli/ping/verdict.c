@@ -55,6 +55,12 @@ struct court {
 	bool one_node;
 };
 
+static const char *remedy_for(const struct court *court, enum fault fault)
+{
+	return fault == TOOK_TCP && court->pass->has_devices_option ? "run slurm-ib doctor there"
+								    : faults[fault].remedy;
+}
+
 /* One node's record, for one fault. */
 struct tally {
 	int pairs, faulty;
@@ -194,7 +200,7 @@ static void blame_nodes(const struct court *court, enum fault fault, struct tall
 				    "%d of its %d pairs %s, as %s; %s", tally->faulty, tally->pairs,
 				    faults[fault].seen,
 				    describe(court->arena, tally->blamed_for, fault),
-				    faults[fault].remedy);
+				    remedy_for(court, fault));
 }
 
 /* Where neither end is worse, it may be a link between them, or every node: one finding for all. */
@@ -222,7 +228,7 @@ static void blame_the_rest(const struct court *court, enum fault fault, const st
 						      : text_join(court->arena, &names, ","),
 			    "%d of %zu pairs %s, as %s; %s", count, court->pass->pairs.count,
 			    faults[fault].seen, describe(court->arena, first, fault),
-			    faults[fault].remedy);
+			    remedy_for(court, fault));
 }
 
 /* Many ranks of a node, and many passes, would say the same. */

@@ -7,6 +7,7 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "cli/ping/pairing.h"
 #include "cli/ping/ports.h"
@@ -14,6 +15,7 @@
 #include "cli/ucx/measure.h"
 #include "cli/ucx/watchdog.h"
 #include "lib/base/clock.h"
+#include "lib/plan/variables.h"
 
 struct run {
 	struct cli *cli;
@@ -229,6 +231,7 @@ static void run_pass(struct run *run, struct report *report)
 	}
 	if (!run->judges)
 		return;
+	pass.has_devices_option = environment_names_devices(environ);
 	verdict_judge(run->arena, &pass, run->options->min_gbps, &report->findings);
 	PUSH(run->arena, &run->judged, pass);
 	FOR_EACH (pair, &pass.pairs)

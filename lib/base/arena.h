@@ -44,9 +44,9 @@ void *arena_grow(struct arena *arena, void *items, size_t count, size_t *capacit
 	} while (0)
 
 /* Declares item as a pointer to each element in turn. */
-/* NOLINTBEGIN(bugprone-macro-parentheses): __auto_type takes a bare name */
+/* NOLINTBEGIN(bugprone-macro-parentheses): a declaration takes a bare name */
 #define FOR_EACH(item, array)                                                                      \
-	for (__auto_type item = (array)->at;                                                       \
+	for (__typeof__(*(array)->at) *item = (array)->at;                                         \
 	     (array)->count && item < (array)->at + (array)->count; item++)
 /* NOLINTEND(bugprone-macro-parentheses) */
 

@@ -120,6 +120,28 @@ bool hosts_match(const char *list, const char *name)
 	return false;
 }
 
+const char *hosts_last(struct arena *arena, const char *list)
+{
+	struct text name = { 0 };
+	struct range range = { 0 };
+
+	for (const char *at = list; *at;) {
+		size_t plain = strcspn(at, "[, \t");
+
+		text_add(arena, &name, "%.*s", (int)plain, at);
+		at += plain;
+		if (*at == '[') {
+			while (*at != ']' && scan_range(&at, &range) == 0)
+				;
+			text_add(arena, &name, "%0*" PRIu64, range.width, range.last);
+			at++;
+		} else if (*(at += strspn(at, separators))) {
+			name.length = 0;
+		}
+	}
+	return text_string(&name);
+}
+
 /* Replaces each stem by itself with each number of the brackets at *cursor. */
 static int multiply(struct arena *arena, const char **cursor, size_t limit, struct strings *stems)
 {

@@ -35,6 +35,23 @@ static enum exclusion exclusion_of(const struct config *config, const struct nod
 	return CANDIDATE;
 }
 
+/* The host of those containers has the physical function's interface. */
+bool candidates_are_in_container(const struct node *node)
+{
+	FOR_EACH (foreign, &node->ports) {
+		bool is_host = false;
+
+		if (foreign->exclusion != EXCLUDED_CONTAINER)
+			continue;
+		FOR_EACH (port, &node->ports)
+			is_host |= !port->is_virtual_function && *port->interface &&
+				   port_shares_card(port, foreign);
+		if (!is_host)
+			return true;
+	}
+	return false;
+}
+
 void candidates_mark(const struct config *config, struct node *node)
 {
 	FOR_EACH (port, &node->ports)

@@ -193,6 +193,14 @@ const char *config_baseline_dir(const struct config *config)
 		       : config->baseline_dir;
 }
 
+bool config_steers(const struct config *config)
+{
+	if (config->default_devices != DEVICES_LIBRARY)
+		return config->default_devices != DEVICES_NONE;
+	return config->devices.count || config->exclude_devices.count ||
+	       config->written[KEY_Stacks] || config->rdma_nodes || config_is_rdma_only(config);
+}
+
 bool config_is_rdma_only(const struct config *config)
 {
 	return config->tcp_fallback == UNSET ? config->oneslurm_infiniband : !config->tcp_fallback;

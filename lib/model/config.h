@@ -28,6 +28,7 @@ enum device_mode {
 	DEVICES_CPU,
 	DEVICES_ALL,
 	DEVICES_NONE,
+	DEVICES_LIBRARY, /* only as DefaultDevices */
 	DEVICES_LIST,
 	DEVICES_MAP,
 };
@@ -93,6 +94,8 @@ struct config_source {
 int config_parse(struct arena *arena, const struct config_source *source, const char *text,
 		 struct config *config, const char **error);
 
+/* Whether the site asks that a step which names no option be steered. */
+bool config_steers(const struct config *config);
 /* Whether a step that names no option is denied TCP. */
 bool config_is_rdma_only(const struct config *config);
 struct store config_state_store(struct arena *arena, const struct config *config);

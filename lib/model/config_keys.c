@@ -18,7 +18,7 @@ enum {
 	COUNT_MAX = 1000000
 };
 
-const char *const device_mode_words[] = { "auto", "cpu", "all", "none", NULL };
+const char *const device_mode_words[] = { "auto", "cpu", "all", "none", "library", NULL };
 
 struct config config_defaults(void)
 {

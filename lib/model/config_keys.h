@@ -18,5 +18,5 @@ const char *config_key_set(struct arena *arena, struct config *config, int key, 
 const char *config_parse_stacks(struct arena *arena, const char *value, unsigned *stacks);
 const char *config_parse_patterns(struct arena *arena, const char *value, struct strings *patterns);
 
-/* The words for enum device_mode, up to DEVICES_NONE, and then NULL. */
+/* The words for enum device_mode, up to DEVICES_LIBRARY, and then NULL. */
 extern const char *const device_mode_words[];

@@ -67,7 +67,6 @@ enum finding_trait {
 	ROW(NODE_UNHEALTHY, "node-unhealthy", NODE, 0) \
 	ROW(NO_USABLE_PORT, "no-usable-port", NODE, 0) \
 	ROW(LINK_TROUBLE, "link-trouble", PORT, 0) \
-	ROW(TCP_FORBIDDEN, "tcp-forbidden", NODE, 0) \
 	ROW(TRAFFIC_ON_ETHERNET, "traffic-on-ethernet", NODE, 0) \
 	/* slurm-ib doctor */ \
 	ROW(ACS_ON, "acs-on", PORT, 0) \
@@ -91,6 +90,7 @@ enum finding_trait {
 	ROW(REGISTER_FAILED, "register-failed", PORT, 0) \
 	ROW(REQUEUE_HELD, "requeue-held", SETTING, 0) \
 	ROW(SLURMD_MEMLOCK, "slurmd-memlock", SETTING, 0) \
+	ROW(STEERING_OFF, "steering-off", SETTING, 0) \
 	ROW(UCX_FAILED, "ucx-failed", SETTING, 0) \
 	ROW(UCX_NO_RDMA, "ucx-no-rdma", SETTING, 0) \
 	ROW(UVERBS_DENIED, "uverbs-denied", PORT, 0) \

@@ -11,7 +11,7 @@
 	ROW(ExcludeDevices, struct strings, exclude_devices, unwanted, { 0 }) \
 	ROW(LinkLayer, enum link_layer, link_layer, link_layer, LINK_INFINIBAND) \
 	/* Jobs */ \
-	ROW(DefaultDevices, enum device_mode, default_devices, device_mode, DEVICES_AUTO) \
+	ROW(DefaultDevices, enum device_mode, default_devices, device_mode, DEVICES_LIBRARY) \
 	ROW(TCPFallback, int, tcp_fallback, no_yes, UNSET) \
 	ROW(Stacks, unsigned, stacks, stacks, STACK_UCX | STACK_OPENMPI) \
 	ROW(RDMANodes, const char *, rdma_nodes, hosts, NULL) \

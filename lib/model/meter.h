@@ -46,7 +46,7 @@ struct observation {
 	struct {
 		ARRAY_OF(struct link_events);
 	} links;
-	struct meters before, after; /* on the step's first node only */
+	struct meters before, after; /* only where TCP is watched */
 	uint64_t tcp[DIRECTIONS];    /* its own bytes, to and from the job's other nodes */
 	bool is_late;		     /* a read hung, so nothing else is known */
 };

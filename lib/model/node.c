@@ -23,6 +23,12 @@ bool port_may_work(const struct port *port)
 	return (port_is_active(port) || port->state == PORT_UNKNOWN) && port->opens != NO;
 }
 
+bool port_is_open_to_libraries(const struct port *port)
+{
+	return port_is_active(port) && port_may_work(port) &&
+	       (port_is_candidate(port) || port->exclusion == EXCLUDED_LINK_LAYER);
+}
+
 bool port_shares_card(const struct port *a, const struct port *b)
 {
 	return *a->physical &&
@@ -206,14 +212,6 @@ const struct interface *node_interface(const struct node *node, const char *name
 	FOR_EACH (interface, &node->interfaces)
 		if (text_is(interface->name, name))
 			return interface;
-	return NULL;
-}
-
-const struct site_variable *node_site_variable(const struct node *node, const char *name)
-{
-	FOR_EACH (variable, &node->site_variables)
-		if (text_is(variable->name, name))
-			return variable;
 	return NULL;
 }
 

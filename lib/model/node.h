@@ -10,7 +10,6 @@
 #include "lib/base/number.h"
 #include "lib/model/cable.h"
 #include "lib/model/config.h"
-#include "lib/model/gids.h"
 
 enum {
 	NO_NUMA = -1,
@@ -123,7 +122,6 @@ struct port {
 	struct cable cable;
 	enum answer opens; /* through libibverbs */
 	char open_problem[160];
-	bool gid_is_empty[GID_VARIABLE_COUNT]; /* the entry that the job picks; see job.c */
 
 	char firmware[64];
 	int pcie_width;
@@ -148,7 +146,8 @@ struct interface {
 	int port; /* an index into the node's ports, or NO_PORT */
 	enum answer is_up, carrier;
 	bool is_bridge;
-	bool has_address; /* IPv4 or IPv6, and not link-local */
+	bool stays_on_node; /* a bridge with no physical interface under it, such as docker0 */
+	bool has_address;   /* IPv4 or IPv6, and not link-local */
 };
 
 struct address {
@@ -173,13 +172,6 @@ struct gpu {
 	char uuid[48];
 	char file[32];	 /* "nvidia3" or "dri/renderD128", in /dev */
 	int slurm_index; /* its place in Slurm's device list, or -1 if that is not known */
-};
-
-/* A variable that the site has set in the configuration file of UCX, Open MPI or NCCL. */
-struct site_variable {
-	char name[48];
-	char file[64];
-	char value[2048];
 };
 
 enum card_event_kind {
@@ -236,10 +228,7 @@ struct node {
 	} cpus;
 	struct {
 		ARRAY_OF(struct gpu);
-	} gpus; /* in PCI order */
-	struct {
-		ARRAY_OF(struct site_variable);
-	} site_variables;
+	} gpus;				/* in PCI order */
 	struct card_events card_events; /* the last of each kind for each function, oldest first */
 };
 
@@ -252,6 +241,8 @@ bool port_is_active(const struct port *port);
 bool port_is_active_candidate(const struct port *port);
 /* It is not known to be down or broken. */
 bool port_may_work(const struct port *port);
+/* It works, and UCX or NCCL may take it unasked. ib.conf has not excluded it by name. */
+bool port_is_open_to_libraries(const struct port *port);
 bool port_shares_card(const struct port *a, const struct port *b);
 /* Whether two ports are SR-IOV functions of one physical port. */
 bool port_shares_link(const struct port *a, const struct port *b);
@@ -284,7 +275,6 @@ const char *ports_format(struct arena *arena, const struct ports *ports);
 /* These return NULL if there is none. */
 const struct port *node_port(const struct node *node, const char *name);
 const struct interface *node_interface(const struct node *node, const char *name);
-const struct site_variable *node_site_variable(const struct node *node, const char *name);
 
 /* The index of the NUMA node with this id, or NO_NUMA. */
 int node_numa_index(const struct node *node, int id);

@@ -38,7 +38,7 @@ static const char *set_devices(struct arena *arena, struct options *options, con
 	bool is_map = strncasecmp(*value, map_prefix, strlen(map_prefix)) == 0;
 
 	options->patterns = (struct strings){ 0 };
-	for (enum device_mode mode = 0; device_mode_words[mode]; mode++) {
+	for (enum device_mode mode = 0; mode <= DEVICES_NONE; mode++) {
 		if (strcasecmp(*value, device_mode_words[mode]) == 0) {
 			options->mode = mode;
 			*value = device_mode_words[mode];
@@ -100,18 +100,28 @@ const char *options_set(struct arena *arena, struct options *options, enum optio
 	return NULL;
 }
 
-enum device_mode options_mode(const struct options *options, const struct config *config)
+bool options_choose(const struct options *options)
 {
 	const char *const *given = options->given;
 
-	if (given[OPTION_DEVICES])
+	return given[OPTION_DEVICES] || given[OPTION_REQUIRE] || given[OPTION_RAILS] ||
+	       given[OPTION_TLS] || given[OPTION_STACKS];
+}
+
+enum device_mode options_mode(const struct options *options, const struct config *config)
+{
+	if (options->given[OPTION_DEVICES])
 		return options->mode;
-	/* Where the site makes it opt-in, an option that needs ports opts in. */
-	if (config->default_devices == DEVICES_NONE &&
-	    (given[OPTION_REQUIRE] || given[OPTION_RAILS] || given[OPTION_TLS] ||
-	     given[OPTION_STACKS]))
+	if (config->default_devices == DEVICES_LIBRARY ||
+	    (config->default_devices == DEVICES_NONE && options_choose(options)))
 		return DEVICES_AUTO;
 	return config->default_devices;
+}
+
+bool options_steer(const struct options *options, const struct config *config)
+{
+	return options_mode(options, config) != DEVICES_NONE &&
+	       (options_choose(options) || config_steers(config));
 }
 
 bool options_insist(const struct options *options)
@@ -139,5 +149,6 @@ unsigned options_stacks(const struct options *options, const struct config *conf
 
 bool options_leave_nccl_open(const struct options *options, const struct config *config)
 {
-	return !config->written[KEY_Stacks] && !(options_stacks(options, config) & STACK_NCCL);
+	return options_steer(options, config) && !config->written[KEY_Stacks] &&
+	       !(options_stacks(options, config) & STACK_NCCL);
 }

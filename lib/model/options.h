@@ -42,7 +42,11 @@ enum step_kind {
 const char *options_set(struct arena *arena, struct options *options, enum option_id id,
 			const char *value);
 
-/* How ports are chosen, once the site's default is taken into account. */
+/* Whether an option chooses something, as all but --ib-verbose and --ib-report do. */
+bool options_choose(const struct options *options);
+/* Whether the step or the site has asked that the libraries' variables be set. */
+bool options_steer(const struct options *options, const struct config *config);
+/* How ports are chosen, once the site's default is taken into account. Never DEVICES_LIBRARY. */
 enum device_mode options_mode(const struct options *options, const struct config *config);
 /* Whether the step names --ib-devices or --ib-require, and so is refused without a port. */
 bool options_insist(const struct options *options);

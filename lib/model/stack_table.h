@@ -7,10 +7,11 @@
 
 /* clang-format off */
 #define STACK_TABLE(ROW, V) \
-	ROW(UCX, ucx, V(UCX_NET_DEVICES) V(UCX_TLS) V(UCX_WARN_INVALID_CONFIG)) \
+	ROW(UCX, ucx, V(UCX_NET_DEVICES) V(UCX_TLS) V(UCX_WARN_INVALID_CONFIG) \
+	    V(UCX_SOCKADDR_TLS_PRIORITY)) \
 	ROW(OPENMPI, openmpi, V(OMPI_MCA_pml) V(OMPI_MCA_osc) \
 	    V(OMPI_MCA_opal_common_ucx_devices) V(OMPI_MCA_opal_common_ucx_tls) \
-	    V(OMPI_MCA_btl_openib_if_include)) \
+	    V(OMPI_MCA_btl_openib_if_include) V(MPI_UCX_TLS) V(MPI_UCX_NET_DEVICES)) \
 	ROW(NCCL, nccl, V(NCCL_IB_HCA)) \
 	ROW(LIBFABRIC, libfabric, V(PSM3_NIC) V(FI_VERBS_DEVICE_NAME) V(FI_PROVIDER)) \
 	ROW(NVSHMEM, nvshmem, V(NVSHMEM_HCA_LIST)) \

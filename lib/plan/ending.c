@@ -56,17 +56,18 @@ static void judge_tcp(struct arena *arena, const struct step *step, const uint64
 	uint64_t least = step->config->traffic_warn;
 	bool required = step->kind == STEP_REQUIRED;
 
-	if (tcp[SENT] <= least || tcp[RECEIVED] <= least ||
+	if ((tcp[SENT] <= least && tcp[RECEIVED] <= least) ||
 	    (tcp[SENT] + tcp[RECEIVED]) / FAR_MORE < rdma ||
 	    ((step->stacks & STACK_IPOIB) && !required))
 		return;
 	finding_add(arena, findings, required ? SEVERITY_CRITICAL : SEVERITY_WARNING,
 		    FINDING_TRAFFIC_ON_ETHERNET, "node",
-		    "this %s sent %s to its other nodes and received %s over TCP, while RDMA moved "
+		    "this %s sent %s to %s other nodes and received %s over TCP, while RDMA moved "
 		    "%s; %s",
 		    step->batch ? "job" : "step", number_format_size(arena, tcp[SENT]),
+		    step->spans_nodes ? "its" : "the job's",
 		    number_format_size(arena, tcp[RECEIVED]), number_format_size(arena, rdma),
-		    plan_remedy_for_tcp(step));
+		    plan_remedy_for_traffic(arena, step));
 }
 
 struct findings plan_ending(struct arena *arena, const struct step *step,
@@ -81,17 +82,7 @@ struct findings plan_ending(struct arena *arena, const struct step *step,
 			"the hardware did not answer at the step's end, so a card may have hung "
 			"during it; an administrator can see more with slurm-ib check");
 	judge_links(arena, step, ending, seen, &findings);
-	if (rdma == NO_COUNT)
-		return findings;
-	judge_tcp(arena, step, seen->tcp, rdma, &findings);
-	/* A script fails for too many other reasons. */
-	if (ending->forbade_tcp && ending->failed && !ending->has_other_cause && !rdma &&
-	    !step->batch && !findings.count)
-		finding_add(
-			arena, &findings, SEVERITY_WARNING, FINDING_TCP_FORBIDDEN, "node",
-			"this step allowed no TCP, and failed before any RDMA; if it could not "
-			"connect, its UCX may lack verbs, its container /dev/infiniband, or its "
-			"nodes a common fabric: --ib-devices=none lets it use TCP")
-			->whole_step = true;
+	if (rdma != NO_COUNT)
+		judge_tcp(arena, step, seen->tcp, rdma, &findings);
 	return findings;
 }

@@ -6,10 +6,8 @@
 #include "lib/plan/plan.h"
 
 struct ending {
-	struct ports ports; /* those that its tasks here were given */
-	bool forbade_tcp;
-	bool failed;	      /* a task here did, or was ended by a signal */
-	bool has_other_cause; /* its status says that the network is not to blame */
+	struct ports ports; /* those that its tasks here may have used */
+	bool failed;	    /* a task here did, or was ended by a signal */
 };
 
 struct findings plan_ending(struct arena *arena, const struct step *step,

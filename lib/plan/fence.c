@@ -22,7 +22,6 @@ void plan_fence(struct environment *environment, const struct options *options,
 		options_insist(options) ||
 		(some_node_may_lift_ban(config) && options_mode(options, config) != DEVICES_NONE);
 
-	if ((chosen_by_srun || may_take_ucx) &&
-	    !environment_preset(environment, NULL, SLURM_PMIX_FENCE).value)
+	if ((chosen_by_srun || may_take_ucx) && !environment_users(environment, SLURM_PMIX_FENCE))
 		environment_set(environment, SLURM_PMIX_FENCE, "ring");
 }

@@ -58,7 +58,7 @@ static bool leaves(const struct hca_list *list, const struct port *port)
 
 /* A prefix such as "mlx5" is meant as one. The whole name of a device is not. */
 static void warn_of_longer_names(const struct stacks *stacks, const char *variable,
-				 struct hca_list list)
+				 struct preset preset, struct hca_list list)
 {
 	const struct node *node = stacks->step->node;
 	struct hca_list whole = { 0 };
@@ -76,17 +76,22 @@ static void warn_of_longer_names(const struct stacks *stacks, const char *variab
 		if (port_may_work(port) && names(&whole, port, false) && !names(&list, port, true))
 			PUSH(stacks->arena, &strays, port);
 	if (strays.count)
-		finding_add(stacks->arena, stacks->findings, SEVERITY_WARNING,
-			    FINDING_DEVICES_TOO_MANY, variable,
-			    "%s also %s %s, as NCCL takes each name for a prefix; start it with %s",
-			    variable, list.negated ? "excludes" : "matches",
-			    ports_format(stacks->arena, &strays), list.negated ? "^=" : "=")
-			->whole_step = true;
+		finding_add(
+			stacks->arena, stacks->findings, SEVERITY_WARNING, FINDING_DEVICES_TOO_MANY,
+			variable,
+			"%s%s%s also %s %s, as NCCL takes each name for a prefix; start it with %s",
+			variable, preset.source ? " in " : "", preset.source ? preset.source : "",
+			list.negated ? "excludes" : "matches", ports_format(stacks->arena, &strays),
+			list.negated ? "^=" : "=")
+			->whole_step = !preset.is_sites;
 }
 
 void hca_list_judge(const struct stacks *stacks, enum variable variable, enum gid_variable gid)
 {
-	const char *name = variable_name(variable), *value = stacks_users(stacks, variable);
+	const char *name = variable_name(variable);
+	struct preset preset = stacks_preset(stacks, variable);
+	/* NCCL's files are there for every job, and matter only to one with a GPU. */
+	const char *value = preset.source && !stacks->task->has_gpu ? NULL : preset.value;
 	struct ports own = { 0 };
 	bool leaves_any = false;
 
@@ -102,10 +107,10 @@ void hca_list_judge(const struct stacks *stacks, enum variable variable, enum gi
 	if (value && !leaves_any)
 		finding_add(stacks->arena, stacks->findings, stacks_miss_rdma(stacks),
 			    FINDING_DEVICES_UNUSABLE, name,
-			    "%s=%s leaves no working port of this node; unset it, or name %s", name,
-			    text_quoted(stacks->arena, value),
+			    "%s leaves no working port of this node; %s, or name %s",
+			    stacks_describe(stacks, name, preset), stacks_removal(preset),
 			    ports_format(stacks->arena, &stacks->step->offer.ports));
 	else if (!list.exact)
-		warn_of_longer_names(stacks, name, list);
+		warn_of_longer_names(stacks, name, preset, list);
 	stacks_judge_gid(stacks, gid, &own);
 }

@@ -3,14 +3,33 @@
 
 #include "lib/base/number.h"
 
+/* A 'U' before the number means that the user asked for it with --propagate. */
+static bool was_asked_for(const struct memlock *limits)
+{
+	return limits->propagated && *limits->propagated == 'U';
+}
+
+bool memlock_is_raised(const struct config *config, const struct memlock *limits)
+{
+	return !was_asked_for(limits) &&
+	       (config->memlock == MEMLOCK_RAISE || config->memlock == MEMLOCK_FORCE);
+}
+
+bool memlock_is_low_everywhere(const struct config *config, const struct memlock *limits)
+{
+	uint64_t sent;
+
+	return config->memlock != MEMLOCK_OFF && !memlock_is_raised(config, limits) &&
+	       limits->propagated &&
+	       number_parse(limits->propagated + was_asked_for(limits), &sent) == 0 &&
+	       sent < config->memlock_min;
+}
+
 struct memlock_verdict memlock_judge(struct arena *arena, const struct config *config,
 				     const struct memlock *limits, bool required,
 				     struct findings *findings)
 {
-	/* A 'U' before the number means that the user asked for it with --propagate. */
-	bool asked = limits->propagated && *limits->propagated == 'U';
-	bool raise =
-		!asked && (config->memlock == MEMLOCK_RAISE || config->memlock == MEMLOCK_FORCE);
+	bool asked = was_asked_for(limits), raise = memlock_is_raised(config, limits);
 	uint64_t sent, limit = raise ? limits->hard : limits->soft;
 
 	/* Slurm caps a limit that is too high, unless it was asked for: then it changes nothing. */

@@ -17,6 +17,10 @@ struct memlock_verdict {
 	bool low;
 };
 
+/* Whether the soft limit is to be lifted to the hard one. */
+bool memlock_is_raised(const struct config *config, const struct memlock *limits);
+/* Whether the job brings a low limit from its submit host, and so has it on every node. */
+bool memlock_is_low_everywhere(const struct config *config, const struct memlock *limits);
 /* Adds memlock-low if the limit stays too low: critical if that refuses the step. */
 struct memlock_verdict memlock_judge(struct arena *arena, const struct config *config,
 				     const struct memlock *limits, bool required,

@@ -2,15 +2,23 @@
 /* What each task gets on this node: ports, variables and findings. Nothing is read here. */
 #pragma once
 
+#include "lib/model/gids.h"
 #include "lib/plan/choose.h"
+#include "lib/plan/job_nodes.h"
 #include "lib/plan/memlock.h"
-#include "lib/plan/rdma_nodes.h"
 #include "lib/plan/variables.h"
 
 /* The ports that a step may draw from. */
 struct offer {
 	struct ports ports;
 	struct chooser chooser;
+};
+
+/* For a step of mpirun's daemons: what the ranks beside mpirun itself, outside the step, have. */
+enum mpirun_ranks {
+	MPIRUN_HAS_NO_RANKS, /* or this is any other step */
+	MPIRUN_KEPT_BAN,
+	MPIRUN_LIFTED_BAN,
 };
 
 struct step {
@@ -20,17 +28,20 @@ struct step {
 	bool batch; /* or anything else that may start mpirun, or is started by it */
 	bool spans_nodes;
 	enum job_place place;
+	enum mpirun_ranks mpirun;
+	bool is_unread; /* the node or ib.conf could not be read, so the node is empty */
 
 	/* plan_step fills in the rest. */
 	enum device_mode mode;
 	enum step_kind kind;
 	unsigned stacks;
+	bool is_steered; /* if not, the libraries' variables are only judged */
 	struct offer offer;
 	struct {
 		ARRAY_OF(struct offer);
 	} map;		     /* for map_hca, an offer for each entry */
 	const char *why_not; /* if the offer is empty */
-	bool is_ambiguous;   /* it is empty, as the fabric is */
+	bool is_ambiguous;   /* the fabric is, so a step that keeps TCP is not steered */
 	struct findings findings;
 };
 
@@ -42,24 +53,35 @@ struct task {
 	const struct memlock *memlock; /* NULL to leave memlock out */
 	/* If this is Open MPI across nodes, the value of "pml" in its files; else NULL. */
 	const char *openmpi_pml;
-	bool has_nccl_file;  /* the user's own nccl.conf names ports */
+	struct library_settings settings;
+	struct ports empty_gid[GID_VARIABLE_COUNT]; /* the ports where that index is empty */
 	const char *network; /* what was given to Slurm's --network, or NULL */
 };
 
 struct plan {
 	struct ports ports;
-	struct ports used; /* the same, unless the user's own list decides */
+	struct ports used; /* the same, unless the library or the user's own list decides */
 	const char *why;
 	struct changes changes;
 	struct findings findings; /* the step's too; a critical one refuses the task */
 	bool raise_memlock;
-	bool forbids_tcp;
 };
 
 void plan_step(struct arena *arena, struct step *step);
 struct plan plan_task(struct arena *arena, const struct step *step, const struct task *task);
-/* What a step that took TCP can do about it. */
+/* What an MPI or UCX program that takes TCP can do about it, beyond what the step has done. */
 const char *plan_remedy_for_tcp(const struct step *step);
+/* The same for traffic of any program. */
+const char *plan_remedy_for_traffic(struct arena *arena, const struct step *step);
+/* The index that the task's variable or file picks in a RoCE port's GID table, or -1. */
+int plan_gid_index(const struct task *task, enum gid_variable variable);
+
+/*
+ * salloc's shell is no step, but mpirun starts ranks from it if it is on one of the job's nodes.
+ * Lifts Open MPI's ban there, where every node is sure to do so too. Returns whether it did.
+ */
+bool plan_allocation(const struct step *step, const struct task *shell,
+		     struct environment *environment);
 
 /*
  * Gives a step that may have Open MPI's ban lifted on any node the ring fence of Slurm's PMIx

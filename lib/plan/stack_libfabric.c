@@ -33,7 +33,7 @@ static bool allows_only_tcp(struct arena *arena, const char *value)
 static void judge_providers(const struct stacks *stacks, const char *name, const char *value)
 {
 	if (value && allows_only_tcp(stacks->arena, value))
-		stacks_warn_of_tcp(stacks, name, value, "libfabric");
+		stacks_warn_of_tcp(stacks, name, (struct preset){ .value = value }, "libfabric");
 }
 
 /* Whether a device's name, whole or as a prefix, would also take a port that is not the task's. */
@@ -79,7 +79,7 @@ void stack_libfabric(struct stacks *stacks)
 	const char *intels = environment_get(stacks->task->environment, "I_MPI_OFI_PROVIDER");
 	struct strings devices = { 0 };
 
-	judge_providers(stacks, "FI_PROVIDER", stacks_users(stacks, FI_PROVIDER));
+	judge_providers(stacks, "FI_PROVIDER", stacks_preset(stacks, FI_PROVIDER).value);
 	judge_providers(stacks, "I_MPI_OFI_PROVIDER", intels);
 	stacks_judge_gid(stacks, GID_LIBFABRIC, &stacks->ports);
 	if (!(stacks->step->stacks & STACK_LIBFABRIC))

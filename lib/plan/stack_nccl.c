@@ -1,7 +1,9 @@
 /* SPDX-License-Identifier: MIT */
 /* NCCL and RCCL. */
+#include <stdlib.h>
 #include <strings.h>
 
+#include "lib/model/nearness.h"
 #include "lib/plan/hca_list.h"
 
 enum {
@@ -31,11 +33,40 @@ static bool pool_is_the_better_part(const struct step *step)
 	return outside > 0 && inside > outside;
 }
 
+/* Whether some GPU has no port of the pool among its nearest. One that ib.conf excludes is no rail.
+ */
+static bool pool_lacks_a_rail(struct arena *arena, const struct step *step)
+{
+	const struct node *node = step->node;
+	struct ports active = { 0 };
+
+	FOR_EACH (port, &node->ports)
+		if (port_is_open_to_libraries(port))
+			PUSH(arena, &active, port);
+	FOR_EACH (gpu, &node->gpus) {
+		struct ports nearest = nearest_to_gpu(arena, node, gpu, &active);
+		bool is_served = false;
+
+		FOR_EACH (port, &nearest)
+			is_served |= ports_have(&step->offer.ports, *port);
+		if (!is_served)
+			return true;
+	}
+	return false;
+}
+
+/* NCCL numbers its devices after it has filtered them, and these two refer to all of them. */
+static bool list_would_harm(const struct stacks *stacks)
+{
+	return stacks_is_set(stacks, "NCCL_GRAPH_FILE") ||
+	       stacks_is_set(stacks, "NCCL_NET_FORCE_MERGE") ||
+	       pool_lacks_a_rail(stacks->arena, stacks->step);
+}
+
+/* As NCCL reads a number: what follows it does not count. */
 static bool is_switched_on(const char *value)
 {
-	uint64_t number;
-
-	return number_parse(value, &number) == 0 && number;
+	return strtoll(value, NULL, 0) != 0;
 }
 
 static bool is_socket(const char *value)
@@ -43,22 +74,14 @@ static bool is_socket(const char *value)
 	return strcasecmp(value, "Socket") == 0;
 }
 
-/* The site's file is there for every job, and matters only to one with a GPU. */
+/* NCCL's files are there for every job, and matter only to one with a GPU. */
 static bool warn_if(const struct stacks *stacks, const char *name, bool (*means_tcp)(const char *))
 {
-	const char *value = environment_get(stacks->task->environment, name);
-	const struct site_variable *site = node_site_variable(stacks->step->node, name);
+	struct preset preset = stacks_setting(stacks, name);
 
-	if (value && means_tcp(value))
-		stacks_warn_of_tcp(stacks, name, value, "NCCL");
-	else if (value || !site || !stacks->task->has_gpu || !means_tcp(site->value))
+	if (!preset.value || !means_tcp(preset.value) || (preset.source && !stacks->task->has_gpu))
 		return false;
-	else if (stacks_are_judged(stacks))
-		finding_add(stacks->arena, stacks->findings, stacks_miss_rdma(stacks),
-			    FINDING_STACK_NO_RDMA, name,
-			    "%s=%s in /%s keeps NCCL on TCP between nodes; a variable of that name "
-			    "overrides it",
-			    name, text_quoted(stacks->arena, site->value), site->file);
+	stacks_warn_of_tcp(stacks, name, preset, "NCCL");
 	return true;
 }
 
@@ -77,9 +100,10 @@ void stack_nccl(struct stacks *stacks)
 	bool needs_steering = stacks->task->has_gpu && !step->batch &&
 			      options_leave_nccl_open(step->options, step->config) &&
 			      pool_is_the_better_part(step);
+	bool asked = options_insist(step->options) || (step->options->stacks & STACK_NCCL);
 
 	judge_variables(stacks);
-	if (!((step->stacks & STACK_NCCL) || needs_steering) || stacks->task->has_nccl_file)
+	if (!((step->stacks & STACK_NCCL) || needs_steering) || (!asked && list_would_harm(stacks)))
 		return;
 	if (ports.count > NCCL_PORTS_MAX)
 		ports.count = NCCL_PORTS_MAX;

@@ -3,14 +3,10 @@
  * UCX_NET_DEVICES and UCX_TLS are a pair: setting one must never strand the other. An option beats
  * the user's variable, which beats the site's default.
  */
+#include "lib/model/nearness.h"
 #include "lib/model/ucx_tls.h"
 #include "lib/plan/stacks.h"
 #include "lib/plan/ucx_devices.h"
-
-static struct preset preset_of(const struct stacks *stacks, enum variable variable)
-{
-	return environment_preset(stacks->environment, stacks->step->node, variable);
-}
 
 static bool option_rules(const struct stacks *stacks, enum option_id option, enum variable variable)
 {
@@ -21,20 +17,21 @@ static bool option_rules(const struct stacks *stacks, enum option_id option, enu
 static const char *describe(const struct stacks *stacks, enum variable variable,
 			    struct preset preset)
 {
-	return text_format(stacks->arena, "%s=%s%s%s", variable_name(variable),
-			   text_quoted(stacks->arena, preset.value), preset.file ? " in /" : "",
-			   preset.file ? preset.file : "");
+	return stacks_describe(stacks, variable_name(variable), preset);
 }
 
-static const char *removal(struct preset preset)
+/* The option overrides a file, which may not be the user's to change. */
+static const char *removal(const struct stacks *stacks, struct preset preset)
 {
-	return preset.file ? "add --ib-devices=auto" : "unset it";
+	return preset.source && !stacks->step->options->given[OPTION_DEVICES]
+		       ? "add --ib-devices=auto"
+		       : stacks_removal(preset);
 }
 
 static void override(const struct stacks *stacks, enum option_id option, enum variable variable,
 		     const char *value)
 {
-	struct preset preset = preset_of(stacks, variable);
+	struct preset preset = stacks_preset(stacks, variable);
 
 	environment_set(stacks->environment, variable, value);
 	if (preset.value && !text_is(preset.value, value))
@@ -42,7 +39,7 @@ static void override(const struct stacks *stacks, enum option_id option, enum va
 			    FINDING_ENV_OVERRIDDEN, variable_name(variable),
 			    "--%s replaces %s; unset that, or leave out the option to keep it",
 			    option_specs[option].name, describe(stacks, variable, preset))
-			->whole_step = !preset.file;
+			->whole_step = !preset.is_sites;
 }
 
 /* A batch script is left to choose for itself, and sockets need their TCP. */
@@ -58,7 +55,7 @@ static const char *default_tls(const struct stacks *stacks)
 /* Returns the UCX_TLS that the task ends up with. */
 static struct preset settle_tls(const struct stacks *stacks, bool devices_are_ours)
 {
-	struct preset preset = preset_of(stacks, UCX_TLS);
+	struct preset preset = stacks_preset(stacks, UCX_TLS);
 	const char *ours = devices_are_ours ? default_tls(stacks) : NULL;
 
 	if (option_rules(stacks, OPTION_TLS, UCX_TLS)) {
@@ -69,7 +66,7 @@ static struct preset settle_tls(const struct stacks *stacks, bool devices_are_ou
 	} else if (devices_are_ours && !ucx_tls_parse(stacks->arena, preset.value).rdma &&
 		   option_rules(stacks, OPTION_DEVICES, UCX_TLS)) {
 		/* Merely unsetting it would bring out the value in ucx.conf. */
-		if (!ours && node_site_variable(stacks->step->node, variable_name(UCX_TLS)))
+		if (!ours && library_settings_find(&stacks->task->settings, variable_name(UCX_TLS)))
 			ours = "all";
 		override(stacks, OPTION_DEVICES, UCX_TLS, ours);
 	} else {
@@ -107,44 +104,60 @@ static bool judge_users_devices(struct stacks *stacks, struct preset devices)
 			    "%s names %s, which is no interface and no working port of this node; "
 			    "%s to get %s",
 			    describe(stacks, UCX_NET_DEVICES, devices),
-			    text_quoted(stacks->arena, left.unknown), removal(devices), ours);
+			    text_quoted(stacks->arena, left.unknown), removal(stacks, devices),
+			    ours);
 	else if (!left.rdma)
 		finding_add(stacks->arena, stacks->findings, stacks_miss_rdma(stacks),
 			    FINDING_DEVICES_NO_RDMA, "UCX_NET_DEVICES",
 			    "%s leaves no RDMA port, and an interface means TCP; %s to get %s",
-			    describe(stacks, UCX_NET_DEVICES, devices), removal(devices), ours)
-			->whole_step = !devices.file && *devices.value != '^';
+			    describe(stacks, UCX_NET_DEVICES, devices), removal(stacks, devices),
+			    ours)
+			->whole_step = !devices.is_sites && *devices.value != '^';
 	return left.rdma;
 }
 
 static void warn_of_no_rdma(const struct stacks *stacks, struct preset tls)
 {
-	const char *remedy =
-		option_rules(stacks, OPTION_TLS, UCX_TLS) ? "leave out --ib-tls" : removal(tls);
+	const char *remedy = option_rules(stacks, OPTION_TLS, UCX_TLS) ? "leave out --ib-tls"
+								       : removal(stacks, tls);
 
 	finding_add(stacks->arena, stacks->findings, stacks_miss_rdma(stacks), FINDING_TLS_NO_RDMA,
 		    "UCX_TLS",
 		    "%s allows no RDMA transport, so UCX will not use InfiniBand; %s, or let the "
 		    "list allow rc",
 		    describe(stacks, UCX_TLS, tls), remedy)
-		->whole_step = !tls.file;
+		->whole_step = !tls.is_sites;
 }
 
-/* UCX 1.20 names each pair of a GPU and a port as a device. CUDA counts the visible GPUs from 0. */
+/* From 1.20, UCX has a device for a GPU and each port nearest to it. CUDA counts GPUs from 0. */
 static struct strings gpu_initiated_devices(const struct stacks *stacks)
 {
-	const char *visible = environment_get(stacks->task->environment, "CUDA_VISIBLE_DEVICES");
-	size_t gpus = stacks->task->placement.gpus.count;
+	const struct node *node = stacks->step->node;
+	const struct numbers *gpus = &stacks->task->placement.gpus;
 	struct strings devices = { 0 };
 
-	if (!visible || !gpus ||
-	    stacks->step->node->gpus.at[stacks->task->placement.gpus.at[0]].is_amd)
+	if (!environment_get(stacks->task->environment, "CUDA_VISIBLE_DEVICES") || !gpus->count ||
+	    node->gpus.at[gpus->at[0]].is_amd)
 		return devices;
-	FOR_EACH (port, &stacks->ports)
-		for (size_t gpu = 0; gpu < gpus; gpu++)
-			PUSH(stacks->arena, &devices,
-			     text_format(stacks->arena, "cuda%zu-%s", gpu, (*port)->name));
+	for (size_t i = 0; i < gpus->count; i++) {
+		struct ports nearest =
+			nearest_to_gpu(stacks->arena, node, &node->gpus.at[gpus->at[i]],
+				       &stacks->step->offer.ports);
+
+		FOR_EACH (port, &nearest)
+			if (ports_have(&stacks->ports, *port))
+				PUSH(stacks->arena, &devices,
+				     text_format(stacks->arena, "cuda%zu-%s", i, (*port)->name));
+	}
 	return devices;
+}
+
+static bool user_has_set_ucx(const struct stacks *stacks)
+{
+	FOR_EACH (setting, &stacks->task->settings)
+		if (!setting->is_sites && text_after(setting->name, "UCX_"))
+			return true;
+	return environment_has_users(stacks->environment, "UCX_");
 }
 
 static void set_devices(struct stacks *stacks, bool needs_tcp)
@@ -165,12 +178,17 @@ static void set_devices(struct stacks *stacks, bool needs_tcp)
 			return;
 		ucx_devices_add_loopback(stacks->arena, step->node, &interfaces);
 	}
-	/* A UCX that lacks one of these, as in a container, would complain on standard output. */
-	if (!asked) {
+	/* rdmacm would use the port under the server's address, which its list may lack. */
+	if (interfaces.count)
+		stacks_suggest(stacks, UCX_SOCKADDR_TLS_PRIORITY, "tcp");
+	/*
+	 * A UCX that lacks one of these, as in a container, would complain on standard output. But
+	 * silencing that would also hide a slip in the user's own settings.
+	 */
+	if (!asked && !user_has_set_ucx(stacks))
 		stacks_suggest(stacks, UCX_WARN_INVALID_CONFIG, "n");
+	if (!asked)
 		extras = gpu_initiated_devices(stacks);
-	}
-	stacks->forbids_tcp = !interfaces.count;
 	override(stacks, OPTION_DEVICES, UCX_NET_DEVICES,
 		 ucx_devices_format(stacks->arena, &stacks->ports, &interfaces, &extras));
 }
@@ -178,8 +196,8 @@ static void set_devices(struct stacks *stacks, bool needs_tcp)
 /* Where Stacks leaves UCX out, its variables can still keep a job from RDMA. */
 static void only_judge(struct stacks *stacks)
 {
-	struct preset tls = preset_of(stacks, UCX_TLS),
-		      devices = preset_of(stacks, UCX_NET_DEVICES);
+	struct preset tls = stacks_preset(stacks, UCX_TLS),
+		      devices = stacks_preset(stacks, UCX_NET_DEVICES);
 
 	if (tls.value && !ucx_tls_parse(stacks->arena, tls.value).rdma)
 		warn_of_no_rdma(stacks, tls);
@@ -190,7 +208,7 @@ static void only_judge(struct stacks *stacks)
 /* Returns whether UCX is left a way to RDMA. */
 static bool set_pair(struct stacks *stacks)
 {
-	struct preset devices = preset_of(stacks, UCX_NET_DEVICES);
+	struct preset devices = stacks_preset(stacks, UCX_NET_DEVICES);
 	bool devices_are_ours =
 		!devices.value || option_rules(stacks, OPTION_DEVICES, UCX_NET_DEVICES);
 	struct preset tls = settle_tls(stacks, devices_are_ours);

@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* The part of a plan that all tasks of a step share: which ports are on offer. */
+#include "lib/model/candidates.h"
+#include "lib/model/ipoib.h"
 #include "lib/model/pool.h"
 #include "lib/plan/plan.h"
 
@@ -115,10 +117,9 @@ static void offer_pool(struct arena *arena, struct step *step)
 
 	pool_warn(arena, &pool, &step->findings);
 	step->is_ambiguous = pool.rivals.count && step->kind == STEP_PLAIN;
+	step->is_steered &= !step->is_ambiguous;
 	if (!pool.ports.count)
 		explain_no_port(arena, step);
-	else if (step->is_ambiguous)
-		step->why_not = "the fabric is ambiguous";
 	else
 		step->offer = offer_of(arena, step->node, pool.ports);
 }
@@ -155,14 +156,29 @@ const char *plan_remedy_for_tcp(const struct step *step)
 	       "/dev/infiniband; slurm-ib doctor checks the node";
 }
 
+const char *plan_remedy_for_traffic(struct arena *arena, const struct step *step)
+{
+	bool could_take_ipoib = !(step->stacks & STACK_IPOIB) && step->place != JOB_MIXED &&
+				ipoib_interface(step->config, step->node);
+
+	return text_format(arena, "%s%s", plan_remedy_for_tcp(step),
+			   could_take_ipoib ? "; for a program that speaks sockets, "
+					      "--ib-stacks=ipoib moves them to IPoIB"
+					    : "");
+}
+
 void plan_step(struct arena *arena, struct step *step)
 {
 	step->mode = options_mode(step->options, step->config);
 	step->kind = options_step_kind(step->options, step->config);
 	step->stacks = options_stacks(step->options, step->config);
+	step->is_steered = options_steer(step->options, step->config) ||
+			   (step->mode != DEVICES_NONE && candidates_are_in_container(step->node));
 	step->why_not = "no usable port";
 
-	if (step->mode == DEVICES_NONE)
+	if (step->is_unread)
+		step->why_not = "the node was not read";
+	else if (step->mode == DEVICES_NONE)
 		step->why_not = step->options->given[OPTION_DEVICES] ? "--ib-devices=none"
 								     : "DefaultDevices=none";
 	else if (step->mode == DEVICES_LIST || step->mode == DEVICES_MAP)

@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* One task's plan: its ports, then memlock, then each stack's variables. */
+#include <limits.h>
+
 #include "lib/plan/plan.h"
 #include "lib/plan/stacks.h"
 
@@ -41,9 +43,33 @@ static const char *reason(struct arena *arena, const struct step *step,
 			   numbers_format(arena, &task->cpus));
 }
 
-static void give_ports(struct arena *arena, const struct step *step, const struct task *task,
-		       struct plan *plan)
+/* A user who asks UCX to stripe over N ports gets the N nearest as well. */
+static bool add_rails_for_ucx(const struct stacks *stacks, const struct offer *offer,
+			      struct ports *ports)
 {
+	const struct options *options = stacks->step->options;
+	const char *value = stacks_setting(stacks, "UCX_MAX_RNDV_RAILS").value;
+	int rails;
+
+	if (!stacks->step->is_steered || options->given[OPTION_DEVICES] || options->rails ||
+	    !value || number_parse_int(value, INT_MAX, &rails) || (size_t)rails <= ports->count)
+		return false;
+
+	struct ports nearest = choose_ports(stacks->arena, &offer->chooser, DEVICES_ALL, rails,
+					    &stacks->task->placement);
+	size_t before = ports->count;
+	FOR_EACH (port, &nearest)
+		if (!ports_have(ports, *port) && ports->count < (size_t)rails)
+			PUSH(stacks->arena, ports, *port);
+	ports_tidy(ports);
+	return ports->count > before;
+}
+
+static void give_ports(const struct stacks *stacks, struct plan *plan)
+{
+	struct arena *arena = stacks->arena;
+	const struct step *step = stacks->step;
+	const struct task *task = stacks->task;
 	struct offer offer = allowed_offer(arena, step, task);
 	int rails = step->batch ? 0 : step->options->rails;
 
@@ -54,6 +80,9 @@ static void give_ports(struct arena *arena, const struct step *step, const struc
 		if (rails)
 			plan->why = text_format(arena, "%s, at most %d in each plane", plan->why,
 						rails);
+		if (add_rails_for_ucx(stacks, &offer, &plan->ports))
+			plan->why = text_format(arena, "%s, and more for UCX_MAX_RNDV_RAILS",
+						plan->why);
 		return;
 	}
 	finding_add(
@@ -80,46 +109,55 @@ static void hint_at_network_option(struct arena *arena, const struct task *task,
 		->whole_step = true;
 }
 
-static void set_variables(const struct step *step, const struct task *task,
-			  struct environment *environment, struct plan *plan)
+static void settle_memlock(struct stacks *stacks, struct plan *plan)
 {
-	struct arena *arena = environment->arena;
-	struct stacks stacks = { .arena = arena,
-				 .step = step,
-				 .task = task,
-				 .ports = plan->ports,
-				 .environment = environment,
-				 .findings = &plan->findings };
+	const struct step *step = stacks->step;
+	struct memlock_verdict verdict =
+		memlock_judge(stacks->arena, step->config, stacks->task->memlock,
+			      step->kind == STEP_REQUIRED, &plan->findings);
 
-	if (task->memlock) {
-		struct memlock_verdict verdict =
-			memlock_judge(arena, step->config, task->memlock,
-				      step->kind == STEP_REQUIRED, &plan->findings);
+	plan->raise_memlock = verdict.raise;
+	stacks->memlock_low = verdict.low;
+}
 
-		plan->raise_memlock = verdict.raise;
-		stacks.memlock_low = verdict.low;
-	}
-	environment_change(environment, PORTS_VARIABLE, ports_format(arena, &plan->ports));
-	stacks_apply(&stacks);
-	plan->used = stacks.users_ports.count ? stacks.users_ports : plan->ports;
-	plan->forbids_tcp = stacks.forbids_tcp;
+/* The same rules judge a step that is not steered. What they would set there is dropped. */
+static void set_variables(struct stacks *stacks, struct plan *plan)
+{
+	struct environment *environment = stacks->environment;
+	struct environment dropped = environment_from(stacks->arena, environment->inherited);
+	bool is_steered = stacks->step->is_steered;
+
+	environment_change(environment, PORTS_VARIABLE, ports_format(stacks->arena, &plan->ports));
+	stacks->environment = is_steered ? environment : &dropped;
+	stacks_apply(stacks);
+	stacks->environment = environment;
+	plan->used = stacks->users_ports.count ? stacks->users_ports
+		     : is_steered	       ? plan->ports
+					       : stacks->step->offer.ports;
 }
 
 struct plan plan_task(struct arena *arena, const struct step *step, const struct task *task)
 {
 	struct environment environment = environment_cleaned(arena, task->environment);
 	struct plan plan = { .why = step->why_not };
+	struct stacks stacks = { .arena = arena,
+				 .step = step,
+				 .task = task,
+				 .environment = &environment,
+				 .findings = &plan.findings };
 
 	FOR_EACH (finding, &step->findings)
 		PUSH(arena, &plan.findings, *finding);
 	if (!step->options->given[OPTION_DEVICES])
 		hint_at_network_option(arena, task, &plan.findings);
 	if (step->offer.ports.count)
-		give_ports(arena, step, task, &plan);
+		give_ports(&stacks, &plan);
+	stacks.ports = plan.ports;
+	if (task->memlock && (plan.ports.count || (step->is_unread && openmpi_lifts_ban(&stacks))))
+		settle_memlock(&stacks, &plan);
 	if (plan.ports.count)
-		set_variables(step, task, &environment, &plan);
-	else
-		stack_openmpi_without_ports(step, &environment);
+		set_variables(&stacks, &plan);
+	openmpi_settle_ban(&stacks);
 	if (findings_worst(&plan.findings) == SEVERITY_CRITICAL)
 		return (struct plan){ .why = "refused", .findings = plan.findings };
 

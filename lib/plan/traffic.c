@@ -141,7 +141,7 @@ const char *traffic_report(struct arena *arena, const struct meters *before,
 	    ethernet.bytes > infiniband.bytes)
 		finding_add(arena, findings, SEVERITY_WARNING, FINDING_TRAFFIC_ON_ETHERNET, "node",
 			    "this node moved %s over Ethernet, and only %s over RDMA and IPoIB; if "
-			    "that was the job's MPI, %s",
+			    "that was the job's, %s",
 			    format_amount(arena, ethernet), format_amount(arena, infiniband),
 			    remedy);
 	return text_printable(

@@ -70,7 +70,7 @@ struct ucx_devices ucx_devices_judge(struct arena *arena, const struct node *nod
 
 static bool carries_tcp(const struct interface *interface)
 {
-	return interface_works(interface) && interface->has_address && !interface->is_bridge;
+	return interface_works(interface) && interface->has_address && !interface->stays_on_node;
 }
 
 bool ucx_devices_any_tcp(const struct node *node)

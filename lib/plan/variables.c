@@ -68,11 +68,7 @@ struct environment environment_cleaned(struct arena *arena, char *const *inherit
 	struct environment environment = environment_from(arena, inherited);
 
 	for (enum variable variable = 0; variable < VARIABLE_COUNT; variable++) {
-		const char *mark = inherited_value(&environment, variables[variable].mark);
-
-		if (!mark)
-			continue;
-		if (text_is(inherited_value(&environment, variables[variable].name), mark))
+		if (environment_is_ours(&environment, variable))
 			environment_change(&environment, variables[variable].name, NULL);
 		environment_change(&environment, variables[variable].mark, NULL);
 	}
@@ -80,17 +76,30 @@ struct environment environment_cleaned(struct arena *arena, char *const *inherit
 	return environment;
 }
 
-struct preset environment_preset(const struct environment *environment, const struct node *node,
-				 enum variable variable)
+bool environment_is_ours(const struct environment *environment, enum variable variable)
 {
-	const char *name = variables[variable].name;
-	const char *value = inherited_value(environment, name);
+	const char *mark = inherited_value(environment, variables[variable].mark);
 
-	if (value && !text_is(value, inherited_value(environment, variables[variable].mark)))
-		return (struct preset){ .value = value };
+	return mark && text_is(inherited_value(environment, variables[variable].name), mark);
+}
 
-	const struct site_variable *site = node ? node_site_variable(node, name) : NULL;
-	return site ? (struct preset){ site->value, site->file } : (struct preset){ 0 };
+const char *environment_users(const struct environment *environment, enum variable variable)
+{
+	return environment_is_ours(environment, variable)
+		       ? NULL
+		       : inherited_value(environment, variables[variable].name);
+}
+
+bool environment_has_users(const struct environment *environment, const char *prefix)
+{
+	size_t count = 0;
+
+	for (char *const *entry = environment->inherited; entry && *entry; entry++)
+		count += text_after(*entry, prefix) != NULL;
+	for (enum variable variable = 0; variable < VARIABLE_COUNT; variable++)
+		count -= text_after(variables[variable].name, prefix) &&
+			 environment_is_ours(environment, variable);
+	return count;
 }
 
 static const char *option_word(struct arena *arena, const struct options *options,
@@ -113,6 +122,13 @@ void environment_record_options(struct environment *environment, const struct op
 		environment_change(environment, beaten_marks[i], NULL);
 }
 
+bool environment_names_devices(char *const *environment)
+{
+	const char *recorded = environment_get(environment, OPTIONS_MARK);
+
+	return recorded && strstr(recorded, option_specs[OPTION_DEVICES].name);
+}
+
 void environment_record_allocation(struct environment *environment, const struct options *options)
 {
 	if (!options->given[OPTION_DEVICES] && !options->given[OPTION_TLS])
@@ -120,14 +136,14 @@ void environment_record_allocation(struct environment *environment, const struct
 	environment_record_options(environment, options);
 	for (enum variable variable = 0; variable < LENGTH(beaten_marks); variable++)
 		environment_change(environment, beaten_marks[variable],
-				   environment_preset(environment, NULL, variable).value);
+				   environment_users(environment, variable));
 }
 
 bool environment_option_rules(const struct environment *environment, const struct options *options,
 			      enum option_id option, enum variable variable)
 {
 	const char *recorded = inherited_value(environment, OPTIONS_MARK);
-	const char *value = environment_preset(environment, NULL, variable).value;
+	const char *value = environment_users(environment, variable);
 
 	if (!options->given[option] || !recorded || !value ||
 	    text_is(value, inherited_value(environment, beaten_marks[variable])))

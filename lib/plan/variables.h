@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "lib/model/node.h"
+#include "lib/model/library_settings.h"
 #include "lib/model/options.h"
 
 #define VARIABLES_OF(NAME, word, variables) variables
@@ -36,10 +36,11 @@ struct environment {
 	struct changes changes;
 };
 
-/* Somebody else's value for a variable of ours. */
+/* Somebody else's value for a variable. */
 struct preset {
-	const char *value; /* NULL if there is none */
-	const char *file;  /* the site's file that sets it; NULL for the environment */
+	const char *value;  /* NULL if there is none */
+	const char *source; /* the file that sets it; NULL for the environment */
+	bool is_sites;	    /* see struct library_setting */
 };
 
 const char *variable_name(enum variable variable);
@@ -52,13 +53,19 @@ struct environment environment_cleaned(struct arena *arena, char *const *inherit
 void environment_change(struct environment *environment, const char *name, const char *value);
 /* Sets and marks it; NULL unsets it. */
 void environment_set(struct environment *environment, enum variable variable, const char *value);
-/* The node may be NULL, to look at the environment alone. */
-struct preset environment_preset(const struct environment *environment, const struct node *node,
-				 enum variable variable);
+/* What the environment has, unless an earlier step put it there; else NULL. */
+const char *environment_users(const struct environment *environment, enum variable variable);
+/* Whether the environment has the value that an earlier step gave the variable. */
+bool environment_is_ours(const struct environment *environment, enum variable variable);
+/* Whether it has any variable with this prefix that is not ours. */
+bool environment_has_users(const struct environment *environment, const char *prefix);
 
 /* Notes the options, so that a later step knows which of its own it only inherited. */
 void environment_record_options(struct environment *environment, const struct options *options);
-/* The same for salloc, whose shell keeps the UCX variables that these options are to beat. */
+/* In a task: whether its step has recorded --ib-devices. */
+bool environment_names_devices(char *const *environment);
+/* Records the options of salloc, whose shell keeps the UCX variables that these options are to
+ * beat. */
 void environment_record_allocation(struct environment *environment, const struct options *options);
 /* Whether the option is given, and is not an inherited one that yields to a variable set since. */
 bool environment_option_rules(const struct environment *environment, const struct options *options,

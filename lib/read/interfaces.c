@@ -123,12 +123,36 @@ static void read_bond_member(struct sysroot *root, const struct node *node,
 	}
 }
 
+/* Whether a card's interface lies under this one, through any bonds and VLANs. */
+static bool reaches_a_card(struct sysroot *root, const char *name)
+{
+	struct strings layers = { 0 };
+
+	PUSH(root->arena, &layers, name);
+	for (size_t i = 0; i < layers.count; i++) {
+		struct strings entries = sysroot_list(root, NET, layers.at[i]);
+		struct strings below = sysroot_list(root, NET "/brif", layers.at[i]);
+
+		if (i && strings_have(&entries, "device"))
+			return true;
+		FOR_EACH (entry, &entries)
+			if (text_after(*entry, "lower_"))
+				PUSH(root->arena, &below, text_after(*entry, "lower_"));
+		FOR_EACH (lower, &below)
+			if (!strings_have(&layers, *lower))
+				PUSH(root->arena, &layers, *lower);
+	}
+	return false;
+}
+
 static void read_ethernet(struct sysroot *root, unsigned scope, const struct node *node,
 			  struct interface *interface)
 {
 	if (scope & READ_CHOICE) {
 		read_condition(root, interface);
 		interface->is_bridge = sysroot_exists(root, NET "/bridge", interface->name);
+		interface->stays_on_node =
+			interface->is_bridge && !reaches_a_card(root, interface->name);
 	}
 	FOR_EACH (port, &node->ports) {
 		if (port->link_layer == LINK_ETHERNET) {

@@ -9,10 +9,6 @@
 
 #define GIDS "sys/class/infiniband/%s/ports/%d/gids"
 
-enum {
-	GID_INDEX_MAX = 65535
-};
-
 unsigned read_scope_of_step(const struct config *config, const struct options *options,
 			    char *const *environment, bool has_gpus, bool shares_node)
 {
@@ -20,9 +16,19 @@ unsigned read_scope_of_step(const struct config *config, const struct options *o
 			   environment_get(environment, "NCCL_IB_HCA") ||
 			   environment_get(environment, "NVSHMEM_HCA_LIST");
 
-	return READ_CHOICE | (has_gpus ? READ_GPUS : 0) | (shares_node ? READ_CORES : 0) |
-	       (names_ports ? READ_ANY_STATE : 0) |
-	       (has_gpus && options_leave_nccl_open(options, config) ? READ_OTHER_RATES : 0);
+	/* The site's list for NCCL must drop no GPU's rail, also in a batch script. */
+	bool site_lists_for_nccl = (config->stacks & STACK_NCCL) && !options_insist(options);
+	unsigned scope = READ_CHOICE;
+
+	if (has_gpus || site_lists_for_nccl)
+		scope |= READ_GPUS;
+	if (shares_node)
+		scope |= READ_CORES;
+	if (names_ports || site_lists_for_nccl)
+		scope |= READ_ANY_STATE;
+	if (has_gpus && options_leave_nccl_open(options, config))
+		scope |= READ_OTHER_RATES;
+	return scope;
 }
 
 /* A hole reads as zeros, or on some kernels fails. */
@@ -36,18 +42,15 @@ static bool gid_is_empty(struct sysroot *root, const struct port *port, int inde
 	       sysroot_exists(root, GIDS, port->device, port->number);
 }
 
-static void read_job_gids(struct sysroot *root, char *const *environment, struct node *node)
+struct ports read_ports_lacking_gid(struct sysroot *root, const struct ports *ports, int index)
 {
-	for (enum gid_variable variable = 0; variable < GID_VARIABLE_COUNT; variable++) {
-		const char *value = environment_get(environment, gid_variable_name(variable));
-		int index;
+	struct ports lacking = { 0 };
 
-		if (!value || number_parse_int(value, GID_INDEX_MAX, &index))
-			continue;
-		FOR_EACH (port, &node->ports)
-			if (port->link_layer == LINK_ETHERNET && port_is_active_candidate(port))
-				port->gid_is_empty[variable] = gid_is_empty(root, port, index);
-	}
+	FOR_EACH (port, ports)
+		if (index >= 0 && (*port)->link_layer == LINK_ETHERNET &&
+		    gid_is_empty(root, *port, index))
+			PUSH(root->arena, &lacking, *port);
+	return lacking;
 }
 
 /* Of the state file "history", which lib/gate writes, a step needs only this much. */
@@ -86,7 +89,6 @@ static void read_last_fault(struct arena *arena, const struct config *config,
 
 void read_for_job(struct sysroot *root, const struct read_request *request, struct node *node)
 {
-	read_job_gids(root, request->environment, node);
 	read_gres(root, request->config->node_name, node);
 	if (request->scope & READ_VERDICT)
 		read_last_fault(root->arena, request->config, &node->facts);

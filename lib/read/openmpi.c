@@ -4,18 +4,8 @@
 #include <fnmatch.h>
 #include <unistd.h>
 
-#include "lib/read/read.h"
-
-/* Returns the first directory of a search path that holds the file, or NULL. */
-static const char *directory_with(struct arena *arena, const char *search_path, const char *name)
-{
-	struct strings directories = text_split(arena, search_path ? search_path : "", ':');
-
-	FOR_EACH (directory, &directories)
-		if (**directory && access(text_format(arena, "%s/%s", *directory, name), F_OK) == 0)
-			return *directory;
-	return NULL;
-}
+#include "lib/model/config.h"
+#include "lib/read/library_files.h"
 
 static const char *with_origin(struct arena *arena, const char *search_path, const char *program)
 {
@@ -44,9 +34,12 @@ static const char *pml_in(struct arena *arena, const char *path)
 {
 	struct contents file;
 
-	return file_read(arena, path, CONFIG_SIZE_MAX, &file)
-		       ? NULL
-		       : site_file_value(arena, file.bytes, "pml");
+	if (file_read(arena, path, CONFIG_SIZE_MAX, &file))
+		return NULL;
+
+	struct library_settings settings = library_files_parse_ini(arena, file.bytes);
+	const struct library_setting *pml = library_settings_find(&settings, "pml");
+	return pml ? pml->value : NULL;
 }
 
 /* An Open MPI outside the system's directories has a file of its own. */
@@ -59,9 +52,9 @@ static const char *site_pml(struct sysroot *root, const char *library_directory)
 		return pml_in(arena, text_format(arena, "%s/../etc/openmpi-mca-params.conf",
 						 library_directory));
 
-	const char *paths[] = { sysroot_path(root, OPENMPI_DEBIAN_FILE),
-				sysroot_path(root, OPENMPI_RHEL_FILE), "/" OPENMPI_DEBIAN_FILE,
-				"/" OPENMPI_RHEL_FILE };
+	const char *paths[] = { text_format(arena, "%s" OPENMPI_DEBIAN_FILE, root->directory),
+				text_format(arena, "%s" OPENMPI_RHEL_FILE, root->directory),
+				OPENMPI_DEBIAN_FILE, OPENMPI_RHEL_FILE };
 	for (size_t i = 0; i < LENGTH(paths); i++)
 		if (access(paths[i], F_OK) == 0)
 			return pml_in(arena, paths[i]);
@@ -71,25 +64,27 @@ static const char *site_pml(struct sysroot *root, const char *library_directory)
 const char *openmpi_pml_of(struct sysroot *root, const char *command, char *const *environment)
 {
 	struct arena *arena = root->arena;
+	struct sysroot live = sysroot_at(arena, NULL);
 	const char *home = environment_get(environment, "HOME");
 	const char *directory =
 		strchr(command, '/')
 			? NULL
-			: directory_with(arena, environment_get(environment, "PATH"), command);
+			: library_files_search(&live, environment_get(environment, "PATH"),
+					       command);
 	const char *program = directory ? text_format(arena, "%s/%s", directory, command) : command;
 	struct linkage linkage = linkage_read(arena, program);
 	const char *library = openmpi_library(&linkage);
 
 	if (!library)
 		return NULL;
-	directory = directory_with(arena, environment_get(environment, "LD_LIBRARY_PATH"), library);
+	directory = library_files_search(&live, environment_get(environment, "LD_LIBRARY_PATH"),
+					 library);
 	if (!directory)
-		directory = directory_with(arena, with_origin(arena, linkage.search_path, program),
-					   library);
+		directory = library_files_search(
+			&live, with_origin(arena, linkage.search_path, program), library);
 
 	const char *pml =
-		home ? pml_in(arena, text_format(arena, "%s/.openmpi/mca-params.conf", home))
-		     : NULL;
+		home ? pml_in(arena, text_format(arena, "%s" OPENMPI_USER_FILE, home)) : NULL;
 	if (!pml)
 		pml = site_pml(root, directory);
 	return pml ? pml : "";

@@ -4,17 +4,6 @@
 
 #include "lib/base/sysroot.h"
 
-#if defined(__aarch64__)
-#define RPM_ARCH "aarch64"
-#elif defined(__powerpc64__)
-#define RPM_ARCH "ppc64le"
-#else
-#define RPM_ARCH "x86_64"
-#endif
-
-#define OPENMPI_DEBIAN_FILE "etc/openmpi/openmpi-mca-params.conf"
-#define OPENMPI_RHEL_FILE "etc/openmpi-" RPM_ARCH "/openmpi-mca-params.conf"
-
 struct linkage {
 	struct strings libraries;
 	const char *search_path; /* RUNPATH or RPATH; "" if there is none */

@@ -23,7 +23,6 @@
 	X(distances) \
 	X(cpus) \
 	X(gpus) \
-	X(site_variables) \
 	X(card_events)
 /* clang-format on */
 

@@ -7,6 +7,7 @@
 #include "lib/model/candidates.h"
 #include "lib/model/pool.h"
 #include "lib/read/devlink.h"
+#include "lib/read/library_files.h"
 
 struct node_facts read_facts(struct sysroot *root)
 {
@@ -34,6 +35,15 @@ static int active_candidates(const struct node *node)
 	return count;
 }
 
+static bool site_names_ports(const struct sysroot *root, unsigned scope)
+{
+	struct library_settings settings = { 0 };
+
+	library_files_add_sites(root, &settings);
+	return library_settings_find(&settings, "UCX_NET_DEVICES") ||
+	       ((scope & READ_GPUS) && library_settings_find(&settings, "NCCL_IB_HCA"));
+}
+
 int read_node(struct sysroot *root, const struct read_request *request, struct node *node)
 {
 	const struct config *config = request->config;
@@ -44,9 +54,7 @@ int read_node(struct sysroot *root, const struct read_request *request, struct n
 	read_interfaces(root, request, node);
 	read_vpd(root, request, node);
 	candidates_mark(config, node);
-	if (scope & READ_CHOICE)
-		read_site_variables(root, node);
-	if (node_site_variable(node, "UCX_NET_DEVICES"))
+	if ((scope & READ_CHOICE) && site_names_ports(root, scope))
 		scope |= READ_ANY_STATE;
 	read_links(root, config, scope, node);
 	if (scope & READ_OTHER_RATES)

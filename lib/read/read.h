@@ -13,15 +13,15 @@ enum {
 
 /* Each read of a port's state, rate, counter or key calls the firmware, so callers choose. */
 enum read_scope {
-	READ_HEALTH = 1 << 0,	 /* what ib.conf and the baseline ask of each port */
-	READ_CHOICE = 1 << 1,	 /* fabrics, the site's variables, and CPUs if there is a choice */
-	READ_GPUS = 1 << 2,	 /* GPUs, and CPUs in any case */
-	READ_DETAILS = 1 << 3,	 /* of every port, whatever ib.conf asks */
-	READ_PCI_BUS = 1 << 4,	 /* HCAs with no RDMA device, even if no port is lacking */
-	READ_CORES = 1 << 5,	 /* which CPUs are one core, for tasks that share out ports */
-	READ_ANY_STATE = 1 << 6, /* of the other ports too, which a job's own list may name */
-	READ_SIGNALS = 1 << 7,	 /* counters, PCIe paths and the kernel log */
-	READ_FABRIC = 1 << 8,	 /* what fabric_ask needs, which the caller then calls */
+	READ_HEALTH = 1 << 0,	    /* what ib.conf and the baseline ask of each port */
+	READ_CHOICE = 1 << 1,	    /* fabrics, and CPUs if there is a choice */
+	READ_GPUS = 1 << 2,	    /* GPUs, and CPUs in any case */
+	READ_DETAILS = 1 << 3,	    /* of every port, whatever ib.conf asks */
+	READ_PCI_BUS = 1 << 4,	    /* HCAs with no RDMA device, even if no port is lacking */
+	READ_CORES = 1 << 5,	    /* which CPUs are one core, for tasks that share out ports */
+	READ_ANY_STATE = 1 << 6,    /* of the other ports too, which a job's own list may name */
+	READ_SIGNALS = 1 << 7,	    /* counters, PCIe paths and the kernel log */
+	READ_FABRIC = 1 << 8,	    /* what fabric_ask needs, which the caller then calls */
 	READ_FABRIC_ANEW = 1 << 9,  /* with it: even where it is not */
 	READ_ONLY_FAULTS = 1 << 10, /* nothing that can only warn, or that a health check saved */
 	READ_OTHER_RATES = 1 << 11, /* of the other link layer's ports */
@@ -33,7 +33,6 @@ struct read_request {
 	unsigned scope;
 	bool keeps_state; /* in StateDir: what VPD and fabric said, and that a probe is under way */
 	bool for_job;	  /* start no probe while an earlier one is stuck; others start a second */
-	char *const *environment;   /* the job's */
 	struct strings known_ports; /* candidates at a health check: see read_ports */
 	/* read_for_job, or NULL: so a program that plans nothing does not link it. */
 	void (*read_more)(struct sysroot *root, const struct read_request *request,
@@ -50,8 +49,12 @@ int read_may_open(const struct sysroot *root, const struct port *port);
 /* What to read for a plan: no more than this step needs. */
 unsigned read_scope_of_step(const struct config *config, const struct options *options,
 			    char *const *environment, bool has_gpus, bool shares_node);
-/* What only a plan needs: the GIDs that the job's variables name, and Slurm's GPU numbers. */
+/* What only a plan needs: Slurm's GPU numbers, and the last verdict. */
 void read_for_job(struct sysroot *root, const struct read_request *request, struct node *node);
+
+/* The RoCE ports whose GID table has nothing at that index, which may be -1. It calls no firmware.
+ */
+struct ports read_ports_lacking_gid(struct sysroot *root, const struct ports *ports, int index);
 
 /* The boot and the time. This alone cannot hang. */
 struct node_facts read_facts(struct sysroot *root);
@@ -76,7 +79,6 @@ void read_gpus(struct sysroot *root, const struct read_request *request, struct 
 void read_data_direct(struct sysroot *root, const struct read_request *request,
 		      const struct pci *function, struct node *node);
 void read_gres(struct sysroot *root, const char *node_name, struct node *node);
-void read_site_variables(struct sysroot *root, struct node *node);
 
 /* What the kernel log says of the cards. Returns -1, with errno, if it cannot be read. */
 int read_card_events(struct sysroot *root, struct card_events *events);
@@ -87,10 +89,6 @@ void kmsg_add_event(struct arena *arena, const char *record, struct card_events 
 struct pci pci_from_link(const char *target);
 void pci_read_numa(struct sysroot *root, struct pci *pci);
 
-/* The value that a file of "name = value" lines gives last, or NULL. */
-const char *site_file_value(struct arena *arena, const char *text, const char *name);
-/* Whether the user's own file sets NCCL_IB_HCA. The user chooses the file, so root must not ask. */
-bool nccl_file_names_ports(struct arena *arena, char *const *environment);
 /* Whether an image of a card's VPD marks it as the manager of NVSwitches. */
 bool vpd_marks_management(const struct contents *vpd);
 /* Its keyword V3, which the functions of one chip share; or "". */

@@ -52,9 +52,11 @@ struct inodes {
 	ARRAY_OF(uint64_t);
 };
 
-/* The sockets that the processes below this one hold. */
+/* The sockets that the processes below this one hold, but for those of Slurm and of mpirun. */
 struct inodes sockets_below(struct arena *arena, pid_t ancestor);
 bool sockets_have(const struct inodes *sockets, uint64_t inode);
 
+/* Whether a DNS name is that of a node in the host list. It cuts the name up. */
+bool peer_name_is_among(char *name, const char *nodes);
 /* Adds up the bytes of those peers that are among the nodes of a host list. It may wait for DNS. */
 void peers_among(const struct tcp_peers *peers, const char *nodes, uint64_t *bytes);

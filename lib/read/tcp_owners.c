@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* Which sockets a tree of processes holds. */
 #include <dirent.h>
+#include <limits.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -64,6 +65,26 @@ static int add_sockets(struct arena *arena, void *context)
 	return 0;
 }
 
+/* These carry a job's input, output and files between its nodes, and none of its messages. */
+static bool is_launcher(const struct sysroot *root, int pid)
+{
+	static const char *const launchers[] = {
+		"srun",	 "sattach", "sbcast", "slurmstepd",    "orterun",
+		"orted", "prte",    "prted",  "mpiexec.hydra", "hydra_pmi_proxy",
+	};
+	char path[PATH_MAX] = "";
+
+	if (readlink(sysroot_path(root, "proc/%d/exe", pid), path, sizeof(path) - 1) < 0)
+		return false;
+	for (size_t i = 0; i < LENGTH(launchers); i++) {
+		const char *rest = text_after(text_basename(path), launchers[i]);
+
+		if (text_is(rest, "") || text_is(rest, " (deleted)"))
+			return true;
+	}
+	return false;
+}
+
 struct inodes sockets_below(struct arena *arena, pid_t ancestor)
 {
 	struct sysroot root = sysroot_at(arena, NULL);
@@ -72,7 +93,10 @@ struct inodes sockets_below(struct arena *arena, pid_t ancestor)
 
 	add_children(&root, ancestor, &pids);
 	for (size_t i = 0; i < pids.count && search.descriptors_left; i++) {
-		search.descriptors = opendir(sysroot_path(&root, "proc/%d/fd", pids.at[i]));
+		search.descriptors =
+			is_launcher(&root, pids.at[i])
+				? NULL
+				: opendir(sysroot_path(&root, "proc/%d/fd", pids.at[i]));
 		if (search.descriptors) {
 			arena_run(arena, add_sockets, &search, -1);
 			closedir(search.descriptors);

@@ -25,15 +25,18 @@ static bool find_name(const struct in6_addr *address, char *name)
 			   NI_NAMEREQD) == 0;
 }
 
-/* "gpu07-ib0.example.org" is gpu07. */
-static bool names_a_node(char *name, const char *nodes)
+/* "gpu07-ib0.example.org" and "ib-gpu07" are gpu07. */
+bool peer_name_is_among(char *name, const char *nodes)
 {
-	for (size_t length = strlen(name); length > 0; length--) {
-		if (!strchr(".-", name[length]))
+	size_t host_length = strcspn(name, ".");
+
+	for (size_t end = strlen(name); end > 0; end--) {
+		if (!strchr(".-", name[end]))
 			continue;
-		name[length] = '\0';
-		if (hosts_match(nodes, name))
-			return true;
+		name[end] = '\0';
+		for (size_t start = 0; start < end && start < host_length; start++)
+			if ((!start || name[start - 1] == '-') && hosts_match(nodes, name + start))
+				return true;
 	}
 	return false;
 }
@@ -44,7 +47,7 @@ static bool is_a_node(const struct tcp_peer *peer, const char *nodes)
 	char name[NI_MAXHOST];
 
 	if (find_name(&peer->remote, name))
-		return names_a_node(name, nodes);
+		return peer_name_is_among(name, nodes);
 	return peer->is_mutual && !find_name(&peer->local, name);
 }
 

@@ -65,7 +65,8 @@ const char *vpd_chip(struct arena *arena, const struct contents *vpd)
 
 	size_t end = at + resource_size(bytes + at);
 	end = end < vpd->length ? end : vpd->length;
-	for (at += HEADER_BYTES; at + HEADER_BYTES <= end; at += HEADER_BYTES + bytes[at + 2])
+	for (at += HEADER_BYTES; at + HEADER_BYTES <= end;
+	     at += HEADER_BYTES + (size_t)bytes[at + 2])
 		if (memcmp(bytes + at, "V3", 2) == 0 && at + HEADER_BYTES + bytes[at + 2] <= end)
 			return text_slice(arena, vpd->bytes + at + HEADER_BYTES, bytes[at + 2]);
 	return "";

@@ -63,7 +63,7 @@ static int send_tcp(int fd, struct tcp_tally *tally, const struct watch_request 
 	FOR_EACH (peer, &tally->peers)
 		for (int way = 0; way < DIRECTIONS; way++)
 			all[way] += peer->bytes[way];
-	if (all[SENT] > request->tcp_floor && all[RECEIVED] > request->tcp_floor)
+	if (all[SENT] > request->tcp_floor || all[RECEIVED] > request->tcp_floor)
 		peers_among(&tally->peers, request->job_nodes, own);
 	return file_write_all(fd, own, sizeof(own));
 }

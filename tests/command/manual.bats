@@ -78,7 +78,7 @@ MAN=$BUILD/docs/man
 
 @test "every link between the pages leads to a file, and to a heading in it" {
 	local page link file
-	for page in "$TOP"/README.md "$TOP"/docs/*.md; do
+	for page in "$TOP"/{README,NEWS}.md "$TOP"/docs/*.md; do
 		while read -r link; do
 			echo "$page: $link"
 			file=$(dirname "$page")/${link%#*}

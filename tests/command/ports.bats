@@ -85,7 +85,7 @@ NUMA 1  CPUs 6-11,54-59
 
 @test "an IPoIB bond is no port's own interface, and holds the address for its member" {
 	machine oneslurm-worker
-	conf IPoIBSubnet=10.20.0.0/24
+	conf IPoIBSubnet=10.20.0.0/24 DefaultDevices=auto
 	mkdir -p "$NODE/sys/class/net/bond0/bonding"
 	cp "$NODE"/sys/class/net/ib0/{type,flags,carrier,address} "$NODE/sys/class/net/bond0"
 	ln -s ../bond0 "$NODE/sys/class/net/ib0/master"

@@ -31,6 +31,8 @@ void plan_and_check(struct arena *arena, const struct node *node, const struct o
 	config.rdma_nodes = "gpu[01-08]";
 
 	struct environment cleaned = environment_cleaned(arena, environment);
+	if (job_ends_here(arena, &config, environment))
+		EXPECT(*job_nodes(arena, environment));
 	plan_fence(&cleaned, options, tree_config());
 	for (int cpu = 0; cpu < 3; cpu++) {
 		struct step step = { .config = &config,

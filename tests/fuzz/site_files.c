@@ -6,6 +6,7 @@
 #include "lib/base/hosts.h"
 #include "lib/model/config_keys.h"
 #include "lib/model/oneslurm.h"
+#include "lib/read/library_files.h"
 #include "lib/read/read.h"
 
 /* A good file, written out again, reads the same. A bad one gets one line that names the place. */
@@ -73,14 +74,20 @@ void fuzz_oneslurm(struct arena *arena, const struct contents *input)
 		EXPECT(subnet.prefix == 8 || subnet.prefix == 16 || subnet.prefix == 24);
 }
 
-/* gres.conf never gives two GPUs one number, and a value of ucx.conf never runs over its line. */
+/* gres.conf never gives two GPUs one number, and a library's setting never runs over its line. */
 void fuzz_site(struct arena *arena, const struct contents *input)
 {
-	const char *value = site_file_value(arena, input->bytes, "UCX_TLS");
+	struct library_settings ini = library_files_parse_ini(arena, input->bytes);
+	struct library_settings nccl = library_files_parse_nccl(arena, input->bytes);
 	struct node node = { 0 };
 	struct numbers taken = { 0 };
 
-	EXPECT(!value || (!strpbrk(value, "#\n") && strstr(input->bytes, value)));
+	FOR_EACH (setting, &ini)
+		EXPECT(!strpbrk(setting->value, "#\n") && strstr(input->bytes, setting->value));
+	FOR_EACH (setting, &nccl)
+		EXPECT(!strchr(setting->value, '\n') &&
+		       strstr(input->bytes,
+			      text_format(arena, "%s=%s", setting->name, setting->value)));
 	FOR_EACH (gpu, &tree_node()->gpus) {
 		PUSH(arena, &node.gpus, *gpu);
 		node.gpus.at[node.gpus.count - 1].slurm_index = -1;

@@ -74,6 +74,19 @@ warned() {
 	succeeded && says_once "slurm-ib: warning: $1: "
 }
 
+# unharmed CHECK COMMAND...: the check holds after the command without the plugin, with it, and
+# under each line of ib.conf in $ALSO_UNDER.
+unharmed() {
+	local line
+	without_plugin "${@:2}"
+	"$1" || fail 'without the plugin' || return
+	for line in '' ${ALSO_UNDER-}; do
+		ib_conf "$line"
+		"${@:2}"
+		"$1" || fail "with the plugin, under '$line'" || return
+	done
+}
+
 # node_state NODE: as "idle+drain". node_reason NODE: as sinfo -R gives it, or "none".
 node_state() {
 	on n1 "sinfo --noheader --nodes=$1 --Format=statecomplete:80" | tr -d ' '

@@ -102,6 +102,20 @@ on_all() {
 	return "$status"
 }
 
+# on_switch COMMAND: runs it in the namespace of the cluster's bridges. A guest's Nth NIC is tapNODE-N.
+on_switch() {
+	nsenter --target "$(<"$LAB/pid")" --net bash -ec "$1"
+}
+
+# without_plugin COMMAND...: runs it as on stock Slurm.
+without_plugin() {
+	local result=0
+	mv "$LAB/etc/plugstack.conf" "$LAB/plugstack.conf"
+	"$@" || result=$?
+	mv "$LAB/plugstack.conf" "$LAB/etc/plugstack.conf"
+	return "$result"
+}
+
 # lab_shell: a terminal on n1.
 lab_shell() {
 	on n1 'busybox telnetd -f /dev/null -l /run/lab/node/login-shell' || return

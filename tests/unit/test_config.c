@@ -2,6 +2,7 @@
 /* ib.conf as people save it, and OneSlurm's context. */
 #include "cli/pin.h"
 #include "lib/model/oneslurm.h"
+#include "lib/read/library_files.h"
 #include "lib/read/read.h"
 #include "tests/unit/unit.h"
 
@@ -95,13 +96,32 @@ TEST(a_nodes_line_can_unset_what_the_general_ones_ask)
 	assert_string_equal(config.exclude_devices.at[0], "*");
 }
 
-TEST(a_sites_file_is_read_as_ini)
+static const char *listed(struct library_settings settings)
 {
-	const char *text = "A=1\nA = 2;3 ; why\n[ARM]\nCPU vendor=Fujitsu\nA=4\n[all]\nB=5\n";
+	struct text text = { 0 };
 
-	assert_string_equal(site_file_value(ARENA, text, "A"), "2;3");
-	assert_string_equal(site_file_value(ARENA, text, "B"), "5");
-	assert_string_equal(site_file_value(ARENA, "A =;x", "A"), ";x");
+	FOR_EACH (setting, &settings)
+		text_add(ARENA, &text, "<%s|%s>", setting->name, setting->value);
+	return text_string(&text);
+}
+
+TEST(a_file_of_ucx_or_open_mpi_is_read_as_ini)
+{
+	const char *text = "A=1\nA = 2;3 ; why\n[ARM]\nCPU vendor=Fujitsu\nA=4\n[all]\nB=5\n#C=6";
+
+	assert_string_equal(listed(library_files_parse_ini(ARENA, text)), "<A|2;3><B|5>");
+	assert_string_equal(listed(library_files_parse_ini(ARENA, "A =;x")), "<A|;x>");
+	assert_string_equal(listed(library_files_parse_ini(ARENA, "\xef\xbb\xbf"
+								  "A=1\r\n")),
+			    "<A|1>");
+}
+
+TEST(in_nccl_conf_the_first_line_wins_and_nothing_is_trimmed)
+{
+	assert_string_equal(
+		listed(library_files_parse_nccl(
+			ARENA, "A=0\nA=1\n#B=2\n C=3\nD =4\nE= 5 # why\nnothing\nF==x")),
+		"<A|0>< C|3><D |4><E| 5 # why><F|=x>");
 }
 
 TEST(a_mistake_is_named_with_its_line_and_its_remedy)
@@ -200,7 +220,8 @@ int main(void)
 		RUN(every_way_of_saving_gives_the_clean_files_result),
 		RUN(every_key_is_read),
 		RUN(a_nodes_line_can_unset_what_the_general_ones_ask),
-		RUN(a_sites_file_is_read_as_ini),
+		RUN(a_file_of_ucx_or_open_mpi_is_read_as_ini),
+		RUN(in_nccl_conf_the_first_line_wins_and_nothing_is_trimmed),
 		RUN(a_mistake_is_named_with_its_line_and_its_remedy),
 		RUN(a_bad_line_for_other_nodes_only_warns_with_the_same_text),
 		RUN(oneslurms_file_is_read_as_oneslurm_reads_it),

@@ -26,7 +26,7 @@ struct scene {
 static const char *told(struct scene scene)
 {
 	struct config config = config_of("");
-	struct node node = { 0 };
+	struct node node = worker();
 	struct step step = { .config = &config,
 			     .node = &node,
 			     .options = options_of(scene.options ? scene.options : ""),
@@ -34,8 +34,6 @@ static const char *told(struct scene scene)
 	struct observation seen = { .tcp = { scene.sent, scene.received } };
 	struct meter meter = { .name = "mlx5_0:1", .network = NETWORK_RDMA, .unit = 1 };
 
-	add_port(&node, "mlx5_0");
-	add_port(&node, "mlx5_1");
 	plan_step(ARENA, &step);
 	PUSH(ARENA, &scene.ending.ports, &node.ports.at[0]);
 	PUSH(ARENA, &seen.links, scene.link);
@@ -52,12 +50,14 @@ static const char *told(struct scene scene)
 
 #define TOLD(...) told((struct scene){ __VA_ARGS__ })
 
-TEST(tcp_must_be_bulk_each_way_and_far_more_than_rdma)
+TEST(tcp_must_be_bulk_either_way_and_far_more_than_rdma)
 {
 	assert_contains(TOLD(.sent = 65 * MIB, .received = 65 * MIB, .rdma = 32 * MIB),
 			"warning traffic-on-ethernet");
 	assert_string_equal(TOLD(.sent = 65 * MIB, .received = 65 * MIB, .rdma = 33 * MIB), "");
-	assert_string_equal(TOLD(.sent = 9999 * MIB, .received = 64 * MIB), "");
+	assert_string_equal(TOLD(.sent = 64 * MIB, .received = 64 * MIB), "");
+	assert_contains(TOLD(.received = 65 * MIB), "traffic-on-ethernet");
+	assert_contains(TOLD(.sent = 65 * MIB), "traffic-on-ethernet");
 	assert_string_equal(TOLD(.sent = 65 * MIB, .received = 65 * MIB, .rdma = NO_COUNT), "");
 	assert_string_equal(TOLD("stacks=ipoib", .sent = 65 * MIB, .received = 65 * MIB), "");
 }
@@ -68,6 +68,9 @@ TEST(the_advice_fits_the_step)
 
 	assert_contains(required, "critical traffic-on-ethernet");
 	assert_null(strstr(required, "--ib-devices"));
+	assert_contains(required, "--ib-stacks=ipoib");
+	assert_null(strstr(TOLD("require stacks=ipoib", .sent = 65 * MIB), "--ib-"));
+	assert_null(strstr(TOLD("devices=auto", .sent = 65 * MIB), "--ib-devices"));
 	assert_contains(TOLD(.batch = true, .sent = 65 * MIB, .received = 65 * MIB),
 			"give the job --ib-devices=auto");
 }
@@ -87,16 +90,43 @@ TEST(only_this_nodes_own_link_or_card_puts_the_fault_here)
 	assert_string_equal(TOLD(.link = { "mlx5_1:1", PORT_DOWN }), "");
 }
 
-TEST(the_ban_on_tcp_is_blamed_only_where_nothing_else_explains_a_failure)
+TEST(a_step_that_fails_by_itself_is_told_nothing)
 {
-	struct ending ending = { .forbade_tcp = true, .failed = true };
+	assert_string_equal(TOLD("devices=auto", .ending.failed = true), "");
+}
 
-	assert_contains(TOLD(.ending = ending), "tcp-forbidden");
-	assert_string_equal(TOLD(.ending = ending, .rdma = 4), "");
-	assert_string_equal(TOLD(.ending = ending, .batch = true), "");
-	assert_contains(TOLD(.ending = ending, .link = { "mlx5_0:1", PORT_DOWN }), "link-trouble");
-	ending.has_other_cause = true;
-	assert_string_equal(TOLD(.ending = ending), "");
+TEST(the_last_node_is_found_in_every_part_of_a_job)
+{
+	struct config config = config_of("");
+	char **one = environment_of("SLURM_JOB_NODELIST=gpu07 SLURM_STEP_NODELIST=gpu07");
+	char **first =
+		environment_of("SLURM_JOB_NODELIST_HET_GROUP_10=a[1-2] "
+			       "SLURM_JOB_NODELIST_HET_GROUP_9=gpu07 SLURM_JOB_NODELIST=gpu07");
+	char **last =
+		environment_of("SLURM_JOB_NODELIST=a,gpu[01-03,07] SLURM_STEP_NODELIST=gpu[07-08]");
+
+	assert_false(job_has_other_nodes(&config, one));
+	assert_true(job_has_other_nodes(&config, first) && job_has_other_nodes(&config, last));
+	assert_false(job_ends_here(ARENA, &config, first));
+	assert_true(job_ends_here(ARENA, &config, last));
+	assert_true(job_step_ends_here(ARENA, &config, one));
+	assert_false(job_step_ends_here(ARENA, &config, last));
+	assert_false(job_ends_here(ARENA, &config, environment_of("SLURM_JOB_NODELIST=gpu[07")));
+}
+
+static bool is_among(const char *name, const char *nodes)
+{
+	return peer_name_is_among(text_format(ARENA, "%s", name), nodes);
+}
+
+TEST(a_nodes_other_names_have_its_own_as_a_part)
+{
+	assert_true(is_among("gpu07-ib0.example.org", "gpu[01-08]"));
+	assert_true(is_among("ib-gpu07", "gpu[01-08]"));
+	assert_true(is_among("ib0-r1-n2.example.org", "r1-n[1-2]"));
+	assert_true(is_among("gpu07.example.org", "gpu07.example.org"));
+	assert_false(is_among("biggpu07", "gpu[01-08]"));
+	assert_false(is_among("nfs.site-gpu07.org", "gpu[01-08]"));
 }
 
 TEST(the_sockets_below_a_process_are_its_descendants_and_not_its_own)
@@ -266,10 +296,12 @@ TEST(a_silent_name_server_holds_a_steps_end_for_seconds_only)
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		RUN(tcp_must_be_bulk_each_way_and_far_more_than_rdma),
+		RUN(tcp_must_be_bulk_either_way_and_far_more_than_rdma),
 		RUN(the_advice_fits_the_step),
 		RUN(only_this_nodes_own_link_or_card_puts_the_fault_here),
-		RUN(the_ban_on_tcp_is_blamed_only_where_nothing_else_explains_a_failure),
+		RUN(a_step_that_fails_by_itself_is_told_nothing),
+		RUN(the_last_node_is_found_in_every_part_of_a_job),
+		RUN(a_nodes_other_names_have_its_own_as_a_part),
 		RUN(the_sockets_below_a_process_are_its_descendants_and_not_its_own),
 		RUN(a_peer_is_a_node_by_its_name_or_where_none_has_one_by_its_manner),
 		RUN(a_connection_that_a_descendant_held_counts_in_full_and_no_other_does),

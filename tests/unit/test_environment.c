@@ -4,56 +4,7 @@
 #include "lib/plan/ucx_devices.h"
 #include "tests/unit/planning.h"
 
-static struct node worker(void)
-{
-	struct node node = { 0 };
-
-	add_port(&node, "mlx5_0");
-	add_port(&node, "mlx5_1");
-	add_interface(&node, "eth0", INTERFACE_ETHERNET, NO_PORT, "172.16.0.11");
-	add_interface(&node, "ib0", INTERFACE_IPOIB, 0, "10.20.0.11");
-	return node;
-}
-
-struct run {
-	const char *config, *options;
-	const struct node *node;
-	bool batch;
-	struct task task;
-};
-
-struct outcome {
-	char **environment;
-	const char *findings;
-	struct plan plan;
-};
-
-static struct outcome run_in(char *const *environment, struct run run)
-{
-	struct config *config = arena_alloc(ARENA, 1, sizeof(*config));
-	struct node node = run.node ? *run.node : worker();
-	struct step step = { .config = config,
-			     .node = &node,
-			     .options = options_of(run.options ? run.options : ""),
-			     .batch = run.batch };
-
-	*config = config_of(run.config ? run.config : "");
-	run.task.environment = environment;
-	plan_step(ARENA, &step);
-
-	struct plan plan = plan_task(ARENA, &step, &run.task);
-	return (struct outcome){ applied(environment, &plan.changes), summary(&plan.findings),
-				 plan };
-}
-
-#define STEP(environment, ...) run_in(environment, (struct run){ __VA_ARGS__ })
-
-static const char *value(struct outcome outcome, const char *name)
-{
-	const char *found = environment_get(outcome.environment, name);
-
-	return found ? found : "(unset)";
-}
+#define STEERED "DefaultDevices=auto"
 
 static char **with(char *const *environment, const char *name, const char *new_value)
 {
@@ -61,13 +12,92 @@ static char **with(char *const *environment, const char *name, const char *new_v
 		       &(struct changes){ .at = &(struct change){ name, new_value }, .count = 1 });
 }
 
-static void add_site_variable(struct node *node, const char *name, const char *text)
+static bool is_steered(const char *config, const char *options)
 {
-	struct site_variable variable = { .file = "etc/ucx/ucx.conf" };
+	struct outcome step = STEP(NULL, .config = config, .options = options);
 
-	STORE(variable.name, name);
-	STORE(variable.value, text);
-	PUSH(ARENA, &node->site_variables, variable);
+	for (char **entry = step.environment; *entry; entry++)
+		if (!text_after(*entry, "SLURM_IB_"))
+			return true;
+	assert_string_equal(value(step, "SLURM_IB_PORTS"), "mlx5_0:1,mlx5_1:1");
+	return false;
+}
+
+TEST(only_a_request_of_the_step_or_the_site_sets_another_programs_variable)
+{
+	static const char *const requests[] = {
+		"DefaultDevices=auto",	"DefaultDevices=cpu",	 "DefaultDevices=all",
+		"Devices=mlx5_*",	"ExcludeDevices=mlx5_9", "Stacks=ucx",
+		"RDMANodes=gpu[01-08]", "TCPFallback=no",
+	};
+	static const char *const options[] = { "devices=auto", "require", "rails=1", "tls=rc",
+					       "stacks=nccl" };
+
+	for (size_t i = 0; i < LENGTH(requests); i++)
+		assert_true(is_steered(requests[i], ""));
+	for (size_t i = 0; i < LENGTH(options); i++)
+		assert_true(is_steered("", options[i]));
+	assert_false(is_steered("", "verbose report"));
+	assert_false(is_steered("DefaultDevices=library Devices=all ExcludeDevices=none "
+				"RDMANodes=none TCPFallback=yes MinPorts=2 EthernetInterface=eth0",
+				""));
+}
+
+TEST(a_step_that_is_not_steered_is_still_judged_and_may_use_any_port)
+{
+	struct memlock limit = { 65536, UINT64_MAX, "65536" };
+	struct node node = worker();
+	const struct port *denied = &node.ports.at[0];
+	struct outcome step = STEP(environment_of("UCX_TLS=tcp"), .node = &node,
+				   .task.memlock = &limit, .task.denied = { &denied, 1 });
+
+	assert_string_equal(step.findings, "warning tls-no-rdma UCX_TLS");
+	assert_true(step.plan.raise_memlock);
+	assert_true(step.plan.ports.count == 1 && step.plan.used.count == 2);
+}
+
+TEST(a_step_that_is_not_steered_loses_what_an_earlier_step_was_given)
+{
+	struct outcome earlier = STEP(NULL, .options = "require");
+
+	assert_string_equal(STEP(earlier.environment, .config = "").environment[0],
+			    "SLURM_IB_PORTS=mlx5_0:1,mlx5_1:1");
+	assert_null(STEP(earlier.environment, .config = "").environment[1]);
+}
+
+TEST(the_host_of_containers_is_not_steered_for_their_sake)
+{
+	struct config config = config_of("");
+	struct node node = worker();
+
+	FOR_EACH (port, &node.ports)
+		STORE(port->physical, node.ports.at[0].pci.address);
+	node.ports.at[1].is_virtual_function = true;
+	STORE(node.ports.at[0].interface, "ib0");
+	candidates_mark(&config, &node);
+	assert_string_equal(value(STEP(NULL, .node = &node), "UCX_NET_DEVICES"), "(unset)");
+	STORE(node.ports.at[0].interface, "");
+	STORE(node.ports.at[1].interface, "ib0");
+	candidates_mark(&config, &node);
+	assert_string_equal(value(STEP(NULL, .node = &node), "UCX_NET_DEVICES"),
+			    "mlx5_1:1,ib0,eth0");
+}
+
+TEST(ucxs_warnings_are_hidden_only_from_a_user_who_set_nothing)
+{
+	const char *name = "UCX_WARN_INVALID_CONFIG";
+	struct outcome first = STEP(NULL, .config = STEERED,
+				    .task.settings = in_file("/etc/ucx/ucx.conf", "UCX_X", "1"));
+
+	assert_string_equal(value(first, name), "n");
+	assert_string_equal(value(STEP(first.environment, .config = STEERED), name), "n");
+	assert_string_equal(
+		value(STEP(with(first.environment, "UCX_X", "1"), .config = STEERED), name),
+		"(unset)");
+	assert_string_equal(value(STEP(NULL, .config = STEERED,
+				       .task.settings = in_file("./ucx.conf", "UCX_X", "1")),
+				  name),
+			    "(unset)");
 }
 
 TEST(an_inherited_option_yields_to_what_the_script_set_since)
@@ -137,11 +167,9 @@ TEST(the_tls_option_is_set_and_never_strands_the_devices)
 
 TEST(an_option_beats_ucx_conf_even_where_it_would_set_no_transports)
 {
-	struct node node = worker();
+	struct outcome step = STEP(NULL, .config = "UCXTransports=none", .options = "devices=auto",
+				   .task.settings = in_file("/etc/ucx/ucx.conf", "UCX_TLS", "tcp"));
 
-	add_site_variable(&node, "UCX_TLS", "tcp");
-	struct outcome step = STEP(NULL, .node = &node, .config = "UCXTransports=none",
-				   .options = "devices=auto");
 	assert_string_equal(value(step, "UCX_TLS"), "all");
 	assert_contains(step.plan.findings.at[0].message, "/etc/ucx/ucx.conf");
 	assert_string_equal(
@@ -278,14 +306,16 @@ TEST(a_step_that_did_not_ask_never_loses_tcp)
 	STORE(node.interfaces.at[1].master, "bond0");
 	node.interfaces.at[1].has_address = false;
 	add_interface(&node, "bond0", INTERFACE_IPOIB, NO_PORT, "10.20.0.11");
-	assert_string_equal(value(STEP(NULL, .node = &node), "UCX_NET_DEVICES"),
+	assert_string_equal(value(STEP(NULL, .node = &node, .config = STEERED), "UCX_NET_DEVICES"),
 			    "mlx5_0:1,mlx5_1:1,bond0,eth0");
-	assert_string_equal(value(STEP(NULL, .node = &node, .config = "EthernetInterface=eth9"),
-				  "UCX_NET_DEVICES"),
-			    "mlx5_0:1,mlx5_1:1,bond0,eth0");
+	assert_string_equal(
+		value(STEP(NULL, .node = &node, .config = STEERED " EthernetInterface=eth9"),
+		      "UCX_NET_DEVICES"),
+		"mlx5_0:1,mlx5_1:1,bond0,eth0");
 	node.interfaces.count = 1;
-	node.interfaces.at[0].is_bridge = true;
-	assert_string_equal(value(STEP(NULL, .node = &node), "UCX_NET_DEVICES"), "(unset)");
+	node.interfaces.at[0].stays_on_node = true;
+	assert_string_equal(value(STEP(NULL, .node = &node, .config = STEERED), "UCX_NET_DEVICES"),
+			    "(unset)");
 	assert_string_equal(value(STEP(environment_of("UCX_NET_DEVICES=mlx5_0:1"),
 				       .options = "devices=auto tls=tcp"),
 				  "UCX_NET_DEVICES"),
@@ -294,11 +324,10 @@ TEST(a_step_that_did_not_ask_never_loses_tcp)
 
 TEST(a_pml_that_insists_is_kept_and_one_that_bans_is_refused_under_require)
 {
-	struct node node = worker();
+	struct library_settings site = in_file("/etc/openmpi/mca.conf", "OMPI_MCA_pml", "ucx");
 
-	add_site_variable(&node, "OMPI_MCA_pml", "ucx");
 	assert_string_equal(
-		value(STEP(NULL, .node = &node, .options = "devices=auto"), "OMPI_MCA_pml"),
+		value(STEP(NULL, .task.settings = site, .options = "devices=auto"), "OMPI_MCA_pml"),
 		"(unset)");
 	assert_string_equal(STEP(environment_of("OMPI_MCA_pml=ob1"), .options = "require",
 				 .task.openmpi_pml = "")
@@ -382,6 +411,11 @@ TEST(a_stray_comma_does_not_turn_a_keyword_into_a_device)
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
+		RUN(only_a_request_of_the_step_or_the_site_sets_another_programs_variable),
+		RUN(a_step_that_is_not_steered_is_still_judged_and_may_use_any_port),
+		RUN(a_step_that_is_not_steered_loses_what_an_earlier_step_was_given),
+		RUN(the_host_of_containers_is_not_steered_for_their_sake),
+		RUN(ucxs_warnings_are_hidden_only_from_a_user_who_set_nothing),
 		RUN(an_inherited_option_yields_to_what_the_script_set_since),
 		RUN(tcp_that_the_script_chose_is_not_stranded_by_the_inherited_option),
 		RUN(sallocs_option_beats_what_was_set_before_it_but_not_after),

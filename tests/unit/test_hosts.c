@@ -11,6 +11,7 @@ static const char *expanded(const char *list, size_t limit)
 		return "(too many)";
 	FOR_EACH (name, &names)
 		assert_true(hosts_match(list, *name));
+	assert_string_equal(hosts_last(ARENA, list), names.at[names.count - 1]);
 	return text_join(ARENA, &names, " ");
 }
 

@@ -115,6 +115,7 @@ job_gets() {
 	health_check n1 n2
 	job_gets mlx5_0:1,mlx5_1:1
 	never_says fabric-ambiguous
+	ib_conf DefaultDevices=auto
 	run as_user 'srun -Q -w n[1-2] -n4 show UCX_NET_DEVICES'
 	says mlx5_0:1
 	never_says mlx5_2

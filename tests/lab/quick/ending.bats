@@ -37,8 +37,43 @@ run_while() {
 	warned traffic-on-ethernet
 	says 'sent 8.0 MiB'
 	says 'add --ib-devices=auto'
-	grep -E 'slurm-ib: job=[0-9]+ step=0 uid=61000 user=labuser id=traffic-on-ethernet' "$LAB/log/syslog-n1"
+	says --ib-stacks=ipoib
+	grep -E 'slurm-ib: job=[0-9]+ step=0 uid=61000 user=labuser id=traffic-on-ethernet' "$LAB/log/syslog-n2"
 	run as_user 'srun -N2 -w n1,n2 sh -c "tcp-talk back n2 8; true"'
+	warned traffic-on-ethernet
+}
+
+@test "so it is for a step whose first node only schedules, and for a broadcast" {
+	run as_user 'srun -N3 sh -c "case \$SLURM_PROCID in
+		1) tcp-talk serve 9000 1 ;; 2) tcp-talk call n2 9000 8 8 ;; esac"'
+	warned traffic-on-ethernet
+	run as_user 'srun -N3 sh -c "case \$SLURM_PROCID in
+		0) tcp-talk serve 9000 2 ;; *) tcp-talk call n1 9000 0 8 ;; esac"'
+	warned traffic-on-ethernet
+	says 'received 8.0 MiB'
+}
+
+@test "so it is for a job that starts one step on each node, as Ray does" {
+	run batch -N3 'srun -N1 -w n1 tcp-talk serve 9000 2 &
+		for node in n2 n3; do srun -N1 -w $node tcp-talk call n1 9000 8 8 & done; wait'
+	warned traffic-on-ethernet
+	says "on n3, this step sent 8.0 MiB to the job's other nodes"
+}
+
+@test "so it is, once, for a heterogeneous step, and for a script's own processes" {
+	run as_user 'salloc -Q -N2 -w n1,n2 srun -N1 tcp-talk pair n1 8 : -N1 tcp-talk pair n1 8'
+	warned traffic-on-ethernet
+	printf '%s\n' '#!/bin/sh' 'exec tcp-talk serve 9000 1' | install /dev/stdin "$LAB/home/orted"
+	run batch '-N2 -w n1,n2' 'srun -N1 -w n2 ./orted & tcp-talk call n2 9000 8 8; wait'
+	warned traffic-on-ethernet
+	says 'on n1, this job'
+}
+
+@test "so it is where a node's other name has a prefix" {
+	add_network
+	on n2 'echo 10.9.0.1 ib-n1 >>/etc/hosts'
+	undo n2 'sed -i /ib-n1/d /etc/hosts'
+	run as_user 'srun -N2 -w n1,n2 tcp-talk pair ib-n1 8'
 	warned traffic-on-ethernet
 }
 
@@ -63,10 +98,18 @@ run_while() {
 	prints ''
 }
 
+@test "nor is what Slurm itself carries: 80 MiB of input and output, and a file for sbcast" {
+	local pipe='{ sleep 1; head -c 80M /dev/zero; } | srun -N2 --input=1 cat | wc -c'
+	run as_user "$pipe"
+	prints $((80 << 20))
+	run batch -N2 "$pipe; head -c 32M /dev/urandom >/tmp/big; sbcast -f /tmp/big /tmp/copy"
+	prints $((80 << 20))
+}
+
 @test "nor are files copied to and from a server, with a name or without" {
 	add_network
 	start n3 'tcp-talk serve 9000 5'
-	run as_user 'srun -N2 -w n1,n2 sh -c "[ \$SLURM_PROCID = 1 ] && exit
+	run as_user 'srun -N2 -w n1,n2 sh -c "[ \$SLURM_PROCID = 0 ] && exit
 		for server in n3 10.9.0.3; do tcp-talk call \$server 9000 32 0; tcp-talk call \$server 9000 0 32; done
 		tcp-talk call n3 9000 32 32"'
 	succeeded
@@ -84,13 +127,13 @@ run_while() {
 	run as_user 'NCCL_IB_DISABLE=1 srun --quiet -N2 -w n1,n2 tcp-talk pair n1 8'
 	prints ''
 	grep -q id=stack-no-rdma "$LAB/log/syslog-n1"
-	run as_user 'UCX_TLS=tcp srun -Q --export=UCX_TLS /bin/true'
+	run as_user 'UCX_TLS=tcp srun -Q -N2 --export=UCX_TLS /bin/true'
 	prints ''
 	run as_user 'UCX_TLS=tcp srun -Q --ib-require true'
 	refused tls-no-rdma
-	run as_user 'UCX_TLS=tcp srun -Q -N1 srun --overlap true'
+	run as_user 'UCX_TLS=tcp salloc -Q -N2 srun -Q -N1 srun --overlap -N1 true'
 	warned tls-no-rdma
-	run as_user 'srun -N1 env UCX_TLS=tcp srun -Q --overlap true'
+	run as_user 'salloc -Q -N2 srun -N1 env UCX_TLS=tcp srun -Q --overlap -N1 true'
 	prints ''
 }
 
@@ -105,8 +148,14 @@ count() {
 	run_while --ib-devices=mlx5_0 0 count n2 mlx5_0 counters/link_downed 1
 	warned link-trouble
 	says 'on n2, mlx5_0:1 went down and came back'
-	run_while '-n2 --exclusive --cpu-bind=map_cpu:0' 0 port_down n1 mlx5_1
+	run_while '-n2 --exclusive --cpu-bind=map_cpu:0 --ib-devices=auto' 0 port_down n1 mlx5_1
 	prints ''
+}
+
+@test "a step that is not steered may have used any port" {
+	without_prolog
+	run_while '-n2 --exclusive --cpu-bind=map_cpu:0' 0 port_down n1 mlx5_1
+	says_once 'link-trouble: on n1, mlx5_1:1 went down'
 }
 
 @test "the ports that count are those of the user's own list, where that decides" {
@@ -138,27 +187,27 @@ count() {
 	run_while --ib-devices=all 1 count n1 mlx5_0 $file 7
 	says_once 'link-trouble: on n1, a connection through mlx5_0:1 ran out of retries'
 	says 'probably at a peer'
-	never_says tcp-forbidden
 }
 
-@test "a step that allowed no TCP and failed before any RDMA is told so, and no other" {
-	run -1 as_user 'srun -N3 --ib-devices=auto false'
-	says_once 'warning: tcp-forbidden: '
-	says --ib-devices=none
-	run as_user 'srun -N2 false; srun -N1 --ib-devices=auto false
-		srun -N2 --ib-devices=auto no-such-program; srun -N2 --ib-devices=auto sh -c "kill \$\$"'
+@test "a step that fails by itself is told nothing" {
+	run -1 as_user 'srun -N2 --ib-devices=auto false'
 	never_says slurm-ib
-	run_while --ib-devices=all 1 count n1 mlx5_0 counters/port_xmit_data 100
-	never_says slurm-ib
+}
+
+@test "a watcher that was killed says nothing, and holds nobody" {
+	ib_conf Timeout=3600
+	LAB_TIMEOUT=60 run_while '' 0 on n2 'kill -KILL $(pgrep --parent $(pgrep -o slurmstepd) slurmstepd)'
+	succeeded
+	prints ''
 }
 
 @test "a counter that hangs holds a step's end no longer than Timeout, and is told" {
 	ib_conf Timeout=2
-	rm "$(port_directory n1 mlx5_0)/counters/port_xmit_data"
-	mkfifo "$(port_directory n1 mlx5_0)/counters/port_xmit_data"
+	rm "$(port_directory n2 mlx5_0)/counters/port_xmit_data"
+	mkfifo "$(port_directory n2 mlx5_0)/counters/port_xmit_data"
 	LAB_TIMEOUT=60 run as_user 'srun -N2 -w n1,n2 echo RAN'
 	warned probe-timeout
-	says 'on n1, the hardware did not answer'
+	says 'on n2, the hardware did not answer'
 	[ "$(grep -cx RAN <<<"$output")" = 2 ]
-	wait_for 20 on n1 '! pgrep slurmstepd'
+	wait_for 20 on n2 '! pgrep slurmstepd'
 }

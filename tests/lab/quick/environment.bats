@@ -9,6 +9,19 @@ load nodes
 	says 'tcp,self unset'
 }
 
+@test "and once for a heterogeneous step" {
+	run as_user 'UCX_TLS=tcp,self salloc -Q -N3 srun -N1 true : -N2 true'
+	warned tls-no-rdma
+}
+
+@test "where the site steers, a ucx.conf in the working directory is kept" {
+	ib_conf DefaultDevices=auto
+	mkdir "$LAB/home/work"
+	echo UCX_NET_DEVICES=mlx5_1:1 >"$LAB/home/work/ucx.conf"
+	run as_user 'srun --chdir=$PWD/work show UCX_NET_DEVICES; srun -n1 -c2 show UCX_NET_DEVICES'
+	prints unset mlx5_0:1,mlx5_1:1,ib0,eth0,lo
+}
+
 @test "an option beats the user's variable, with one warning" {
 	run as_user 'UCX_NET_DEVICES=eth0 srun -N3 -n6 --ib-devices=mlx5_1 show UCX_NET_DEVICES'
 	warned env-overridden
@@ -70,6 +83,7 @@ load nodes
 }
 
 @test "a nested step gets the ports of its own CPUs" {
+	ib_conf DefaultDevices=auto
 	run as_user 'salloc -Q -N1 -n2 srun -n1 -c2 srun --overlap -n2 -c1 --cpu-bind=map_cpu:1,0 \
 		show SLURM_LOCALID UCX_NET_DEVICES'
 	prints '0 mlx5_1:1,ib0,eth0,lo' '1 mlx5_0:1,ib0,eth0,lo'

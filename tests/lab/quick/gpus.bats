@@ -69,15 +69,26 @@ use_gres() {
 	prints '0 mlx5_0:1' '1 mlx5_1:1'
 }
 
-@test "a plain GPU task keeps UCX's GPU-initiated devices, and NCCL off a slower port" {
+@test "a steered GPU task keeps UCX's GPU-initiated devices, and NCCL off a slower port" {
+	printf '%s\n' "$(<"$BATS_TEST_DIRNAME/node.toml")" \
+		'mlx5_2 = { pci = "0000:c0:00.0", numa = 1, rate = 40 }' >"$BATS_TEST_TMPDIR/storage.toml"
+	use_machine n1 "$BATS_TEST_TMPDIR/storage.toml"
 	use_gres '/dev/nvidia[0-3]'
-	without_prolog
-	echo '40 Gb/sec (4X QDR)' >"$(port_directory n1 mlx5_1)/rate"
+	ib_conf DefaultDevices=auto
 	run as_user 'srun -w n1 --gres=gpu:2 show UCX_NET_DEVICES NCCL_IB_HCA'
-	prints 'mlx5_0:1,ib0,eth0,lo,cuda0-mlx5_0:1,cuda1-mlx5_0:1 =mlx5_0:1'
+	prints 'mlx5_1:1,ib0,eth0,lo,cuda0-mlx5_1:1,cuda1-mlx5_1:1 =mlx5_0:1,mlx5_1:1'
 	echo NCCL_IB_HCA=mlx5_1 >"$LAB/home/.nccl.conf"
 	run as_user 'srun -w n1 --gres=gpu:2 show NCCL_IB_HCA'
 	prints unset
+}
+
+@test "NCCL keeps a slower port that is some GPU's rail" {
+	use_gres '/dev/nvidia[0-3]'
+	without_prolog
+	ib_conf DefaultDevices=auto
+	echo '40 Gb/sec (4X QDR)' >"$(port_directory n1 mlx5_1)/rate"
+	run as_user 'srun -w n1 --gres=gpu:2 show SLURM_IB_PORTS NCCL_IB_HCA'
+	prints 'mlx5_0:1 unset'
 }
 
 @test "a UCX_TLS that drops GPU memory is warned of" {

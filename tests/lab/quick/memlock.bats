@@ -25,7 +25,7 @@ setup() {
 
 @test "warn changes nothing, and names propagation once" {
 	ib_conf Memlock=warn
-	run as_user 'ulimit -Sl 64; srun -N1 -n2 show memlock'
+	run as_user 'ulimit -Sl 64; salloc -Q -N2 -n4 srun -N1 -n2 show memlock'
 	warned memlock-low
 	says PropagateResourceLimitsExcept
 	[[ $(grep -cx 64 <<<"$output") == 2 ]]
@@ -48,7 +48,7 @@ setup() {
 }
 
 @test "--propagate=MEMLOCK is honoured, and refused under --ib-require" {
-	run as_user 'ulimit -Sl 64; srun --propagate=MEMLOCK show memlock'
+	run as_user 'ulimit -Sl 64; srun --ib-devices=auto --propagate=MEMLOCK show memlock'
 	warned memlock-low
 	grep -qx 64 <<<"$output"
 	run as_user 'ulimit -Sl 64; srun --propagate=MEMLOCK --ib-require true'

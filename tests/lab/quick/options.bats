@@ -43,7 +43,8 @@ load nodes
 	prints 'unset unset unset unset'
 }
 
-@test "a step with no option keeps a way over TCP" {
+@test "where the site steers, a step with no option keeps a way over TCP" {
+	ib_conf DefaultDevices=auto
 	run as_user 'srun -N1 -n2 show cpus UCX_NET_DEVICES UCX_TLS OMPI_MCA_pml'
 	prints '0 mlx5_0:1,ib0,eth0,lo unset unset' '1 mlx5_1:1,ib0,eth0,lo unset unset'
 }
@@ -73,6 +74,7 @@ load nodes
 }
 
 @test "a batch script with no option gets no UCX variable" {
+	ib_conf DefaultDevices=auto
 	run batch '' 'show SLURM_IB_PORTS UCX_NET_DEVICES UCX_TLS'
 	prints 'mlx5_0:1,mlx5_1:1 unset unset'
 }
@@ -109,6 +111,6 @@ load nodes
 	says --ib-devices=
 	run as_user 'salloc -N2 -n4 --network=DEVNAME=mlx5_1 srun true'
 	warned network-devname
-	run batch --network=DEVNAME=mlx5_1 true
+	run batch '-N2 --network=DEVNAME=mlx5_1' true
 	warned network-devname
 }

@@ -46,7 +46,7 @@ wrong_device_is_refused() {
 @test "a step with no option runs on a node with no usable port, and is warned once" {
 	without_prolog
 	port_down n2 mlx5_0 mlx5_1
-	run as_user 'srun -w n2 -N1 -n2 show UCX_NET_DEVICES'
+	run as_user 'srun -w n2,n3 -N2 -n4 show UCX_NET_DEVICES'
 	warned no-usable-port
 	says unset
 }
@@ -67,7 +67,7 @@ wrong_device_is_refused() {
 @test "under a bad ib.conf jobs run untouched, are told the line, and drain nothing" {
 	plugin_is_required
 	ib_conf MinPort=3
-	run batch '' 'srun show UCX_NET_DEVICES'
+	run batch -N2 'srun show UCX_NET_DEVICES'
 	succeeded
 	says 'ib.conf:3'
 	says MinPorts
@@ -83,7 +83,7 @@ wrong_device_is_refused() {
 	run as_user 'srun -w n2 -N1 -n2 show SLURM_IB_PORTS'
 	prints mlx5_0:1 mlx5_1:1
 	hang_port n2 mlx5_0
-	LAB_TIMEOUT=60 run as_user 'srun -w n2 sh -c "pgrep --parent \$PPID --runstates S slurmstepd || echo ALONE"'
+	LAB_TIMEOUT=60 run as_user 'srun -w n2 --ib-devices=auto sh -c "pgrep --parent \$PPID --runstates S slurmstepd || echo ALONE"'
 	warned probe-timeout
 	says ALONE
 }
@@ -93,10 +93,10 @@ wrong_device_is_refused() {
 	without_prolog
 	ib_conf Timeout=3
 	hang_port n2 mlx5_0
-	LAB_TIMEOUT=60 run as_user 'srun -w n2 -N1 -n2 echo RAN'
+	LAB_TIMEOUT=60 run as_user 'srun -w n2,n3 -N2 -n4 echo RAN'
 	warned probe-timeout
 	says RAN
-	run batch '-w n2' 'echo RAN'
+	run batch '-N2 -w n2,n3' 'echo RAN'
 	warned probe-timeout
 	says RAN
 	LAB_TIMEOUT=60 run as_user 'srun -w n2 --ib-require echo RAN'

@@ -6,7 +6,7 @@ load ../helpers
 # try MODE [COMMAND]: runs the program on n2, after COMMAND on the submit host.
 try() {
 	ib_conf "Memlock=$1"
-	run as_user "${2:-:}; srun -w n2 register-memory"
+	run as_user "${2:-:}; srun -w n2 --ib-devices=auto register-memory"
 }
 
 lower_slurmds_limit() {
@@ -64,4 +64,23 @@ lower_slurmds_limit() {
 	measure run as_user 'ulimit -l 8192; srun -N2 --mpi=pmix --ib-devices=auto pingpong'
 	says 'warning: memlock-low: '
 	took_tcp
+}
+
+@test "within RDMANodes, one node whose limit is low does not abort an MPI job" {
+	lower_slurmds_limit
+	ib_conf 'RDMANodes=n[1-2]'
+	measure run as_user 'srun -N2 --mpi=pmix pingpong'
+	warned memlock-low
+	took_tcp
+	measure run batch -N2 'mpirun pingpong'
+	took_tcp
+}
+
+@test "an RDMA-only MPI job is refused on that node, and another program is not" {
+	lower_slurmds_limit
+	run as_user 'srun -N2 --mpi=pmix --ib-devices=auto pingpong'
+	refused memlock-low
+	never_says 'selected pml'
+	run as_user 'srun -N2 --ib-devices=auto true'
+	warned memlock-low
 }

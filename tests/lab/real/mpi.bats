@@ -30,6 +30,22 @@ load ../helpers
 	never_says warning
 }
 
+@test "mpirun in salloc's shell, on one of the job's nodes, takes RDMA" {
+	measure run as_user 'ulimit -Sl 64; salloc -Q -N2 --ib-devices=auto mpirun pingpong'
+	took_rdma
+	ib_conf RDMANodes=all
+	measure run as_user 'salloc -Q -N2 mpirun pingpong'
+	took_rdma
+}
+
+@test "where that shell cannot be known to have RDMA, all of its ranks take TCP" {
+	measure run as_user 'ulimit -l 64; salloc -Q -N2 --ib-devices=auto mpirun pingpong'
+	took_tcp
+	ib_conf 'RDMANodes=n[1-2]'
+	measure run as_user 'salloc -Q -N2 mpirun pingpong'
+	took_tcp
+}
+
 @test "a UCX_NET_DEVICES that the script sets is kept by the srun after it" {
 	run batch '-N2 --ib-devices=auto' 'export UCX_NET_DEVICES=rxe0:1,eth0; srun show UCX_NET_DEVICES'
 	prints rxe0:1,eth0{,}
@@ -83,4 +99,13 @@ load ../helpers
 	took_tcp
 	warned mixed-nodes
 	never_says --ib-devices
+}
+
+@test "within RDMANodes, a node that cannot be read still takes RDMA" {
+	ib_conf RDMANodes=all Action=report 'NodeName=n2 Timeout=3'
+	on n2 'mkfifo /run/silent && mount --bind /run/silent /sys/class/infiniband/rxe0/ports/1/rate'
+	undo n2 'umount /sys/class/infiniband/rxe0/ports/1/rate; rm /run/silent'
+	measure run as_user 'ulimit -Sl 64; srun -N2 --mpi=pmix pingpong'
+	warned probe-timeout
+	took_rdma
 }

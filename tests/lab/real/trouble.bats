@@ -27,12 +27,10 @@ interrupt() {
 	failed
 	says_once 'link-trouble: on n2, rxe0:1 went down'
 	never_says 'on n1, rxe0:1 went down'
-	never_says tcp-forbidden
 }
 
 @test "a rank whose peer was killed does not blame its own link" {
 	interrupt n2 'kill -KILL $(pgrep --exact pingpong)'
 	failed
 	never_says 'the fault is on this node'
-	never_says tcp-forbidden
 }

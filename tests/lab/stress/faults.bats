@@ -3,9 +3,10 @@
 # such faults, without Slurm.
 load stress
 
-# A job on n2 starts all the same, with this warning, and the node stays in service.
+# A job on n2 starts all the same, with this warning, and the node stays in service. On one node it
+# is warned only if it names an option.
 job_starts_with() {
-	run as_user 'srun --nodelist=n2 --ntasks=2 echo started'
+	run as_user 'srun --nodelist=n2 --ntasks=2 --ib-rails=1 echo started'
 	warned "$1"
 	[[ $(grep -cx started <<<"$output") == 2 ]]
 	nothing_drained
@@ -67,7 +68,7 @@ starve() {
 
 @test "slurmstepd survives when the plugin gets no memory" {
 	starve memory 12 20
-	run as_user 'srun --nodelist=n2 echo started'
+	run as_user 'srun --nodelist=n2 --ib-rails=1 echo started'
 	warned probe-failed
 	says started
 	nothing_drained

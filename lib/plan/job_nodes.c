@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-#include "lib/plan/rdma_nodes.h"
+#include "lib/plan/job_nodes.h"
 
 #include "lib/base/hosts.h"
 
@@ -38,15 +38,51 @@ static int take_census(struct arena *arena, void *context)
 	return !within ? JOB_OUTSIDE : within == names.count ? JOB_WITHIN : JOB_MIXED;
 }
 
+/* A heterogeneous job has SLURM_JOB_NODELIST_HET_GROUP_N for each of its parts. */
+static const char *node_list_in(const char *entry)
+{
+	return text_after(entry, "SLURM_JOB_NODELIST") && strchr(entry, '=')
+		       ? strchr(entry, '=') + 1
+		       : NULL;
+}
+
 const char *job_nodes(struct arena *arena, char *const *environment)
 {
 	struct text nodes = { 0 };
 
-	/* A heterogeneous job has SLURM_JOB_NODELIST_HET_GROUP_N for each of its parts. */
 	for (char *const *entry = environment; entry && *entry; entry++)
-		if (text_after(*entry, "SLURM_JOB_NODELIST") && strchr(*entry, '='))
-			text_add_item(arena, &nodes, ",", strchr(*entry, '=') + 1);
+		if (node_list_in(*entry))
+			text_add_item(arena, &nodes, ",", node_list_in(*entry));
 	return text_string(&nodes);
+}
+
+bool job_has_other_nodes(const struct config *config, char *const *environment)
+{
+	for (char *const *entry = environment; entry && *entry; entry++)
+		if (node_list_in(*entry) && !text_is(node_list_in(*entry), config->node_name))
+			return true;
+	return false;
+}
+
+static bool list_ends_here(struct arena *arena, const struct config *config, const char *list)
+{
+	return list && !hosts_problem(list) && text_is(hosts_last(arena, list), config->node_name);
+}
+
+bool job_ends_here(struct arena *arena, const struct config *config, char *const *environment)
+{
+	const char *last_part = NULL;
+
+	for (char *const *entry = environment; entry && *entry; entry++)
+		if (node_list_in(*entry) &&
+		    (!last_part || text_compare_naturally(*entry, last_part) > 0))
+			last_part = *entry;
+	return last_part && list_ends_here(arena, config, node_list_in(last_part));
+}
+
+bool job_step_ends_here(struct arena *arena, const struct config *config, char *const *environment)
+{
+	return list_ends_here(arena, config, environment_get(environment, "SLURM_STEP_NODELIST"));
 }
 
 enum job_place job_place_of(const struct config *config, char *const *environment)
