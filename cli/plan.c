@@ -128,8 +128,7 @@ static void add_settings(struct cli *cli, const struct step *step, struct reques
 	struct sysroot root = cli->root;
 	struct library_settings settings = { 0 };
 
-	if (step->is_steered)
-		library_files_add_users(&root, environ, &settings);
+	library_files_add_users(&root, environ, &settings);
 	library_files_add_sites(&root, &settings);
 	FOR_EACH (task, &request->tasks) {
 		task->settings = settings;

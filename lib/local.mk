@@ -68,6 +68,7 @@ lib_libread_a_SOURCES = \
 	lib/read/ports.c \
 	lib/read/probe.c lib/read/probe.h \
 	lib/read/read.c lib/read/read.h \
+	lib/read/slurm_processes.c lib/read/slurm_processes.h \
 	lib/read/stuck.c lib/read/stuck.h \
 	lib/read/survey.c lib/read/survey.h \
 	lib/read/tcp.c lib/read/tcp.h \

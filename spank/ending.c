@@ -19,7 +19,8 @@ static bool is_watched(struct plugin *plugin)
 
 /*
  * One node speaks for a step's TCP: the last, since the first often holds only a scheduler. For
- * the daemons of an mpirun that has ranks of its own, the script that runs it speaks.
+ * the daemons of an mpirun that has ranks of its own, the script that runs it speaks. It also
+ * speaks for the steps that it leaves running: Slurm kills those, and drops what they then print.
  */
 static bool speaks_for_tcp(struct plugin *plugin)
 {
@@ -46,6 +47,7 @@ static void start_watcher(struct plugin *plugin)
 					 .read_seconds = config_probe_seconds(&plugin->config),
 					 .measures = speaks,
 					 .stepd = plugin->stepd,
+					 .job_id = plugin->is_script ? plugin->job_id : 0,
 					 .job_nodes = nodes,
 					 .tcp_floor = speaks ? plugin->config.traffic_warn
 							     : UINT64_MAX };

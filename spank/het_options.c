@@ -48,6 +48,5 @@ void het_options_compare(struct plugin *plugin)
 			compare(&plugin->arena, submit_command_line(&plugin->arena),
 				option_specs[id].name, &findings);
 	FOR_EACH (finding, &findings)
-		log_user(text_format(&plugin->arena, "warning: %s: %s", finding_name(finding->id),
-				     finding->message));
+		log_user_warning(plugin, finding);
 }

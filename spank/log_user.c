@@ -9,6 +9,12 @@ void log_user(const char *line)
 	slurm_spank_log("slurm-ib: %s", line);
 }
 
+void log_user_warning(struct plugin *plugin, const struct finding *finding)
+{
+	log_user(text_format(&plugin->arena, "warning: %s: %s", finding_name(finding->id),
+			     finding->message));
+}
+
 static unsigned fingerprint(const struct finding *finding)
 {
 	unsigned hash = 5381 * 33 + finding->id;

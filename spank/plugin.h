@@ -92,7 +92,7 @@ struct contents submit_command_line(struct arena *arena);
 /* What salloc's shell shares with a task: this process's limits, and the libraries' files. */
 struct memlock task_memlock(char *const *environment);
 int task_raise_memlock(const struct memlock *memlock);
-void task_read_settings(struct plugin *plugin, struct task *task);
+void task_read_settings(struct plugin *plugin, struct task *task, bool with_users);
 
 void ending_prepare(struct plugin *plugin);
 void ending_note_task(struct plugin *plugin, const struct plan *plan);
@@ -111,6 +111,8 @@ void parking_close(const struct parking *parking);
 
 /* A line to the user. */
 void log_user(const char *line);
+/* On the submit host. */
+void log_user_warning(struct plugin *plugin, const struct finding *finding);
 /* Tells each finding once in the step, or once on the node, however many tasks have it. */
 void log_user_findings(struct plugin *plugin, const struct findings *findings);
 /* Connects early, since a task's container may have no /dev/log. */

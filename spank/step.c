@@ -76,7 +76,9 @@ static enum mpirun_ranks ranks_beside_mpirun(const struct plugin *plugin,
 	if (!is_openmpi_daemon(plugin->command) || !count || number_parse(count, &job_nodes) ||
 	    plugin->nodes >= job_nodes)
 		return MPIRUN_HAS_NO_RANKS;
-	return environment_is_ours(environment, OMPI_MCA_pml) ? MPIRUN_LIFTED_BAN : MPIRUN_KEPT_BAN;
+	if (!environment_is_ours(environment, OMPI_MCA_pml))
+		return MPIRUN_KEPT_BAN;
+	return environment_is_ours(environment, MPI_UCX_TLS) ? MPIRUN_ON_TCP : MPIRUN_LIFTED_BAN;
 }
 
 static bool names_an_option(const struct plugin *plugin)

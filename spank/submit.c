@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "lib/read/slurm_processes.h"
 #include "spank/plugin.h"
 
 enum {
@@ -18,6 +19,15 @@ struct contents submit_command_line(struct arena *arena)
 	return file_read(arena, "/proc/self/cmdline", COMMAND_LINE_MAX, &line)
 		       ? (struct contents){ .bytes = "" }
 		       : line;
+}
+
+/* It is not in Slurm's public headers, so a release may lack it. SRUN_DEBUG is often inherited. */
+extern int get_log_level(void) __attribute__((weak));
+
+/* --quiet lowers the log level. */
+static bool is_quiet(void)
+{
+	return get_log_level && get_log_level() < USUAL_LOG_LEVEL;
 }
 
 static void apply(const struct changes *changes)
@@ -44,6 +54,8 @@ static void load_config(struct plugin *plugin)
 static void prepare_shell_for_mpirun(struct plugin *plugin, struct environment *environment)
 {
 	const struct config *config = &plugin->config;
+	struct sysroot live = sysroot_at(&plugin->arena, NULL);
+	struct findings findings = { 0 };
 	struct memlock memlock = task_memlock(NULL);
 	struct task shell = { .environment = environ, .memlock = &memlock };
 
@@ -54,10 +66,14 @@ static void prepare_shell_for_mpirun(struct plugin *plugin, struct environment *
 										      : JOB_OUTSIDE,
 				      .is_unread = true };
 	plan_step(&plugin->arena, &plugin->step);
-	task_read_settings(plugin, &shell);
-	if (plan_allocation(&plugin->step, &shell, environment) &&
+	task_read_settings(plugin, &shell, plugin->step.is_steered);
+	if (plan_allocation(&plugin->step, &shell, environment, &findings) &&
 	    memlock_is_raised(config, &memlock))
 		task_raise_memlock(&memlock);
+	/* On a login node, mpirun has no ranks of its own. */
+	if (findings.count && options_insist(&plugin->options) && !is_quiet() &&
+	    slurm_processes_slurmd(&live))
+		log_user_warning(plugin, findings.at);
 }
 
 /* A batch step records its own options. The shell of salloc is no step, so it is done here. */
@@ -82,13 +98,9 @@ void submit_choose_fence(struct plugin *plugin)
 	apply(&environment.changes);
 }
 
-/* It is not in Slurm's public headers, so a release may lack it. SRUN_DEBUG is often inherited. */
-extern int get_log_level(void) __attribute__((weak));
-
-/* --quiet lowers srun's log level. */
 void submit_pass_on_quiet(struct plugin *plugin)
 {
 	(void)plugin;
-	if (get_log_level && get_log_level() < USUAL_LOG_LEVEL)
+	if (is_quiet())
 		setenv(QUIET_VARIABLE, "1", 1);
 }

@@ -68,16 +68,18 @@ int task_raise_memlock(const struct memlock *memlock)
 	return setrlimit(RLIMIT_MEMLOCK, &(struct rlimit){ memlock->hard, memlock->hard });
 }
 
-/* The home directory may be on a server that is slow or down, so it is read only where it counts.
- */
-void task_read_settings(struct plugin *plugin, struct task *task)
+void task_read_settings(struct plugin *plugin, struct task *task, bool with_users)
 {
 	struct sysroot root = sysroot_at(&plugin->arena, plugin->sysroot);
 	struct sysroot live = sysroot_at(&plugin->arena, NULL);
 
-	if (plugin->step.is_steered || options_steer(&plugin->options, &plugin->config))
+	task->settings = (struct library_settings){ 0 };
+	if (with_users)
 		library_files_add_users(&live, task->environment, &task->settings);
 	library_files_add_sites(&root, &task->settings);
+	for (enum gid_variable variable = 0; variable < GID_VARIABLE_COUNT; variable++)
+		task->empty_gid[variable] = read_ports_lacking_gid(&root, &plugin->step.offer.ports,
+								   plan_gid_index(task, variable));
 }
 
 /* One task is enough to look at the program, unless the answer may refuse or concern this node. */
@@ -102,9 +104,6 @@ static struct task describe_task(struct plugin *plugin, const struct memlock *me
 	spank_get_item(plugin->spank, S_TASK_ID, &task.placement.rank);
 	task.network = network_of_task(plugin);
 	task.environment = step_environment(plugin);
-	if (plugin->step.mode == DEVICES_NONE)
-		return task;
-	task_read_settings(plugin, &task);
 	if (!plugin->step.offer.ports.count)
 		return task;
 
@@ -116,12 +115,37 @@ static struct task describe_task(struct plugin *plugin, const struct memlock *me
 	FOR_EACH (port, &plugin->step.offer.ports)
 		if (read_may_open(&root, *port))
 			PUSH(arena, &task.denied, *port);
-	for (enum gid_variable variable = 0; variable < GID_VARIABLE_COUNT; variable++)
-		task.empty_gid[variable] = read_ports_lacking_gid(&root, &plugin->step.offer.ports,
-								  plan_gid_index(&task, variable));
 	if (plugin->step.spans_nodes && looks_at_program(plugin, &task))
 		task.openmpi_pml = openmpi_pml_of(&root, plugin->command, task.environment);
 	return task;
+}
+
+static bool names_a_sites_file(const struct task *task, const struct findings *findings)
+{
+	FOR_EACH (finding, findings)
+		if (library_settings_find(&task->settings, finding->subject) &&
+		    finding->id != FINDING_OPENMPI_BANS_UCX)
+			return true;
+	return false;
+}
+
+/*
+ * The home directory may be on a server that is slow or down. A step that is not steered reads it
+ * only before it warns of a setting in /etc, which the user's own files may override.
+ */
+static struct plan make_plan(struct plugin *plugin, struct task *task)
+{
+	const struct step *step = &plugin->step;
+	bool reads_users = step->is_steered || options_steer(step->options, step->config);
+
+	if (step->mode != DEVICES_NONE)
+		task_read_settings(plugin, task, reads_users);
+
+	struct plan plan = plan_task(&plugin->arena, step, task);
+	if (reads_users || plugin->is_quiet || !names_a_sites_file(task, &plan.findings))
+		return plan;
+	task_read_settings(plugin, task, true);
+	return plan_task(&plugin->arena, step, task);
 }
 
 static void explain(struct plugin *plugin, const struct plan *plan)
@@ -163,7 +187,7 @@ void task_apply_plan(struct plugin *plugin)
 
 	struct memlock memlock = task_memlock(step_environment(plugin));
 	struct task task = describe_task(plugin, &memlock);
-	struct plan plan = plan_task(&plugin->arena, &plugin->step, &task);
+	struct plan plan = make_plan(plugin, &task);
 
 	enforce(plugin, &plan.findings);
 	if (plugin->options.given[OPTION_VERBOSE])

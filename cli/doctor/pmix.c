@@ -8,6 +8,7 @@
 #include "cli/doctor/ask.h"
 #include "cli/doctor/slurm.h"
 #include "lib/read/openmpi.h"
+#include "lib/read/slurm_processes.h"
 
 enum {
 	PLUGIN_SIZE_MAX = 64 << 20
@@ -73,22 +74,16 @@ static void read_plugin(struct arena *arena, struct stack_facts *facts)
 /* "Max locked memory         8388608              unlimited            bytes" */
 static void read_slurmd(struct sysroot *root, struct pmix_facts *pmix)
 {
-	struct strings processes = sysroot_list(root, "proc");
+	int pid = slurm_processes_slurmd(root);
+	struct contents limits;
 
-	FOR_EACH (pid, &processes) {
-		struct contents limits;
-		int number;
+	if (!pid || sysroot_private(root, &limits, "proc/%d/limits", pid))
+		return;
 
-		if (number_parse_int(*pid, INT32_MAX, &number) ||
-		    !text_is(sysroot_text(root, "proc/%s/comm", *pid), "slurmd") ||
-		    sysroot_private(root, &limits, "proc/%s/limits", *pid))
-			continue;
-
-		const char *line = reply_line(root->arena, limits.bytes, "Max locked memory");
-		struct strings words = text_list(root->arena, line ? line : "");
-		if (words.count > 1 && number_parse_size(words.at[1], &pmix->slurmd_memlock) == 0)
-			pmix->slurmd_seen = true;
-	}
+	const char *line = reply_line(root->arena, limits.bytes, "Max locked memory");
+	struct strings words = text_list(root->arena, line ? line : "");
+	pmix->slurmd_seen =
+		words.count > 1 && number_parse_size(words.at[1], &pmix->slurmd_memlock) == 0;
 }
 
 void pmix_read(struct sysroot *root, struct stack_facts *facts)

@@ -84,6 +84,7 @@ struct ucx_tls ucx_tls_parse(struct arena *arena, const char *value)
 
 	return (struct ucx_tls){
 		.rdma = left & RDMA,
+		.tcp = left & TCP,
 		.wires_up_over_tcp = (left & TCP) && !(left & (UD | UD_WIREUP)),
 		.cuda = left & CUDA_COPY,
 		.rocm = left & ROCM_COPY,

@@ -7,7 +7,7 @@
 #include "lib/base/arena.h"
 
 struct ucx_tls {
-	bool rdma;
+	bool rdma, tcp;
 	bool wires_up_over_tcp; /* its RDMA transports cannot connect without an interface */
 	bool cuda, rocm;	/* GPU memory */
 };

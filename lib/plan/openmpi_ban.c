@@ -33,12 +33,20 @@ static bool is_vouched_for(const struct step *step)
 	       (step->kind != STEP_PLAIN || within);
 }
 
+/* A file in /etc may differ between nodes. */
+static const char *jobs_own(const struct stacks *stacks, enum variable variable)
+{
+	struct preset preset = stacks_preset(stacks, variable);
+
+	return preset.is_sites ? NULL : preset.value;
+}
+
 /* A list that names a port which this node lacks may still work on the others. */
-static bool job_keeps_ucx_off_rdma(const struct stacks *stacks, const struct options *options)
+static bool job_keeps_ucx_off_rdma(const struct stacks *stacks)
 {
 	const struct environment *environment = stacks->environment;
-	const char *tls = stacks_preset(stacks, UCX_TLS).value;
-	const char *devices = stacks_preset(stacks, UCX_NET_DEVICES).value;
+	const struct options *options = stacks->step->options;
+	const char *tls = jobs_own(stacks, UCX_TLS), *devices = jobs_own(stacks, UCX_NET_DEVICES);
 	bool devices_are_ours =
 		!devices ||
 		environment_option_rules(environment, options, OPTION_DEVICES, UCX_NET_DEVICES);
@@ -59,8 +67,8 @@ bool openmpi_lifts_ban(const struct stacks *stacks)
 	const struct memlock *memlock = stacks->task->memlock;
 
 	if (step->mpirun != MPIRUN_HAS_NO_RANKS)
-		return step->mpirun == MPIRUN_LIFTED_BAN;
-	return is_vouched_for(step) && !job_keeps_ucx_off_rdma(stacks, step->options) &&
+		return step->mpirun != MPIRUN_KEPT_BAN;
+	return is_vouched_for(step) && !job_keeps_ucx_off_rdma(stacks) &&
 	       !(memlock && memlock_is_low_everywhere(step->config, memlock));
 }
 
@@ -83,12 +91,23 @@ static void take_ucx_in_any_case(const struct stacks *stacks)
 	stacks_suggest(stacks, OMPI_MCA_opal_common_ucx_tls, "any");
 }
 
+static bool names_an_interface(const struct stacks *stacks, const char *devices)
+{
+	struct strings entries = text_split(stacks->arena, devices ? devices : "", ',');
+
+	FOR_EACH (entry, &entries)
+		if (node_interface(stacks->step->node, *entry))
+			return true;
+	return false;
+}
+
 /* UCX reads these in Open MPI alone, so the task's other programs keep what they have. */
 static void keep_on_tcp(const struct stacks *stacks)
 {
 	take_ucx_in_any_case(stacks);
 	stacks_suggest(stacks, MPI_UCX_TLS, "^ib");
-	stacks_suggest(stacks, MPI_UCX_NET_DEVICES, "all");
+	if (!names_an_interface(stacks, stacks_preset(stacks, UCX_NET_DEVICES).value))
+		stacks_suggest(stacks, MPI_UCX_NET_DEVICES, "all");
 }
 
 /* The other ranks of an RDMA-only step have no TCP, so Open MPI could not reach them from here. */
@@ -111,6 +130,10 @@ void openmpi_settle_ban(const struct stacks *stacks)
 	    (has_no_port && step->kind != STEP_PLAIN))
 		return;
 	lift_ban(stacks);
+	/* The script has since kept UCX off RDMA, so mpirun's own ranks do without UCX as well. */
+	if (step->mpirun == MPIRUN_LIFTED_BAN &&
+	    (stacks->ucx_lacks_rdma || job_keeps_ucx_off_rdma(stacks)))
+		return;
 	if (lacks_rdma)
 		keep_on_tcp(stacks);
 	else if (step->is_unread)
@@ -120,21 +143,39 @@ void openmpi_settle_ban(const struct stacks *stacks)
 		refuse_for_memlock(stacks);
 }
 
+/* No option replaces a variable of the shell's, and its host is not read to judge a list. */
+static const char *obstacle_in_shell(const struct stacks *stacks)
+{
+	const char *tls = stacks_preset(stacks, UCX_TLS).value;
+
+	if (memlock_judge(stacks->arena, stacks->step->config, stacks->task->memlock, false,
+			  &(struct findings){ 0 })
+		    .low)
+		return "its memlock limit is low";
+	if (tls && !ucx_tls_parse(stacks->arena, tls).rdma)
+		return "its UCX_TLS allows no RDMA";
+	return stacks_preset(stacks, UCX_NET_DEVICES).value ? "it has a UCX_NET_DEVICES" : NULL;
+}
+
 bool plan_allocation(const struct step *step, const struct task *shell,
-		     struct environment *environment)
+		     struct environment *environment, struct findings *findings)
 {
 	struct stacks stacks = {
 		.arena = environment->arena, .step = step, .task = shell, .environment = environment
 	};
-	struct findings unused = { 0 };
 
-	/* No option replaces a variable of the shell's. */
-	if (!is_vouched_for(step) || job_keeps_ucx_off_rdma(&stacks, &(struct options){ 0 }) ||
-	    memlock_judge(stacks.arena, step->config, shell->memlock, false, &unused).low)
+	if (!is_vouched_for(step))
 		return false;
-	lift_ban(&stacks);
-	/* The shell's host is not read, and may have no port. */
-	if (step->kind == STEP_PLAIN)
-		take_ucx_in_any_case(&stacks);
-	return true;
+
+	const char *obstacle = obstacle_in_shell(&stacks);
+	if (obstacle)
+		finding_add(stacks.arena, findings, SEVERITY_WARNING, FINDING_OPENMPI_BANS_UCX,
+			    "OMPI_MCA_pml",
+			    "if this host is one of the job's nodes, mpirun in this shell keeps "
+			    "any ban "
+			    "on UCX, as %s; use srun, or start mpirun from a batch script",
+			    obstacle);
+	else
+		lift_ban(&stacks);
+	return !obstacle;
 }

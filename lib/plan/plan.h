@@ -19,6 +19,7 @@ enum mpirun_ranks {
 	MPIRUN_HAS_NO_RANKS, /* or this is any other step */
 	MPIRUN_KEPT_BAN,
 	MPIRUN_LIFTED_BAN,
+	MPIRUN_ON_TCP, /* they have it lifted, but cannot use RDMA */
 };
 
 struct step {
@@ -78,10 +79,11 @@ int plan_gid_index(const struct task *task, enum gid_variable variable);
 
 /*
  * salloc's shell is no step, but mpirun starts ranks from it if it is on one of the job's nodes.
- * Lifts Open MPI's ban there, where every node is sure to do so too. Returns whether it did.
+ * Lifts Open MPI's ban there, if every node is sure to do so too, or else adds a finding where
+ * the shell is the cause. Returns whether it lifted it.
  */
 bool plan_allocation(const struct step *step, const struct task *shell,
-		     struct environment *environment);
+		     struct environment *environment, struct findings *findings);
 
 /*
  * Gives a step that may have Open MPI's ban lifted on any node the ring fence of Slurm's PMIx

@@ -160,7 +160,7 @@ static bool user_has_set_ucx(const struct stacks *stacks)
 	return environment_has_users(stacks->environment, "UCX_");
 }
 
-static void set_devices(struct stacks *stacks, bool needs_tcp)
+static void set_devices(struct stacks *stacks, struct ucx_tls left)
 {
 	const struct step *step = stacks->step;
 	bool asked = options_insist(step->options);
@@ -170,7 +170,7 @@ static void set_devices(struct stacks *stacks, bool needs_tcp)
 		return;
 	if (stacks->ipoib) {
 		PUSH(stacks->arena, &interfaces, stacks->ipoib);
-	} else if (step->kind == STEP_PLAIN || needs_tcp) {
+	} else if (step->kind == STEP_PLAIN || left.wires_up_over_tcp) {
 		interfaces = ucx_devices_fallback(stacks->arena, step->config, step->node);
 		/* Ports alone would switch off UCX's TCP over an interface that we may not name. */
 		if (step->kind == STEP_PLAIN && !interfaces.count &&
@@ -179,7 +179,7 @@ static void set_devices(struct stacks *stacks, bool needs_tcp)
 		ucx_devices_add_loopback(stacks->arena, step->node, &interfaces);
 	}
 	/* rdmacm would use the port under the server's address, which its list may lack. */
-	if (interfaces.count)
+	if (interfaces.count && left.tcp)
 		stacks_suggest(stacks, UCX_SOCKADDR_TLS_PRIORITY, "tcp");
 	/*
 	 * A UCX that lacks one of these, as in a container, would complain on standard output. But
@@ -222,7 +222,7 @@ static bool set_pair(struct stacks *stacks)
 	if (!devices_are_ours)
 		return judge_users_devices(stacks, devices) && left.rdma;
 	if (left.rdma)
-		set_devices(stacks, left.wires_up_over_tcp);
+		set_devices(stacks, left);
 	else if (devices.value)
 		override(stacks, OPTION_DEVICES, UCX_NET_DEVICES, "all");
 	return left.rdma;

@@ -6,6 +6,7 @@
 
 #include "lib/base/clock.h"
 #include "lib/base/file.h"
+#include "lib/read/slurm_processes.h"
 #include "lib/read/tcp_diag.h"
 
 enum {
@@ -105,13 +106,14 @@ static void find_owners(struct arena *scratch, struct tcp_tally *tally,
 
 	FOR_EACH (report, strangers)
 		if (report->listens)
-			tally->listens[report->port] = sockets_have(&held, report->inode);
+			tally->listens[report->port] =
+				sockets_have(&held, report->connection.inode);
 	FOR_EACH (report, strangers) {
 		struct tcp_connection connection = report->connection;
 		bool accepted = !report->listens && tally->listens[report->port];
 
-		connection.is_ours =
-			accepted || (!report->listens && sockets_have(&held, report->inode));
+		connection.is_ours = accepted || (!report->listens &&
+						  sockets_have(&held, report->connection.inode));
 		connection.is_listed = true;
 		connection.peer.is_mutual = accepted;
 		PUSH(tally->arena, &tally->connections, connection);
@@ -203,12 +205,41 @@ static bool awaits_closing(const struct tcp_tally *tally)
 	return false;
 }
 
+static bool is_anothers_bulk(const struct tcp_connection *connection)
+{
+	return !connection->is_ours &&
+	       connection->peer.bytes[SENT] + connection->peer.bytes[RECEIVED] > BULK_BYTES;
+}
+
+static int adopt_steps(struct arena *scratch, void *context)
+{
+	struct tcp_tally *tally = context;
+	struct sysroot root = sysroot_at(scratch, NULL);
+	bool is_worth_a_search = false;
+
+	FOR_EACH (connection, &tally->connections)
+		is_worth_a_search |= is_anothers_bulk(connection);
+	if (!is_worth_a_search)
+		return 0;
+
+	struct numbers stepds = slurm_processes_steps(&root, tally->job_id);
+	FOR_EACH (stepd, &stepds) {
+		struct inodes held = sockets_below(scratch, *stepd);
+
+		FOR_EACH (connection, &tally->connections)
+			connection->is_ours |= sockets_have(&held, connection->inode);
+	}
+	return 0;
+}
+
 void tcp_finish(struct tcp_tally *tally)
 {
 	double deadline = clock_now() + CLOSING_DELAY_MS / 1e3;
 	struct pollfd closings = { .fd = tally->closings, .events = POLLIN };
 
 	run_round(tally, look);
+	if (tally->job_id)
+		run_round(tally, adopt_steps);
 	/* A closing is announced a moment after its socket has left the list. */
 	while (awaits_closing(tally) && clock_now() < deadline &&
 	       poll(&closings, 1, CLOSING_DELAY_MS) > 0)

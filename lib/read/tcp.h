@@ -22,7 +22,7 @@ struct tcp_peers {
 };
 
 struct tcp_connection {
-	uint64_t cookie;
+	uint64_t cookie, inode;
 	struct tcp_peer peer;
 	bool is_ours;
 	bool is_listed; /* by the last look */
@@ -32,7 +32,8 @@ struct tcp_connection {
 struct tcp_tally {
 	struct arena *arena;
 	pid_t ancestor;
-	int closings; /* for poll; -1 if the kernel announces none */
+	uint32_t job_id; /* if not 0, this job's steps count too, if they still run at the end */
+	int closings;	 /* for poll; -1 if the kernel announces none */
 	struct {
 		ARRAY_OF(struct tcp_connection);
 	} connections; /* by cookie */

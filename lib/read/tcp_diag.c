@@ -44,9 +44,9 @@ static struct socket_report parse(struct nlmsghdr *header)
 	return (struct socket_report){
 		.connection = { .cookie = (uint64_t)socket->id.idiag_cookie[1] << 32 |
 					  socket->id.idiag_cookie[0],
+				.inode = socket->idiag_inode,
 				.peer = peer },
 		.port = ntohs(socket->id.idiag_sport),
-		.inode = socket->idiag_inode,
 		.listens = socket->idiag_state == STATE_LISTEN,
 		.stays_on_node = IN6_ARE_ADDR_EQUAL(&peer.local, &peer.remote) ||
 				 (IN6_IS_ADDR_V4MAPPED(&peer.remote) &&

@@ -8,7 +8,6 @@
 struct socket_report {
 	struct tcp_connection connection;
 	uint16_t port;
-	uint64_t inode;
 	bool listens, stays_on_node;
 };
 

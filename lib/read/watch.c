@@ -59,6 +59,7 @@ static int send_tcp(int fd, struct tcp_tally *tally, const struct watch_request 
 {
 	uint64_t all[DIRECTIONS] = { 0 }, own[DIRECTIONS] = { 0 };
 
+	tally->job_id = request->job_id;
 	tcp_finish(tally);
 	FOR_EACH (peer, &tally->peers)
 		for (int way = 0; way < DIRECTIONS; way++)

@@ -13,9 +13,11 @@
 struct watch_request {
 	const struct node *node;
 	const struct ports *ports;
-	double read_seconds;   /* how long the hardware may take to answer */
-	bool measures;	       /* traffic as well as links */
-	pid_t stepd;	       /* the sockets of the processes below it are the step's */
+	double read_seconds; /* how long the hardware may take to answer */
+	bool measures;	     /* traffic as well as links */
+	pid_t stepd;	     /* the sockets of the processes below it are the step's */
+	uint32_t job_id; /* for a script, which speaks for the steps that it leaves running; else 0
+			  */
 	const char *job_nodes; /* a host list */
 	uint64_t tcp_floor;    /* less TCP is not looked into; UINT64_MAX to watch none */
 };

@@ -94,6 +94,33 @@ TEST(mpiruns_daemons_do_as_the_ranks_beside_mpirun)
 		"");
 }
 
+TEST(mpiruns_daemons_do_without_ucx_where_the_script_has_since_kept_it_off_rdma)
+{
+	static const char *const settings[] = { "UCX_TLS=tcp", "UCX_NET_DEVICES=eth0",
+						"UCX_NET_DEVICES=mlx5_7:1" };
+
+	for (size_t i = 0; i < LENGTH(settings); i++)
+		assert_string_equal(value(SPANNING(environment_of(settings[i]), .config = WITHIN,
+						   .batch = true, .mpirun = MPIRUN_LIFTED_BAN),
+					  "OMPI_MCA_opal_common_ucx_tls"),
+				    "(unset)");
+	assert_follows_over_tcp(SPANNING(environment_of(settings[2]), .config = WITHIN,
+					 .batch = true, .mpirun = MPIRUN_ON_TCP));
+}
+
+TEST(a_file_in_one_nodes_etc_does_not_keep_the_ban_there)
+{
+	struct outcome step =
+		SPANNING(NULL, .config = WITHIN,
+			 .task.settings = in_file("/etc/ucx/ucx.conf", "UCX_NET_DEVICES", "eth0"));
+
+	assert_string_equal(pml(step), "");
+	assert_string_equal(value(step, "MPI_UCX_NET_DEVICES"), "(unset)");
+	assert_follows_over_tcp(
+		SPANNING(NULL, .config = WITHIN,
+			 .task.settings = in_file("/etc/ucx/ucx.conf", "UCX_TLS", "tcp")));
+}
+
 TEST(a_pml_in_the_users_own_file_yields_only_to_an_option)
 {
 	struct library_settings own =
@@ -122,7 +149,7 @@ static const char *pml_of_shell(const char *config_text, const char *options, co
 	struct environment environment = environment_from(ARENA, shell.environment);
 
 	plan_step(ARENA, &step);
-	plan_allocation(&step, &shell, &environment);
+	plan_allocation(&step, &shell, &environment, &(struct findings){ 0 });
 	return pml((struct outcome){ .environment =
 					     applied(shell.environment, &environment.changes) });
 }
@@ -134,6 +161,8 @@ TEST(sallocs_shell_has_the_ban_lifted_only_if_its_own_ranks_can_use_rdma)
 	assert_string_equal(pml_of_shell(WITHIN, "", "", UINT64_MAX), "");
 	assert_string_equal(pml_of_shell("", "", "", UINT64_MAX), "(unset)");
 	assert_string_equal(pml_of_shell(WITHIN, "devices=none", "", UINT64_MAX), "(unset)");
+	assert_string_equal(pml_of_shell(WITHIN, "", "UCX_NET_DEVICES=mlx5_7:1", UINT64_MAX),
+			    "(unset)");
 	assert_string_equal(pml_of_shell("", "devices=auto", "", 65536), "(unset)");
 	assert_string_equal(pml_of_shell("", "devices=auto", "UCX_TLS=tcp", UINT64_MAX), "(unset)");
 }
@@ -146,6 +175,8 @@ int main(void)
 		RUN(what_the_job_brings_to_every_node_keeps_the_ban_on_all),
 		RUN(open_mpi_in_an_rdma_only_step_is_refused_where_memlock_is_low),
 		RUN(mpiruns_daemons_do_as_the_ranks_beside_mpirun),
+		RUN(mpiruns_daemons_do_without_ucx_where_the_script_has_since_kept_it_off_rdma),
+		RUN(a_file_in_one_nodes_etc_does_not_keep_the_ban_there),
 		RUN(a_pml_in_the_users_own_file_yields_only_to_an_option),
 		RUN(sallocs_shell_has_the_ban_lifted_only_if_its_own_ranks_can_use_rdma),
 	};

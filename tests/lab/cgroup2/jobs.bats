@@ -33,6 +33,16 @@ load ../helpers
 	warned traffic-on-ethernet
 }
 
+@test "a script is told of the TCP of the steps that it leaves running, and a heterogeneous step once" {
+	ib_conf TrafficWarn=4M
+	run batch -N2 'srun -N1 -w n1 tcp-talk hold n1 8 & srun -N1 -w n2 tcp-talk hold n1 8 &
+		until [ -e holding ]; do sleep .5; done'
+	says 'traffic-on-ethernet: on n1, this job sent 8'
+	run as_user 'UCX_TLS=tcp salloc -Q -N2 srun -N1 tcp-talk back n2 8 : -N1 tcp-talk back n2 8'
+	warned tls-no-rdma
+	warned traffic-on-ethernet
+}
+
 @test "a link that is taken down drains the node, which comes back with it" {
 	ib_conf GraceTime=0 UndrainAfter=0
 	as_user 'srun -N2 true'

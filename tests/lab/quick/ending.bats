@@ -60,6 +60,12 @@ run_while() {
 	says "on n3, this step sent 8.0 MiB to the job's other nodes"
 }
 
+@test "and for one whose script ends while those steps run, which kills their sruns" {
+	run batch -N2 'srun -N1 -w n1 tcp-talk hold n1 8 & srun -N1 -w n2 tcp-talk hold n1 8 &
+		until [ -e holding ]; do sleep .1; done'
+	says_once 'traffic-on-ethernet: on n1, this job sent 8'
+}
+
 @test "so it is, once, for a heterogeneous step, and for a script's own processes" {
 	run as_user 'salloc -Q -N2 -w n1,n2 srun -N1 tcp-talk pair n1 8 : -N1 tcp-talk pair n1 8'
 	warned traffic-on-ethernet

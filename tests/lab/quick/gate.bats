@@ -46,7 +46,7 @@ stuck_on_n2() {
 	# With this Timeout, a prolog or a step that waited would be ended by the lab.
 	ib_conf Timeout=3000 Action=report
 	on n1 'scontrol update nodename=n2 state=resume'
-	LAB_TIMEOUT=100 run as_user 'srun -w n2 echo RAN'
+	LAB_TIMEOUT=100 run as_user 'srun -N2 -w n2,n3 echo RAN'
 	warned probe-timeout
 	says RAN
 	[ "$(stuck_on_n2)" = 2 ]

@@ -37,6 +37,16 @@ prints_braces() {
 	warned tls-no-rdma
 }
 
+@test "it is not warned of a setting in /etc that the user's own file overrides" {
+	mkdir -p "$LAB"/sysroots/n{1,2}/etc/ucx
+	echo UCX_TLS=tcp | tee "$LAB"/sysroots/n{1,2}/etc/ucx/ucx.conf
+	run as_user 'srun -N2 -w n1,n2 true'
+	says 'on n2, UCX_TLS="tcp" in /etc/ucx/ucx.conf'
+	echo UCX_TLS=all >"$LAB/home/ucx.conf"
+	run as_user 'srun -N2 -w n1,n2 true'
+	prints ''
+}
+
 @test "a home directory that hangs does not hold it" {
 	on n2 ': </dev/fuse' || cannot_test 'the kernel has no FUSE'
 	touch "$LAB/home/ucx.conf"

@@ -39,10 +39,17 @@ load ../helpers
 }
 
 @test "where that shell cannot be known to have RDMA, all of its ranks take TCP" {
-	measure run as_user 'ulimit -l 64; salloc -Q -N2 --ib-devices=auto mpirun pingpong'
+	measure run as_user 'ulimit -l 64; salloc -N2 --ib-devices=auto mpirun pingpong'
 	took_tcp
+	warned openmpi-bans-ucx
 	ib_conf 'RDMANodes=n[1-2]'
 	measure run as_user 'salloc -Q -N2 mpirun pingpong'
+	took_tcp
+}
+
+@test "within RDMANodes, a script that keeps UCX off RDMA before its mpirun takes TCP" {
+	ib_conf RDMANodes=all
+	measure run batch -N2 'export UCX_TLS=tcp,self,sm; mpirun pingpong'
 	took_tcp
 }
 
