@@ -4,6 +4,10 @@
 
 #include "spank/plugin.h"
 
+enum {
+	OUTPUT_MICROSECONDS = 100 * 1000
+};
+
 void log_user(const char *line)
 {
 	slurm_spank_log("slurm-ib: %s", line);
@@ -72,7 +76,12 @@ void log_user_findings(struct plugin *plugin, const struct findings *findings)
 	}
 }
 
+/*
+ * A slurmstepd that ends with input unread resets its connection to srun, and output that is still
+ * waiting for a delayed acknowledgement is lost. So the reason gets time to leave.
+ */
 void refuse_task(void)
 {
+	usleep(OUTPUT_MICROSECONDS);
 	_exit(1);
 }

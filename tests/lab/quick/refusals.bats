@@ -25,6 +25,14 @@ wrong_device_is_refused() {
 	wrong_device_is_refused
 }
 
+# It is a race, which a task that ends at once loses about once in some hundreds.
+@test "a refusal's reason reaches the user, though the step's input is still flowing" {
+	undo n1 'quick-acks 1'
+	on n1 'quick-acks 0'
+	run as_user 'seq 300 | salloc -Q xargs -P8 -I{} sh -c "yes | srun --overlap --ib-devices=mlx5_7 true 2>&1"'
+	[[ $(grep -c 'error: unknown-device' <<<"$output") == 300 ]] || fail 'expected 300 reasons'
+}
+
 @test "a refusal on one node ends the tasks on the others" {
 	without_prolog
 	port_down n2 mlx5_0 mlx5_1
