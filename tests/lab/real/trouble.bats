@@ -23,7 +23,8 @@ interrupt() {
 @test "a link that is taken down under a job is named with its node" {
 	ib_conf Action=report
 	# Ranks that are both waiting to receive never notice, and their user has to end the job.
-	interrupt n2 'ip link set fab0 down && sleep 15 && scancel --user=labuser'
+	# Soft-RoCE can hold a dying rank for 50 s, unless the link returns and frees its packets.
+	interrupt n2 'ip link set fab0 down && sleep 15 && ip link set fab0 up && scancel --user=labuser'
 	failed
 	says_once 'link-trouble: on n2, rxe0:1 went down'
 	never_says 'on n1, rxe0:1 went down'
