@@ -9,6 +9,11 @@ setup() {
 	find "$LAB/sysroots" -name counters -exec chmod -R a+w {} +
 }
 
+# The kernel counts a FIN as a byte, and which end sees one depends on which closes first.
+says_about_8_mib() {
+	[[ $output =~ $1\ 8(\.0)?\ MiB ]] || fail "expected: $1 8 MiB"
+}
+
 # start NODE COMMAND: runs it there as root, outside any job, until it ends or the test does.
 start() {
 	undo "$1" "kill $(on "$1" "setsid $2 </dev/null >/dev/null 2>&1 & echo \$!") 2>/dev/null || true"
@@ -35,7 +40,7 @@ run_while() {
 @test "TCP between a step's nodes is told once, whichever end calls, and logged" {
 	run as_user 'srun -N2 -w n1,n2 tcp-talk pair n1 8'
 	warned traffic-on-ethernet
-	says 'sent 8.0 MiB'
+	says_about_8_mib sent
 	says 'add --ib-devices=auto'
 	says --ib-stacks=ipoib
 	grep -E 'slurm-ib: job=[0-9]+ step=0 uid=61000 user=labuser id=traffic-on-ethernet' "$LAB/log/syslog-n2"
@@ -50,7 +55,7 @@ run_while() {
 	run as_user 'srun -N3 sh -c "case \$SLURM_PROCID in
 		0) tcp-talk serve 9000 2 ;; *) tcp-talk call n1 9000 0 8 ;; esac"'
 	warned traffic-on-ethernet
-	says 'received 8.0 MiB'
+	says_about_8_mib received
 }
 
 @test "so it is for a job that starts one step on each node, as Ray does" {
