@@ -42,13 +42,6 @@ static struct port_views view_ports(struct arena *arena, const struct node *node
 	return views;
 }
 
-enum colour port_view_colour(const struct port_view *view)
-{
-	if (!view->left_out)
-		return GREEN;
-	return port_is_candidate(view->port) && !port_is_usable(view->port) ? RED : DIM;
-}
-
 static void print_table(struct arena *arena, const struct port_views *views)
 {
 	static const char *const headings[] = { "PORT", "STATE",     "Gb/s",  "PCI", "NUMA",

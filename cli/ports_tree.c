@@ -32,6 +32,13 @@ static struct leaf leaf_at(struct arena *arena, const struct node *node, const s
 	};
 }
 
+enum colour port_view_colour(const struct port_view *view)
+{
+	if (!view->left_out)
+		return GREEN;
+	return port_is_candidate(view->port) && !port_is_usable(view->port) ? RED : DIM;
+}
+
 static const char *port_line(struct arena *arena, const struct port_view *view)
 {
 	const struct port *port = view->port;

@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 #include "cli/commands.h"
-#include "cli/doctor/doctor.h"
+#include "cli/doctor/layers.h"
 #include "cli/document.h"
 #include "cli/mirror.h"
 #include "cli/pin.h"

@@ -105,6 +105,7 @@ lib_libplan_a_SOURCES = \
 
 lib_libhealth_a_SOURCES = \
 	lib/health/baseline.c lib/health/baseline.h \
+	lib/health/baseline_tag.c lib/health/baseline_tag.h \
 	lib/health/comment.c lib/health/comment.h \
 	lib/health/drain.c lib/health/drain.h \
 	lib/health/drain_context.h \
@@ -122,10 +123,11 @@ lib_libhealth_a_SOURCES = \
 	lib/health/metrics.c lib/health/metrics.h \
 	lib/health/reason.c lib/health/reason.h \
 	lib/health/recovery.c \
+	lib/health/rules.c lib/health/rules.h \
 	lib/health/shape.c lib/health/shape.h \
 	lib/health/tag.c lib/health/tag.h \
 	lib/health/verdict.h \
-	lib/health/waivers.c
+	lib/health/waivers.c lib/health/waivers.h
 
 lib_libgate_a_SOURCES = \
 	lib/gate/baseline_file.c \

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* Part of layer 7: whether a PCIe switch sends a card's requests to a GPU round by the CPU. */
-#include "cli/doctor/doctor.h"
+#include "cli/doctor/layers.h"
 #include "lib/model/nearness.h"
 
 enum {

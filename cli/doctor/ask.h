@@ -2,7 +2,7 @@
 /* Asking other programs and the environment. A program gets ib.conf's Timeout. */
 #pragma once
 
-#include "cli/doctor/doctor.h"
+#include "cli/doctor/facts.h"
 
 /* The argv ends with NULL. */
 struct reply ask_program(struct arena *arena, const struct config *config, const char *const *argv);

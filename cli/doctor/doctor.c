@@ -3,7 +3,7 @@
 #include <stdio.h>
 
 #include "cli/commands.h"
-#include "cli/doctor/doctor.h"
+#include "cli/doctor/layers.h"
 #include "cli/document.h"
 #include "cli/output.h"
 

@@ -4,7 +4,7 @@
 #include <inttypes.h>
 #include <sys/stat.h>
 
-#include "cli/doctor/doctor.h"
+#include "cli/doctor/layers.h"
 #include "lib/base/clock.h"
 #include "lib/gate/memory.h"
 #include "lib/health/judge.h"

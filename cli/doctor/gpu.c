@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* Layer 7: whether GPUDirect RDMA can work, and whether NCCL would take the right partition. */
 #include "cli/doctor/ask.h"
+#include "cli/doctor/layers.h"
 
 enum {
 	FULL_MEMBER = 0x8000,

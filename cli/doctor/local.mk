@@ -1,9 +1,10 @@
 doctor_layers = \
 	cli/doctor/acs.c \
 	cli/doctor/ask.c cli/doctor/ask.h \
-	cli/doctor/doctor.h \
 	cli/doctor/fabric.c \
+	cli/doctor/facts.h \
 	cli/doctor/gpu.c \
+	cli/doctor/layers.h \
 	cli/doctor/openmpi.c \
 	cli/doctor/pmix.c \
 	cli/doctor/setup.c \

@@ -5,6 +5,8 @@
 #include <unistd.h>
 
 #include "cli/doctor/ask.h"
+#include "cli/doctor/layers.h"
+#include "cli/doctor/slurm.h"
 #include "lib/plan/stacks.h"
 
 #define PML "mca:pml:base:param:pml:"
@@ -55,7 +57,7 @@ static bool has_pmix(struct arena *arena, const struct reply *info, const char *
 /* In an RDMA-only step it lifts the ban on UCX, and the test of the driver. */
 static bool plugin_serves_openmpi(const struct stack_facts *facts)
 {
-	return setup_has_plugin(facts) && (facts->config.stacks & STACK_OPENMPI);
+	return slurm_loads_plugin(facts) && (facts->config.stacks & STACK_OPENMPI);
 }
 
 /* And in a step that names no option, if the site vouches for this node. */

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "cli/doctor/ask.h"
+#include "cli/doctor/layers.h"
 #include "cli/doctor/slurm.h"
 #include "lib/read/openmpi.h"
 #include "lib/read/slurm_processes.h"
@@ -140,8 +141,8 @@ static bool propagates_memlock(struct arena *arena, const struct stack_facts *fa
 void pmix_judge(const struct stack_facts *facts, struct layer *layer)
 {
 	const struct config *config = &facts->config;
-	bool forced = setup_has_plugin(facts) && config->memlock == MEMLOCK_FORCE;
-	bool raised = forced || (setup_has_plugin(facts) && config->memlock == MEMLOCK_RAISE);
+	bool forced = slurm_loads_plugin(facts) && config->memlock == MEMLOCK_FORCE;
+	bool raised = forced || (slurm_loads_plugin(facts) && config->memlock == MEMLOCK_RAISE);
 	const char *limit = number_format_size(layer->arena, facts->pmix.slurmd_memlock);
 
 	if (!facts->live) {

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "cli/doctor/ask.h"
+#include "cli/doctor/layers.h"
 #include "cli/doctor/slurm.h"
 #include "lib/model/candidates.h"
 
@@ -110,11 +111,6 @@ const char *setup_config_writers(struct arena *arena, const char *path)
 		return text_format(arena, "others may replace %s, as they may write its directory",
 				   file);
 	return NULL;
-}
-
-bool setup_has_plugin(const struct stack_facts *facts)
-{
-	return facts->srun_help.output && strstr(facts->srun_help.output, "--ib-devices");
 }
 
 static void judge_plugin(const struct stack_facts *facts, struct layer *layer)

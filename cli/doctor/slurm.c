@@ -33,3 +33,8 @@ bool slurm_value_has(struct arena *arena, const struct stack_facts *facts, const
 			return true;
 	return false;
 }
+
+bool slurm_loads_plugin(const struct stack_facts *facts)
+{
+	return facts->srun_help.output && strstr(facts->srun_help.output, "--ib-devices");
+}

@@ -2,7 +2,7 @@
 /* Slurm's settings, as scontrol show config gives them. */
 #pragma once
 
-#include "cli/doctor/doctor.h"
+#include "cli/doctor/facts.h"
 
 struct reply slurm_ask_config(struct arena *arena, const struct config *config);
 
@@ -10,3 +10,5 @@ struct reply slurm_ask_config(struct arena *arena, const struct config *config);
 const char *slurm_value(struct arena *arena, const struct stack_facts *facts, const char *key);
 bool slurm_value_has(struct arena *arena, const struct stack_facts *facts, const char *key,
 		     const char *word);
+/* Whether srun loads spank_ib.so. */
+bool slurm_loads_plugin(const struct stack_facts *facts);

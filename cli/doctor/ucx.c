@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* Layer 3: whether UCX has verbs transports on the pool's ports, or only TCP. */
 #include "cli/doctor/ask.h"
+#include "cli/doctor/layers.h"
 #include "cli/ping/lanes.h"
 #include "cli/ping/locate.h"
 #include "lib/model/ucx_tls.h"

@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "cli/doctor/ask.h"
+#include "cli/doctor/layers.h"
 
 /* More than any default limit allows, and little enough for a node that is running jobs. */
 static const uint64_t trial_bytes = 64 << 20;

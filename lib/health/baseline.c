@@ -3,9 +3,10 @@
 
 #include <inttypes.h>
 
-enum {
-	CARDS_IN_A_TAG = 12
-};
+const char *expected_key(struct arena *arena, const char *what, const struct expected_port *port)
+{
+	return waiver_key(arena, what, port->guid, port->pci, port->number);
+}
 
 const struct expected_port *baseline_of(const struct baseline *baseline, const struct port *port)
 {
@@ -35,7 +36,7 @@ struct cable baseline_cable(const struct baseline *baseline, const struct node *
 	return cable;
 }
 
-static const char *card_digest(struct arena *arena, uint64_t guid)
+const char *baseline_card_digest(struct arena *arena, uint64_t guid)
 {
 	return tag_digest(arena, text_format(arena, "%016" PRIx64, guid));
 }
@@ -73,7 +74,7 @@ static bool is_another_machines_tag(struct arena *arena, const struct baseline *
 
 	FOR_EACH (card, &baseline->cards)
 		for (const char *at = cards; at && *at; at += strnlen(at, DIGEST_LENGTH))
-			if (text_after(at, card_digest(arena, *card)))
+			if (text_after(at, baseline_card_digest(arena, *card)))
 				return false;
 	return cards && baseline->cards.count;
 }
@@ -219,7 +220,7 @@ static double rate_now(const struct expected_port *expected)
 									: expected->rate;
 }
 
-static struct shape own_shape(struct arena *arena, const struct baseline *baseline)
+struct shape baseline_own_shape(struct arena *arena, const struct baseline *baseline)
 {
 	struct shape shape = { 0 };
 
@@ -241,7 +242,7 @@ struct shape baseline_inherited_shape(struct arena *arena, const struct baseline
 /* A cable takes its rate with it to another port, so rates are only learned from a whole shape. */
 static void learn_rates(struct arena *arena, struct baseline *baseline)
 {
-	struct shape own = own_shape(arena, baseline), have = { 0 };
+	struct shape own = baseline_own_shape(arena, baseline), have = { 0 };
 
 	FOR_EACH (expected, &baseline->ports)
 		PUSH(arena, &have, rate_now(expected));
@@ -252,7 +253,7 @@ static void learn_rates(struct arena *arena, struct baseline *baseline)
 
 static void settle_inheritance(struct arena *arena, struct baseline *baseline)
 {
-	struct shape own = own_shape(arena, baseline),
+	struct shape own = baseline_own_shape(arena, baseline),
 		     wanted = shape_parse(arena, baseline->inherited.shape);
 
 	if (baseline->origin != BASELINE_INHERITED)
@@ -312,26 +313,4 @@ struct baseline baseline_accept(struct arena *arena, const struct config *config
 	FOR_EACH (expected, &baseline.ports)
 		expected->accepted = true;
 	return baseline;
-}
-
-struct tag baseline_tag(struct arena *arena, const struct baseline *baseline)
-{
-	struct shape own = own_shape(arena, baseline);
-	size_t all = baseline->cards.count, taken = all < CARDS_IN_A_TAG ? all : CARDS_IN_A_TAG;
-	struct text cards = { 0 };
-
-	/* Spread over the node, so that one failed board does not take them all. */
-	for (size_t i = 0; i < taken; i++)
-		text_add(arena, &cards, "%s",
-			 card_digest(arena, baseline->cards.at[i * all / taken]));
-
-	struct tag tag = { .shape = shape_format(arena, &own),
-			   .cards = cards.at,
-			   .selection = baseline->selection,
-			   .accepted = baseline->accepted || baseline->inherited.accepted };
-	if (baseline_inherited_shape(arena, baseline).count ||
-	    (baseline->origin == BASELINE_INHERITED && !own.count))
-		tag = baseline->inherited;
-	waivers_put_in_tag(arena, baseline, &tag);
-	return tag;
 }

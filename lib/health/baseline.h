@@ -4,6 +4,7 @@
 
 #include "lib/health/shape.h"
 #include "lib/health/tag.h"
+#include "lib/health/waivers.h"
 #include "lib/model/finding.h"
 
 /* A port that was active. It is known by its card's GUID, else by its PCI address. */
@@ -24,18 +25,6 @@ struct expected_port {
 	bool had_uplink;
 	bool accepted;		/* its PCIe path, by check --forget */
 	const struct port *now; /* in the node that the baseline was last advanced with, or NULL */
-};
-
-/* A finding that an administrator let pass by resuming the node. */
-struct waiver {
-	const char *key; /* see struct finding */
-	double level;
-	const char *id, *subject;
-	int64_t since;
-};
-
-struct waivers {
-	ARRAY_OF(struct waiver);
 };
 
 enum baseline_origin {
@@ -71,14 +60,10 @@ struct cable baseline_cable(const struct baseline *baseline, const struct node *
 			    const char *name);
 /* The shape that Slurm had, while it is still to be shown; else no port. */
 struct shape baseline_inherited_shape(struct arena *arena, const struct baseline *baseline);
-struct tag baseline_tag(struct arena *arena, const struct baseline *baseline);
 
-/* A waiver's key: "WHAT/CARD:PORT". */
-const char *waiver_key(struct arena *arena, const char *what, uint64_t guid, const char *pci,
-		       int number);
-const struct waiver *waivers_find(const struct waivers *waivers, const char *key);
+/* The ports of the baseline itself, each at its best rate. */
+struct shape baseline_own_shape(struct arena *arena, const struct baseline *baseline);
+/* Four characters that stand for a card's GUID in a tag. */
+const char *baseline_card_digest(struct arena *arena, uint64_t guid);
+/* The key of a waiver for this kind of loss on that port. */
 const char *expected_key(struct arena *arena, const char *what, const struct expected_port *port);
-#define SHAPE_WAIVER "shape" /* the key where only the shape from Slurm is known */
-bool baseline_waives(struct arena *arena, const struct baseline *baseline,
-		     const struct finding *finding);
-void waivers_put_in_tag(struct arena *arena, const struct baseline *baseline, struct tag *tag);

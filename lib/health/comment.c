@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "lib/health/baseline_tag.h"
 #include "lib/model/pool.h"
 
 enum {

@@ -1,16 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 #include "lib/health/judge.h"
 
-void judge_waivable(const struct judge *judge, struct finding *finding, const char *what,
-		    const struct port *port, double level)
-{
-	const struct expected_port *expected = baseline_of(&judge->history->baseline, port);
-	/* The baseline still has a GUID that this reading lacks. */
-	uint64_t guid = expected ? expected->guid : port->card_guid;
-
-	finding->waiver = waiver_key(judge->arena, what, guid, port->pci.address, port->number);
-	finding->level = level;
-}
+#include "lib/health/baseline_tag.h"
+#include "lib/health/rules.h"
 
 static void add_settings_and_ignore(struct arena *arena, const struct config *config,
 				    struct findings *findings)

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* Whether the node still has what it has shown before. */
-#include "lib/health/judge.h"
+#include "lib/health/rules.h"
 
 static void report_missing(const struct judge *judge, const struct expected_port *expected)
 {

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* Whether a port's card works: what the kernel has said of it, and whether its firmware answers. */
-#include "lib/health/judge.h"
+#include "lib/health/rules.h"
 
 #define DMESG_REMEDY "see dmesg, and reset the card or reboot"
 

@@ -2,8 +2,7 @@
 /* What the switch and the subnet manager have said of each port. No answer is no finding. */
 #include <inttypes.h>
 
-#include "lib/health/judge.h"
-#include "lib/health/reason.h"
+#include "lib/health/rules.h"
 
 static bool has_finding(const struct judge *judge, enum finding_id id, const struct port *port)
 {

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* The IPoIB interface that the site requires, any other that is in use, and bonds. */
-#include "lib/health/judge.h"
+#include "lib/health/rules.h"
 #include "lib/model/ipoib.h"
 
 /* "10.20.0.11/24, 10.20.1.11/24", or NULL. */

@@ -3,7 +3,7 @@
 #include <fnmatch.h>
 #include <inttypes.h>
 
-#include "lib/health/judge.h"
+#include "lib/health/rules.h"
 
 enum {
 	FLAPS_AN_HOUR = 3,

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* Each card's PCIe link, and the path from it to the root. */
-#include "lib/health/judge.h"
+#include "lib/health/rules.h"
 #include "lib/model/pool.h"
 
 static const struct {

@@ -3,7 +3,7 @@
  * Like rails, which need no past: GPUs are grouped by their nearest ports, whatever their state,
  * and a group with fewer good ports than most have is short.
  */
-#include "lib/health/judge.h"
+#include "lib/health/rules.h"
 #include "lib/model/nearness.h"
 #include "lib/model/pool.h"
 

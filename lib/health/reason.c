@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 #include "lib/health/reason.h"
 
+#include "lib/health/baseline_tag.h"
+
 #define ALSO_LOST " (also lost: "
 #define THIRD_DRAIN " (third drain within a day: resume it by hand)"
 

@@ -116,11 +116,3 @@ void stacks_judge_gid(const struct stacks *stacks, enum gid_variable variable,
 			    preset.source ? " in " : "", preset.source ? preset.source : "",
 			    ports_format(stacks->arena, &lacking), stacks_removal(preset));
 }
-
-void stacks_apply(struct stacks *stacks)
-{
-	if (stacks->step->stacks & STACK_IPOIB)
-		stacks->ipoib = stack_ipoib_interface(stacks);
-#define APPLY(NAME, word, variables) stack_##word(stacks);
-	STACK_TABLE(APPLY, )
-}

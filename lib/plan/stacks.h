@@ -18,8 +18,6 @@ struct stacks {
 	struct ports users_ports; /* those that the user's own list leaves UCX */
 };
 
-void stacks_apply(struct stacks *stacks);
-
 /* Every rule runs, since one whose stack is off may still have the user's variables to judge. */
 #define DECLARE_RULE(NAME, word, variables) void stack_##word(struct stacks *stacks);
 STACK_TABLE(DECLARE_RULE, )

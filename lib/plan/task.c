@@ -120,6 +120,14 @@ static void settle_memlock(struct stacks *stacks, struct plan *plan)
 	stacks->memlock_low = verdict.low;
 }
 
+static void run_stack_rules(struct stacks *stacks)
+{
+	if (stacks->step->stacks & STACK_IPOIB)
+		stacks->ipoib = stack_ipoib_interface(stacks);
+#define APPLY(NAME, word, variables) stack_##word(stacks);
+	STACK_TABLE(APPLY, )
+}
+
 /* The same rules judge a step that is not steered. What they would set there is dropped. */
 static void set_variables(struct stacks *stacks, struct plan *plan)
 {
@@ -129,7 +137,7 @@ static void set_variables(struct stacks *stacks, struct plan *plan)
 
 	environment_change(environment, PORTS_VARIABLE, ports_format(stacks->arena, &plan->ports));
 	stacks->environment = is_steered ? environment : &dropped;
-	stacks_apply(stacks);
+	run_stack_rules(stacks);
 	stacks->environment = environment;
 	plan->used = stacks->users_ports.count ? stacks->users_ports
 		     : is_steered	       ? plan->ports

@@ -3,6 +3,7 @@
 #include <signal.h>
 
 #include "cli/doctor/ask.h"
+#include "cli/doctor/layers.h"
 #include "cli/doctor/slurm.h"
 #include "lib/model/config_keys.h"
 #include "tests/unit/unit.h"
