@@ -3,7 +3,7 @@ ACLOCAL_AMFLAGS = -I m4
 AM_CPPFLAGS = -D_GNU_SOURCE -I$(top_srcdir) \
 	-DSLURM_CONF_DIR='"$(slurmconfdir)"' -DSLURM_PLUGIN_DIR='"$(slurmplugindir)"' \
 	-DSLURM_RELEASE='"$(SLURM_RELEASE)"' -DSCONTROL_PATH='"$(SCONTROL)"' \
-	-DPKGLIBEXEC_DIR='"$(pkglibexecdir)"' -DSBIN_DIR='"$(sbindir)"' $(JSON_CFLAGS)
+	-DPKGLIBEXEC_DIR='"$(pkglibexecdir)"' -DBIN_DIR='"$(bindir)"' -DSBIN_DIR='"$(sbindir)"' $(JSON_CFLAGS)
 AM_CFLAGS = -std=gnu11 -fPIC -fno-semantic-interposition -ffunction-sections $(WARNING_CFLAGS) $(HARDENING_CFLAGS)
 AM_LDFLAGS = -pie -Wl,-z,relro,-z,now -Wl,--gc-sections
 
@@ -16,6 +16,7 @@ EXTRA_DIST = LICENSE
 CLEANFILES =
 
 include lib/local.mk
+include probe/local.mk
 include spank/local.mk
 include prolog/local.mk
 include conf/local.mk

@@ -17,9 +17,11 @@ IB_WITH_SLURM
 IB_WITH_UCX
 IB_BUILD_FLAGS
 
-# Only the header: the library is loaded at run time, on compute nodes.
+# Only the headers: the probe loads these libraries at run time, on compute nodes.
 AC_CHECK_HEADER([infiniband/verbs.h], [],
 	[AC_MSG_ERROR([infiniband/verbs.h is missing: install libibverbs-dev (Debian) or rdma-core-devel (RHEL)])])
+AC_CHECK_HEADER([infiniband/umad.h], [],
+	[AC_MSG_ERROR([infiniband/umad.h is missing: install libibumad-dev (Debian) or rdma-core-devel (RHEL)])])
 AC_SEARCH_LIBS([dlopen], [dl])
 AC_SEARCH_LIBS([pthread_create], [pthread])
 PKG_CHECK_MODULES([JSON], [json-c], [],

@@ -4,11 +4,11 @@
 
 #include "cli/commands.h"
 #include "cli/document.h"
-#include "cli/memory_view.h"
+#include "cli/history_view.h"
 #include "cli/output.h"
 #include "lib/base/clock.h"
 #include "lib/gate/checkup.h"
-#include "lib/gate/memory.h"
+#include "lib/state/state.h"
 
 static const char help[] =
 	"Usage: slurm-ib check [--history] [--record] [--forget] [--json]\n"
@@ -24,7 +24,7 @@ static const char help[] =
 /* NULL if the node's state is now what is intended, in this boot and the next. */
 static const char *why_not_forgotten(struct arena *arena, const struct checkup *checkup)
 {
-	if (checkup->verdict.forgetful)
+	if (checkup->verdict.is_unsaved)
 		return text_format(arena, "nothing is forgotten: %s; the prolog's state takes root",
 				   checkup->state_problem);
 	if (!checkup->was_read)
@@ -75,11 +75,11 @@ static void print_verdict(struct cli *cli, const struct config *config,
 			  const struct checkup *checkup, bool with_history)
 {
 	const struct verdict *verdict = &checkup->verdict;
-	struct store store = config_state_store(cli->arena, config);
-	struct drains drains = memory_load_drains(&store);
+	struct store store = state_store(cli->arena, config);
+	struct drains drains = state_load_drains(&store);
 	/* What is saved: the verdict's history also holds this reading, which may not be. */
 	struct history history = with_history
-					 ? memory_recall(cli->arena, config, &verdict->node->facts)
+					 ? state_recall(cli->arena, config, &verdict->node->facts)
 					 : (struct history){ 0 };
 
 	if (store.problem && !checkup->state_problem)
@@ -102,7 +102,7 @@ enum status command_check(struct cli *cli)
 					       { "record", no_argument, NULL, 'r' },
 					       { "forget", no_argument, NULL, 'f' },
 					       { 0 } };
-	struct checkup_request request = { 0 };
+	struct checkup_request request = { .asks_fabric = true };
 	struct config config;
 	bool with_history = false;
 	int option;
@@ -125,9 +125,9 @@ enum status command_check(struct cli *cli)
 		cli_note(cli, "note: the node is judged without its history: %s",
 			 checkup.state_problem);
 	if (checkup.verdict.history.baseline_problem)
-		cli_note(cli, "note: BaselineDir is of no use: %s",
+		cli_note(cli, "note: BaselineDir cannot be used: %s",
 			 checkup.verdict.history.baseline_problem);
-	cli_mention_denials(cli, &config, checkup.verdict.node);
+	cli_mention_denials(cli, &config, checkup.verdict.node, true);
 	print_verdict(cli, &config, &checkup, with_history);
 	return (enum status)findings_worst(&checkup.verdict.findings);
 }

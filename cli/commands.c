@@ -9,7 +9,6 @@
 #include "cli/output.h"
 #include "lib/base/clock.h"
 #include "lib/model/oneslurm.h"
-#include "lib/read/fabric.h"
 
 static void say(const struct cli *cli, const char *message)
 {
@@ -93,13 +92,13 @@ enum status cli_load_config(struct cli *cli, struct config *config)
 }
 
 void cli_mention_denials(const struct cli *cli, const struct config *config,
-			 const struct node *node)
+			 const struct node *node, bool is_verdict)
 {
 	struct text denied = { 0 };
 
 	if (node->facts.vpd_denied)
 		text_add_item(cli->arena, &denied, " or ", "the cards' VPD");
-	if (node->facts.log_denied)
+	if (node->facts.log_denied && is_verdict)
 		text_add_item(cli->arena, &denied, " or ", "the kernel log");
 	if (config->oneslurm_denied)
 		text_add_item(cli->arena, &denied, " or ", "/" ONESLURM_FILE);
@@ -110,23 +109,14 @@ void cli_mention_denials(const struct cli *cli, const struct config *config,
 			denied.at);
 }
 
-enum status cli_read_node(struct cli *cli, const struct config *config, unsigned scope,
-			  struct node *node)
+enum status cli_read_node(struct cli *cli, const struct probe_request *request, struct node *node)
 {
-	struct read_request request = { .config = config,
-					.scope = scope,
-					.read_more = read_for_job };
-	double deadline = clock_now() + config_probe_seconds(config);
-	struct probe probe = probe_node(&cli->root, &request, deadline);
+	struct probe probe =
+		probe_run(&cli->root, request, clock_now() + config_probe_seconds(request->config));
 
 	if (probe.outcome != PROBE_OK)
 		return cli_fail(cli, STATUS_CRITICAL, "cannot read this node: %s; see dmesg",
 				probe.problem);
 	*node = probe.node;
-	if (scope & READ_FABRIC)
-		fabric_ask(&cli->root, &request, node, deadline);
-	if (!(scope & READ_HEALTH))
-		node->facts.log_denied = false; /* only a verdict rests on the log */
-	cli_mention_denials(cli, config, node);
 	return STATUS_OK;
 }

@@ -4,6 +4,7 @@
 
 #include <getopt.h>
 
+#include "lib/read/config_file.h"
 #include "lib/read/probe.h"
 
 /* As monitoring plugins have them. The first three equal enum severity. */
@@ -53,10 +54,10 @@ enum {
 int cli_next_option(const struct cli *cli, const struct option *options, int operands_max,
 		    const char *help);
 
-/* These say what went wrong, and what this user may not read. They return STATUS_OK to go on. */
+/* These print what went wrong. They return STATUS_OK to go on. */
 enum status cli_find_config(const struct cli *cli);
 enum status cli_load_config(struct cli *cli, struct config *config);
-enum status cli_read_node(struct cli *cli, const struct config *config, unsigned scope,
-			  struct node *node);
+enum status cli_read_node(struct cli *cli, const struct probe_request *request, struct node *node);
+/* Prints what this user may not read. Only a verdict depends on the kernel log. */
 void cli_mention_denials(const struct cli *cli, const struct config *config,
-			 const struct node *node);
+			 const struct node *node, bool is_verdict);

@@ -6,9 +6,9 @@
 #include "cli/document.h"
 #include "cli/output.h"
 #include "cli/pin.h"
-#include "lib/gate/memory.h"
 #include "lib/health/judge.h"
 #include "lib/model/config_keys.h"
+#include "lib/state/state.h"
 
 static const char help[] =
 	"Usage: slurm-ib config [--json]\n"
@@ -32,7 +32,7 @@ static const struct finding *fault_of(struct arena *arena, const struct config *
 	lenient.ipoib_interface = config->ipoib_interface;
 	lenient.ethernet_interface = config->ethernet_interface;
 
-	struct history history = memory_recall(arena, config, &node->facts);
+	struct history history = state_recall(arena, config, &node->facts);
 	history.ports.count = 0; /* counters say nothing of what it should have */
 
 	struct findings findings = judge_reading(arena, &lenient, node, &history);
@@ -94,10 +94,11 @@ enum status command_config(struct cli *cli)
 	if (cli_next_option(cli, (const struct option[]){ { 0 } }, 0, help) == CLI_BAD ||
 	    cli_load_config(cli, &config))
 		return STATUS_USAGE;
-	if (cli_read_node(cli, &config,
-			  READ_HEALTH | READ_SIGNALS | READ_GPUS | READ_CHOICE | READ_DETAILS,
+	if (cli_read_node(cli,
+			  &(struct probe_request){ .config = &config, .profile = PROFILE_FULL },
 			  &node))
 		return STATUS_CRITICAL;
+	cli_mention_denials(cli, &config, &node, true);
 
 	const struct finding *fault = fault_of(cli->arena, &config, &node);
 	if (fault)

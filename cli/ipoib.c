@@ -91,8 +91,10 @@ static enum status show_own(struct cli *cli, const struct config *config,
 	struct ipv4 derived;
 	struct node node;
 
-	if (cli_read_node(cli, config, 0, &node))
+	if (cli_read_node(cli, &(struct probe_request){ .config = config, .profile = PROFILE_STEP },
+			  &node))
 		return STATUS_CRITICAL;
+	cli_mention_denials(cli, config, &node, false);
 
 	const char *problem = ipoib_derive(arena, config, &node, &derived, &source);
 	if (problem)
@@ -143,7 +145,7 @@ enum status command_ipoib(struct cli *cli)
 				"is /8, /16 or /24",
 				text_quoted(cli->arena, request.subnet));
 	if (!config.ipoib_subnet.prefix) {
-		cli_mention_denials(cli, &config, &(struct node){ 0 });
+		cli_mention_denials(cli, &config, &(struct node){ 0 }, false);
 		return cli_fail(cli, STATUS_USAGE,
 				"no subnet is known; set IPoIBSubnet in ib.conf, or give --subnet");
 	}

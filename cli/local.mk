@@ -7,7 +7,7 @@ cli_slurm_ib_SOURCES = \
 	cli/ipoib.c cli/ipoib.h \
 	cli/ipoib_hosts.c \
 	cli/main.c \
-	cli/memory_view.c cli/memory_view.h \
+	cli/history_view.c cli/history_view.h \
 	cli/mirror.c cli/mirror.h \
 	cli/output.c cli/output.h \
 	cli/pin.c cli/pin.h \

@@ -46,8 +46,10 @@ void mirror_write_bytes(struct mirror *mirror, const char *path, struct contents
 		note_failure(mirror, copy);
 }
 
-/* "done" is the part that is copied, and has no link in it. A link that leaves the tree ends the
- * walk. */
+/*
+ * "done" is the part that is copied, and has no link in it. A link that leaves the tree ends the
+ * walk.
+ */
 void mirror_copy(void *context, const char *path)
 {
 	struct mirror *mirror = context;

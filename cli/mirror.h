@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Copies single paths of a sysroot into a directory, with the links and directories on their way.
- */
+/* Copies single paths of a sysroot into a directory, with the links and directories above them. */
 #pragma once
 
 #include "lib/base/sysroot.h"

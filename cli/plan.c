@@ -8,6 +8,7 @@
 #include "cli/document.h"
 #include "cli/output.h"
 #include "lib/plan/plan.h"
+#include "lib/read/gids.h"
 #include "lib/read/library_files.h"
 
 static const char help[] =
@@ -88,6 +89,21 @@ static enum status read_request(struct cli *cli, struct request *request)
 	return value == CLI_BAD ? STATUS_USAGE : STATUS_OK;
 }
 
+static enum status read_node_for(struct cli *cli, const struct config *config,
+				 const struct request *request, struct node *node)
+{
+	struct step_needs needs = step_needs_of(config, &request->options, environ,
+						request->any_gpus, request->tasks.count > 1);
+
+	if (cli_read_node(cli,
+			  &(struct probe_request){
+				  .config = config, .profile = PROFILE_STEP, .needs = needs },
+			  node))
+		return STATUS_CRITICAL;
+	cli_mention_denials(cli, config, node, false);
+	return STATUS_OK;
+}
+
 static bool node_has_cpu(const struct node *node, int cpu)
 {
 	return (size_t)cpu < node->cpus.count && node->cpus.at[cpu].numa != NO_NUMA;
@@ -132,9 +148,7 @@ static void add_settings(struct cli *cli, const struct step *step, struct reques
 	library_files_add_sites(&root, &settings);
 	FOR_EACH (task, &request->tasks) {
 		task->settings = settings;
-		for (enum gid_variable variable = 0; variable < GID_VARIABLE_COUNT; variable++)
-			task->empty_gid[variable] = read_ports_lacking_gid(
-				&root, &step->offer.ports, plan_gid_index(task, variable));
+		read_empty_gids(&root, &step->offer.ports, task);
 	}
 }
 
@@ -191,10 +205,7 @@ enum status command_plan(struct cli *cli)
 	enum status status;
 
 	if ((status = read_request(cli, &request)) || (status = cli_load_config(cli, &config)) ||
-	    (status = cli_read_node(cli, &config,
-				    read_scope_of_step(&config, &request.options, environ,
-						       request.any_gpus, request.tasks.count > 1),
-				    &node)) ||
+	    (status = read_node_for(cli, &config, &request, &node)) ||
 	    (status = fit_to_node(cli, &request, &node)))
 		return status;
 

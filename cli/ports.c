@@ -7,9 +7,9 @@
 
 #include "cli/commands.h"
 #include "cli/document.h"
-#include "lib/gate/memory.h"
 #include "lib/model/pool.h"
 #include "lib/plan/choose.h"
+#include "lib/state/state.h"
 
 static const char help[] =
 	"Usage: slurm-ib ports [--tree] [--json]\n"
@@ -149,7 +149,7 @@ static void print_json(struct arena *arena, const char *node_name, const struct 
 /* A port that has been down since boot can ask nobody, but the baseline knows where it led. */
 static void recall_cables(struct arena *arena, const struct config *config, struct node *node)
 {
-	struct history history = memory_recall(arena, config, &node->facts);
+	struct history history = state_recall(arena, config, &node->facts);
 	struct baseline baseline = baseline_advance(arena, &history.baseline, config, node);
 
 	FOR_EACH (port, &node->ports)
@@ -161,6 +161,9 @@ enum status command_ports(struct cli *cli)
 	static const struct option options[] = { { "tree", no_argument, NULL, 't' }, { 0 } };
 	struct findings findings = { 0 };
 	struct config config;
+	struct probe_request request = { .config = &config,
+					 .profile = PROFILE_FULL,
+					 .queries = QUERIES_DUE };
 	struct node node;
 	bool tree = false;
 	int option;
@@ -169,11 +172,9 @@ enum status command_ports(struct cli *cli)
 		tree = true;
 	if (option == CLI_BAD || cli_load_config(cli, &config))
 		return STATUS_USAGE;
-	if (cli_read_node(cli, &config,
-			  READ_CHOICE | READ_GPUS | READ_DETAILS | READ_FABRIC |
-				  (cli->json ? READ_SIGNALS : 0),
-			  &node))
+	if (cli_read_node(cli, &request, &node))
 		return STATUS_CRITICAL;
+	cli_mention_denials(cli, &config, &node, false);
 
 	struct pool pool = pool_of(cli->arena, &config, &node);
 	struct port_views views = view_ports(cli->arena, &node, &pool);

@@ -12,14 +12,15 @@
 #include "cli/document.h"
 #include "cli/mirror.h"
 #include "cli/pin.h"
+#include "lib/base/clock.h"
 #include "lib/model/config_keys.h"
 #include "lib/model/oneslurm.h"
-#include "lib/read/fabric.h"
 #include "lib/read/library_files.h"
+#include "lib/state/fabric_file.h"
 
 enum {
-	EVERYTHING = READ_HEALTH | READ_SIGNALS | READ_CHOICE | READ_CORES | READ_GPUS |
-		     READ_DETAILS | READ_PCI_BUS
+	VPD_READ_ONLY = 0x90, /* the tag of that resource */
+	VPD_HEADER_BYTES = 3  /* of a resource, and of a keyword */
 };
 
 static const char help[] =
@@ -30,40 +31,39 @@ static const char help[] =
 	"  sudo slurm-ib snapshot gpu07 && tar czf gpu07.tar.gz gpu07\n"
 	"  slurm-ib --sysroot gpu07 --config gpu07/ib.conf check\n";
 
-/* Under both link layers and no other setting, so that any ib.conf can be tried on the copy. */
-static void copy_sysfs(struct mirror *mirror, const struct config *config)
+/* Only the link layer limits the list of files, so that any ib.conf can be tried on them. */
+static void copy_files_of(struct mirror *mirror, const struct config *config,
+			  const char *link_layer)
+{
+	struct arena *arena = mirror->from.arena;
+	struct config plain = config_defaults();
+	const char *warning;
+
+	plain.node_name = config->node_name;
+	config_key_set(arena, &plain, KEY_StateDir, config->state_dir, &warning);
+	config_key_set(arena, &plain, KEY_LinkLayer, link_layer, &warning);
+
+	struct probe files =
+		probe_run(&mirror->from,
+			  &(struct probe_request){
+				  .task = TASK_FILES, .config = &plain, .profile = PROFILE_FULL },
+			  clock_now() + config_probe_seconds(config));
+	if (files.outcome != PROBE_OK && !mirror->problem)
+		mirror->problem = files.problem;
+	FOR_EACH (path, &files.values)
+		mirror_copy(mirror, *path);
+}
+
+static void copy_sysfs(struct mirror *mirror, const struct config *config, const struct node *node)
 {
 	struct sysroot root = mirror->from;
-	struct config open = config_defaults();
-	struct node node;
 
+	copy_files_of(mirror, config, link_layer_name(LINK_INFINIBAND));
+	copy_files_of(mirror, config, link_layer_name(LINK_ETHERNET));
 	root.on_read = mirror_copy;
 	root.on_read_context = mirror;
-	open.state_dir = config->state_dir;
-	open.node_name = config->node_name;
-	for (open.link_layer = LINK_INFINIBAND; open.link_layer <= LINK_ETHERNET; open.link_layer++)
-		read_node(&root, &(struct read_request){ .config = &open, .scope = EVERYTHING },
-			  &node);
-	FOR_EACH (port, &node.ports) {
-		const char *table =
-			text_format(root.arena, "sys/class/infiniband/%s/ports/%d/pkeys",
-				    port->device, port->number);
-		struct strings keys = port->manages_switches ? (struct strings){ 0 }
-							     : sysroot_list(&root, "%s", table);
-
-		FOR_EACH (key, &keys)
-			sysroot_text(&root, "%s/%s", table, *key);
-		if (port->link_layer != LINK_ETHERNET)
-			continue;
-		table = text_beside(root.arena, table, "gids");
-		keys = sysroot_list(&root, "%s", table);
-		FOR_EACH (key, &keys)
-			sysroot_text(&root, "%s/%s", table, *key);
-	}
-	if (node.gpus.count)
+	if (node->gpus.count)
 		gpu_read_direct(&root);
-	if (root.read_error && !mirror->problem)
-		mirror->problem = root.read_error;
 }
 
 static void write_ports(struct mirror *mirror, const struct node *node)
@@ -94,6 +94,16 @@ static void write_ports(struct mirror *mirror, const struct node *node)
 		else if (port == node->ports.at || !text_is(port[-1].uverbs, port->uverbs))
 			mirror_write(mirror, stub, "");
 	}
+}
+
+/* An image of a VPD that has only the keyword V3, which names the chip. */
+static struct contents vpd_image(struct arena *arena, const char *chip)
+{
+	int length = (int)strlen(chip);
+
+	return (struct contents){ text_format(arena, "%c%c%cV3%c%s", VPD_READ_ONLY,
+					      VPD_HEADER_BYTES + length, 0, length, chip),
+				  (size_t)(VPD_HEADER_BYTES + VPD_HEADER_BYTES + length) };
 }
 
 /* The address of a Data Direct function serves as the name of its chip. */
@@ -203,6 +213,9 @@ enum status command_snapshot(struct cli *cli)
 {
 	struct mirror mirror = { .from = cli->root };
 	struct config config;
+	struct probe_request request = { .config = &config,
+					 .profile = PROFILE_FULL,
+					 .queries = QUERIES_DUE };
 	struct node node;
 
 	if (cli_next_option(cli, (const struct option[]){ { 0 } }, 1, help) == CLI_BAD ||
@@ -217,12 +230,13 @@ enum status command_snapshot(struct cli *cli)
 		return cli_fail(cli, STATUS_USAGE, "%s is not empty; name a new directory",
 				mirror.directory);
 	/* This has a deadline, and shows that the copying will not hang. */
-	if (cli_read_node(cli, &config, EVERYTHING | READ_FABRIC, &node))
+	if (cli_read_node(cli, &request, &node))
 		return STATUS_CRITICAL;
+	cli_mention_denials(cli, &config, &node, true);
 
 	mirror_write(&mirror, "snapshot", "slurm-ib snapshot 1\n");
 	if (!mirror.problem) {
-		copy_sysfs(&mirror, &config);
+		copy_sysfs(&mirror, &config, &node);
 		write_ports(&mirror, &node);
 		write_gpu_paths(&mirror, &node);
 		write_addresses(&mirror, &node);

@@ -1,20 +1,20 @@
-# The layers, each an archive. A layer uses only those after it in $(LAYERS), and read, plan and
-# health do not use each other. A program links only the members that it calls.
-LAYERS = lib/libgate.a lib/libread.a lib/libplan.a lib/libhealth.a lib/libmodel.a lib/libbase.a
+# The layers, each an archive. A layer uses only those after it in $(LAYERS), and
+# tests/command/layers.bats says which. A program links only the members that it calls.
+LAYERS = lib/libgate.a lib/libread.a lib/libslurm.a lib/libstate.a \
+	lib/libplan.a lib/libhealth.a lib/libmodel.a lib/libbase.a
 noinst_LIBRARIES = $(LAYERS)
 
 lib_libbase_a_SOURCES = \
 	lib/base/arena.c lib/base/arena.h \
 	lib/base/cgroup.c lib/base/cgroup.h \
 	lib/base/child.c lib/base/child.h \
+	lib/base/child_fork.c \
 	lib/base/clock.h \
 	lib/base/file.c lib/base/file.h \
 	lib/base/hosts.c lib/base/hosts.h \
 	lib/base/ipv4.c lib/base/ipv4.h \
 	lib/base/number.c lib/base/number.h \
 	lib/base/record.c lib/base/record.h \
-	lib/base/store.c lib/base/store.h \
-	lib/base/store_format1.c \
 	lib/base/sysroot.c lib/base/sysroot.h \
 	lib/base/text.c lib/base/text.h \
 	lib/base/words.c lib/base/words.h
@@ -24,6 +24,7 @@ lib_libmodel_a_SOURCES = \
 	lib/model/candidates.c lib/model/candidates.h \
 	lib/model/config.c lib/model/config.h \
 	lib/model/config_keys.c lib/model/config_keys.h \
+	lib/model/config_records.c lib/model/config_records.h \
 	lib/model/finding.c lib/model/finding.h \
 	lib/model/finding_table.h \
 	lib/model/gids.h \
@@ -34,74 +35,15 @@ lib_libmodel_a_SOURCES = \
 	lib/model/names.c lib/model/names.h \
 	lib/model/nearness.c lib/model/nearness.h \
 	lib/model/node.c lib/model/node.h \
+	lib/model/node_records.c lib/model/node_records.h \
 	lib/model/oneslurm.c lib/model/oneslurm.h \
 	lib/model/options.c lib/model/options.h \
 	lib/model/pool.c lib/model/pool.h \
 	lib/model/pool_settle.c \
+	lib/model/probe_answer.c lib/model/probe_answer.h \
+	lib/model/probe_request.c lib/model/probe_request.h \
 	lib/model/stack_table.h \
 	lib/model/ucx_tls.c lib/model/ucx_tls.h
-
-lib_libread_a_SOURCES = \
-	lib/read/addresses.c \
-	lib/read/config_file.c lib/read/config_file.h \
-	lib/read/cpus.c \
-	lib/read/devlink.c lib/read/devlink.h \
-	lib/read/fabric.h \
-	lib/read/fabric_ask.c \
-	lib/read/fabric_file.c \
-	lib/read/fabric_recall.c \
-	lib/read/gpus.c \
-	lib/read/gres.c \
-	lib/read/interfaces.c \
-	lib/read/job.c \
-	lib/read/kmsg.c \
-	lib/read/library_files.c lib/read/library_files.h \
-	lib/read/link_events.c lib/read/link_events.h \
-	lib/read/linkage.c \
-	lib/read/links.c \
-	lib/read/mad.c lib/read/mad.h \
-	lib/read/meters.c lib/read/meters.h \
-	lib/read/openmpi.c lib/read/openmpi.h \
-	lib/read/parallel.c lib/read/parallel.h \
-	lib/read/pci.c \
-	lib/read/pcie_path.c \
-	lib/read/ports.c \
-	lib/read/probe.c lib/read/probe.h \
-	lib/read/read.c lib/read/read.h \
-	lib/read/slurm_processes.c lib/read/slurm_processes.h \
-	lib/read/stuck.c lib/read/stuck.h \
-	lib/read/survey.c lib/read/survey.h \
-	lib/read/tcp.c lib/read/tcp.h \
-	lib/read/tcp_diag.c lib/read/tcp_diag.h \
-	lib/read/tcp_owners.c \
-	lib/read/tcp_peers.c \
-	lib/read/umad.c lib/read/umad.h \
-	lib/read/verbs.c \
-	lib/read/vpd.c \
-	lib/read/watch.c lib/read/watch.h
-
-lib_libplan_a_SOURCES = \
-	lib/plan/choose.c lib/plan/choose.h \
-	lib/plan/ending.c lib/plan/ending.h \
-	lib/plan/fence.c \
-	lib/plan/hca_list.c lib/plan/hca_list.h \
-	lib/plan/job_nodes.c lib/plan/job_nodes.h \
-	lib/plan/memlock.c lib/plan/memlock.h \
-	lib/plan/openmpi_ban.c \
-	lib/plan/plan.h \
-	lib/plan/stack_ipoib.c \
-	lib/plan/stack_libfabric.c \
-	lib/plan/stack_nccl.c \
-	lib/plan/stack_nvshmem.c \
-	lib/plan/stack_openmpi.c \
-	lib/plan/stack_ucx.c \
-	lib/plan/stacks.c lib/plan/stacks.h \
-	lib/plan/step.c \
-	lib/plan/task.c \
-	lib/plan/task_gpus.c lib/plan/task_gpus.h \
-	lib/plan/traffic.c lib/plan/traffic.h \
-	lib/plan/ucx_devices.c lib/plan/ucx_devices.h \
-	lib/plan/variables.c lib/plan/variables.h
 
 lib_libhealth_a_SOURCES = \
 	lib/health/baseline.c lib/health/baseline.h \
@@ -129,17 +71,66 @@ lib_libhealth_a_SOURCES = \
 	lib/health/verdict.h \
 	lib/health/waivers.c lib/health/waivers.h
 
+lib_libplan_a_SOURCES = \
+	lib/plan/choose.c lib/plan/choose.h \
+	lib/plan/ending.c lib/plan/ending.h \
+	lib/plan/fence.c \
+	lib/plan/hca_list.c lib/plan/hca_list.h \
+	lib/plan/job_nodes.c lib/plan/job_nodes.h \
+	lib/plan/memlock.c lib/plan/memlock.h \
+	lib/plan/openmpi_ban.c \
+	lib/plan/plan.h \
+	lib/plan/stack_ipoib.c \
+	lib/plan/stack_libfabric.c \
+	lib/plan/stack_nccl.c \
+	lib/plan/stack_nvshmem.c \
+	lib/plan/stack_openmpi.c \
+	lib/plan/stack_ucx.c \
+	lib/plan/stacks.c lib/plan/stacks.h \
+	lib/plan/step.c \
+	lib/plan/task.c \
+	lib/plan/task_gpus.c lib/plan/task_gpus.h \
+	lib/plan/traffic.c lib/plan/traffic.h \
+	lib/plan/ucx_devices.c lib/plan/ucx_devices.h \
+	lib/plan/variables.c lib/plan/variables.h
+
+lib_libstate_a_SOURCES = \
+	lib/state/baseline_dir.c \
+	lib/state/baseline_file.c \
+	lib/state/config_copy.c lib/state/config_copy.h \
+	lib/state/drains_file.c \
+	lib/state/fabric_file.c lib/state/fabric_file.h \
+	lib/state/history_file.c \
+	lib/state/old_formats.c \
+	lib/state/state.c lib/state/state.h \
+	lib/state/state_records.h \
+	lib/state/store.c lib/state/store.h \
+	lib/state/stuck.c lib/state/stuck.h \
+	lib/state/vpd_file.c lib/state/vpd_file.h
+
+lib_libslurm_a_SOURCES = \
+	lib/slurm/command.c lib/slurm/command.h \
+	lib/slurm/jobs.c lib/slurm/jobs.h \
+	lib/slurm/nodes.c lib/slurm/nodes.h \
+	lib/slurm/output.c lib/slurm/output.h
+
+lib_libread_a_SOURCES = \
+	lib/read/config_file.c lib/read/config_file.h \
+	lib/read/config_in_force.c lib/read/config_in_force.h \
+	lib/read/facts.c lib/read/facts.h \
+	lib/read/gids.c lib/read/gids.h \
+	lib/read/library_files.c lib/read/library_files.h \
+	lib/read/linkage.c \
+	lib/read/locate.c lib/read/locate.h \
+	lib/read/openmpi.c lib/read/openmpi.h \
+	lib/read/probe.c lib/read/probe.h \
+	lib/read/slurm_processes.c lib/read/slurm_processes.h \
+	lib/read/uverbs.c lib/read/uverbs.h \
+	lib/read/watcher.c lib/read/watcher.h
+
 lib_libgate_a_SOURCES = \
-	lib/gate/baseline_file.c \
 	lib/gate/checkup.c lib/gate/checkup.h \
-	lib/gate/configure.c \
-	lib/gate/drains_file.c \
 	lib/gate/gate.c \
-	lib/gate/history_file.c \
-	lib/gate/memory.c lib/gate/memory.h \
 	lib/gate/notify.c \
 	lib/gate/report.c \
-	lib/gate/run.h \
-	lib/gate/slurm.c lib/gate/slurm.h \
-	lib/gate/slurm_output.c \
-	lib/gate/state_files.h
+	lib/gate/run.h

@@ -102,7 +102,7 @@ static bool fails_job(const struct run *run)
 				       (run->config.fail_jobs == FAIL_MULTINODE && !one_node));
 }
 
-/* Once it is decided, a stuck log does not change it. */
+/* Set before anything is logged, so that on_alarm exits with it if the log is stuck. */
 static volatile sig_atomic_t exit_status;
 
 static void on_alarm(int signal_number)

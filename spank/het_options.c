@@ -45,7 +45,7 @@ void het_options_compare(struct plugin *plugin)
 	plugin->compared_options = true;
 	for (enum option_id id = 0; id < OPTION_COUNT; id++)
 		if (option_specs[id].argument && plugin->options.given[id])
-			compare(&plugin->arena, submit_command_line(&plugin->arena),
+			compare(&plugin->arena, context_command_line(&plugin->arena),
 				option_specs[id].name, &findings);
 	FOR_EACH (finding, &findings)
 		log_user_warning(plugin, finding);

@@ -148,14 +148,14 @@ int slurm_spank_user_init(spank_t spank, int argc, char **argv)
 int slurm_spank_task_init_privileged(spank_t spank, int argc, char **argv)
 {
 	(void)argc, (void)argv;
-	run(spank, task_force_memlock);
+	run(spank, memlock_force);
 	return 0;
 }
 
 int slurm_spank_task_post_fork(spank_t spank, int argc, char **argv)
 {
 	(void)argc, (void)argv;
-	run(spank, ending_after_fork);
+	run(spank, step_after_fork);
 	return 0;
 }
 
@@ -173,7 +173,7 @@ int slurm_spank_task_init(spank_t spank, int argc, char **argv)
 int slurm_spank_task_exit(spank_t spank, int argc, char **argv)
 {
 	(void)argc, (void)argv;
-	run(spank, ending_after_task);
+	run(spank, watch_after_task);
 	return 0;
 }
 
@@ -181,12 +181,12 @@ int slurm_spank_exit(spank_t spank, int argc, char **argv)
 {
 	(void)argc, (void)argv;
 	if (plugin.phase == STEP_READING)
-		probe_abandon(&plugin.probing);
+		probe_abandon(&plugin.probe);
 	parking_close(&plugin.parking);
 	if (plugin.syslog)
 		close(plugin.syslog);
 	if (plugin.shared) {
-		run(spank, step_end_if_stranded);
+		run(spank, step_cancel_if_refused);
 		munmap(plugin.shared, sizeof(*plugin.shared));
 	}
 	arena_free(&plugin.arena);

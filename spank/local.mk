@@ -1,17 +1,18 @@
 noinst_PROGRAMS = spank/spank_ib.so
 spank_spank_ib_so_SOURCES = \
-	spank/ending.c \
+	spank/context.c \
 	spank/het_options.c \
 	spank/hooks.c \
 	spank/log_user.c \
+	spank/memlock.c \
 	spank/network.c \
 	spank/parked_socket.c \
 	spank/plugin.h \
-	spank/report.c \
 	spank/step.c \
 	spank/submit.c \
 	spank/syslog.c \
-	spank/task.c
+	spank/task.c \
+	spank/watch.c
 spank_spank_ib_so_CPPFLAGS = $(AM_CPPFLAGS) $(SLURM_CPPFLAGS)
 spank_spank_ib_so_LDADD = $(LAYERS)
 spank_spank_ib_so_LDFLAGS = -shared -Wl,-soname,spank_ib.so -Wl,-z,relro,-z,now -Wl,--gc-sections \

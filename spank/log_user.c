@@ -31,10 +31,11 @@ static unsigned fingerprint(const struct finding *finding)
 /* True for the one task that is first to claim the finding. */
 static bool claim(struct shared *shared, const struct finding *finding)
 {
-	for (size_t i = 0; shared && i < LENGTH(shared->told); i++) {
+	for (size_t i = 0; shared && i < LENGTH(shared->printed); i++) {
 		unsigned found = 0;
 
-		if (atomic_compare_exchange_strong(&shared->told[i], &found, fingerprint(finding)))
+		if (atomic_compare_exchange_strong(&shared->printed[i], &found,
+						   fingerprint(finding)))
 			break;
 		if (found == fingerprint(finding))
 			return false;
@@ -46,7 +47,7 @@ static bool claim(struct shared *shared, const struct finding *finding)
  * Each part of a heterogeneous step has a node 0, and only a task's SLURM_NODEID counts through
  * them all. But a later part alone may have GPUs, or be refused.
  */
-static bool speaks_for_step(const struct plugin *plugin, const struct finding *finding)
+static bool prints_for_step(const struct plugin *plugin, const struct finding *finding)
 {
 	const char *node_id = environment_get(step_environment(plugin), "SLURM_NODEID");
 
@@ -60,7 +61,7 @@ void log_user_findings(struct plugin *plugin, const struct findings *findings)
 	const char *node = plugin->config.node_name;
 
 	FOR_EACH (finding, findings) {
-		if ((finding->whole_step && !speaks_for_step(plugin, finding)) ||
+		if ((finding->whole_step && !prints_for_step(plugin, finding)) ||
 		    !claim(plugin->shared, finding))
 			continue;
 		syslog_finding(plugin, finding);

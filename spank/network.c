@@ -15,7 +15,7 @@ enum {
 /* On the submit host. */
 void network_pass_on(struct plugin *plugin)
 {
-	struct contents line = submit_command_line(&plugin->arena);
+	struct contents line = context_command_line(&plugin->arena);
 
 	for (const char *word = line.bytes; word < line.bytes + line.length;
 	     word += strlen(word) + 1) {

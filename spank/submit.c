@@ -4,22 +4,13 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "lib/read/config_in_force.h"
 #include "lib/read/slurm_processes.h"
 #include "spank/plugin.h"
 
 enum {
-	COMMAND_LINE_MAX = 1 << 20,
 	USUAL_LOG_LEVEL = 3
 };
-
-struct contents submit_command_line(struct arena *arena)
-{
-	struct contents line;
-
-	return file_read(arena, "/proc/self/cmdline", COMMAND_LINE_MAX, &line)
-		       ? (struct contents){ .bytes = "" }
-		       : line;
-}
 
 /* It is not in Slurm's public headers, so a release may lack it. SRUN_DEBUG is often inherited. */
 extern int get_log_level(void) __attribute__((weak));
@@ -40,14 +31,14 @@ static void apply(const struct changes *changes)
 	}
 }
 
-/* A bad ib.conf leaves the defaults here. It is for the nodes to complain. */
+/* A bad ib.conf is not reported here, since the nodes do that. */
 static void load_config(struct plugin *plugin)
 {
 	struct sysroot root = sysroot_at(&plugin->arena, plugin->sysroot);
 	const char *error;
 
-	config_load(&root, &(struct config_source){ .path = plugin->config_path }, &plugin->config,
-		    &error);
+	config_load_in_force(&root, &(struct config_source){ .path = plugin->config_path }, false,
+			     &plugin->config, &error);
 }
 
 /* The job has no nodes yet, so RDMANodes vouches for them only if it is "all". */
@@ -56,7 +47,7 @@ static void prepare_shell_for_mpirun(struct plugin *plugin, struct environment *
 	const struct config *config = &plugin->config;
 	struct sysroot live = sysroot_at(&plugin->arena, NULL);
 	struct findings findings = { 0 };
-	struct memlock memlock = task_memlock(NULL);
+	struct memlock memlock = memlock_of_process(NULL);
 	struct task shell = { .environment = environ, .memlock = &memlock };
 
 	plugin->step = (struct step){ .config = config,
@@ -69,7 +60,7 @@ static void prepare_shell_for_mpirun(struct plugin *plugin, struct environment *
 	task_read_settings(plugin, &shell, plugin->step.is_steered);
 	if (plan_allocation(&plugin->step, &shell, environment, &findings) &&
 	    memlock_is_raised(config, &memlock))
-		task_raise_memlock(&memlock);
+		memlock_raise(&memlock);
 	/* On a login node, mpirun has no ranks of its own. */
 	if (findings.count && options_insist(&plugin->options) && !is_quiet() &&
 	    slurm_processes_slurmd(&live))

@@ -2,26 +2,18 @@
 /* In each task, just before its exec: gathers what only the task knows, and applies its plan. */
 #include <errno.h>
 #include <sched.h>
-#include <sys/resource.h>
 #include <unistd.h>
 
 #include "lib/plan/task_gpus.h"
+#include "lib/read/gids.h"
 #include "lib/read/library_files.h"
 #include "lib/read/openmpi.h"
-#include "lib/read/read.h"
+#include "lib/read/uverbs.h"
 #include "spank/plugin.h"
 
 enum {
 	CPUS_MAX = 65536
 };
-
-/* Only here is the task still root. Its ports are not known yet, so this is for the whole step. */
-void task_force_memlock(struct plugin *plugin)
-{
-	if (plugin->phase == STEP_PLANNED && plugin->config.memlock == MEMLOCK_FORCE &&
-	    (plugin->step.offer.ports.count || plugin->step.is_unread))
-		setrlimit(RLIMIT_MEMLOCK, &(struct rlimit){ RLIM_INFINITY, RLIM_INFINITY });
-}
 
 static struct numbers bound_cpus(struct arena *arena)
 {
@@ -48,24 +40,10 @@ static struct numbers own_gpus(const struct sysroot *root, const struct node *no
 			access(sysroot_path(root, "dev/%s", node->gpus.at[i].file), R_OK) == 0;
 		absent += !reachable[i] && errno == ENOENT;
 	}
-	/* Where there is no device file at all, none is denied. */
+	/* If no GPU has a device file, as in a sysroot, all count as reachable. */
 	for (size_t i = 0; i < node->gpus.count; i++)
 		reachable[i] |= absent == node->gpus.count;
 	return task_gpus(root->arena, node, environment, reachable);
-}
-
-struct memlock task_memlock(char *const *environment)
-{
-	struct rlimit limit = { RLIM_INFINITY, RLIM_INFINITY };
-
-	getrlimit(RLIMIT_MEMLOCK, &limit);
-	return (struct memlock){ limit.rlim_cur, limit.rlim_max,
-				 environment_get(environment, MEMLOCK_VARIABLE) };
-}
-
-int task_raise_memlock(const struct memlock *memlock)
-{
-	return setrlimit(RLIMIT_MEMLOCK, &(struct rlimit){ memlock->hard, memlock->hard });
 }
 
 void task_read_settings(struct plugin *plugin, struct task *task, bool with_users)
@@ -77,12 +55,10 @@ void task_read_settings(struct plugin *plugin, struct task *task, bool with_user
 	if (with_users)
 		library_files_add_users(&live, task->environment, &task->settings);
 	library_files_add_sites(&root, &task->settings);
-	for (enum gid_variable variable = 0; variable < GID_VARIABLE_COUNT; variable++)
-		task->empty_gid[variable] = read_ports_lacking_gid(&root, &plugin->step.offer.ports,
-								   plan_gid_index(task, variable));
+	read_empty_gids(&root, &plugin->step.offer.ports, task);
 }
 
-/* One task is enough to look at the program, unless the answer may refuse or concern this node. */
+/* Only one task of the step reads the program's file, unless the answer could refuse this task. */
 static bool looks_at_program(const struct plugin *plugin, const struct task *task)
 {
 	const struct step *step = &plugin->step;
@@ -113,7 +89,7 @@ static struct task describe_task(struct plugin *plugin, const struct memlock *me
 	if (task.has_gpu)
 		task.placement.gpus = own_gpus(&root, &plugin->node, task.environment);
 	FOR_EACH (port, &plugin->step.offer.ports)
-		if (read_may_open(&root, *port))
+		if (uverbs_try_open(&root, *port))
 			PUSH(arena, &task.denied, *port);
 	if (plugin->step.spans_nodes && looks_at_program(plugin, &task))
 		task.openmpi_pml = openmpi_pml_of(&root, plugin->command, task.environment);
@@ -171,7 +147,7 @@ static void enforce(struct plugin *plugin, const struct findings *findings)
 	FOR_EACH (finding, findings)
 		if (finding->severity == SEVERITY_CRITICAL && !finding->whole_step &&
 		    plugin->shared)
-			plugin->shared->strands_others = true;
+			plugin->shared->must_cancel_step = true;
 	if (findings_worst(findings) == SEVERITY_CRITICAL)
 		refuse_task();
 }
@@ -181,11 +157,12 @@ void task_apply_plan(struct plugin *plugin)
 	if (plugin->phase != STEP_PLANNED && !plugin->setup_error.count)
 		step_note_setup_error(plugin, FINDING_PROBE_FAILED, "this node could not be read",
 				      strerror(ENOMEM));
+	log_user_findings(plugin, &plugin->config_warning);
 	enforce(plugin, &plugin->setup_error);
 	if (plugin->phase != STEP_PLANNED)
 		return;
 
-	struct memlock memlock = task_memlock(step_environment(plugin));
+	struct memlock memlock = memlock_of_process(step_environment(plugin));
 	struct task task = describe_task(plugin, &memlock);
 	struct plan plan = make_plan(plugin, &task);
 
@@ -193,8 +170,8 @@ void task_apply_plan(struct plugin *plugin)
 	if (plugin->options.given[OPTION_VERBOSE])
 		explain(plugin, &plan);
 	step_change_environment(plugin, &plan.changes);
-	ending_note_task(plugin, &plan);
+	watch_note_task(plugin, &plan);
 	/* Slurm would put the submit host's limit back after this hook. */
-	if (plan.raise_memlock && task_raise_memlock(&memlock) == 0)
+	if (plan.raise_memlock && memlock_raise(&memlock) == 0)
 		spank_unsetenv(plugin->spank, MEMLOCK_VARIABLE);
 }

@@ -3,23 +3,26 @@ check_PROGRAMS += $(unit_tests)
 endif
 
 unit_tests += \
+	tests/unit/test_children \
 	tests/unit/test_choice \
 	tests/unit/test_config \
 	tests/unit/test_drains \
 	tests/unit/test_ending \
 	tests/unit/test_environment \
 	tests/unit/test_fabric \
+	tests/unit/test_files \
 	tests/unit/test_gpus \
 	tests/unit/test_health \
 	tests/unit/test_hosts \
 	tests/unit/test_lives \
 	tests/unit/test_memlock \
 	tests/unit/test_openmpi_ban \
-	tests/unit/test_system \
+	tests/unit/test_probe \
+	tests/unit/test_tcp \
 	tests/unit/test_text \
 	tests/unit/test_traffic
 tests_unit_test_config_SOURCES = tests/unit/test_config.c cli/pin.c
-LDADD = $(LAYERS) $(CMOCKA_LIBS)
+LDADD = probe/libprobe.a $(LAYERS) $(CMOCKA_LIBS)
 
 case_files = \
 	tests/cases/environment.toml \
@@ -29,17 +32,21 @@ case_files = \
 	tests/cases/ports.toml \
 	tests/cases/steps.toml
 command_tests += \
+	tests/command/bad-config.bats \
 	tests/command/baseline.bats \
+	tests/command/boot.bats \
+	tests/command/card-faults.bats \
 	tests/command/config.bats \
+	tests/command/controller.bats \
 	tests/command/fabric.bats \
 	tests/command/firmware.bats \
-	tests/command/gate.bats \
 	tests/command/ipoib.bats \
+	tests/command/job-prolog.bats \
 	tests/command/layers.bats \
 	tests/command/ports.bats \
+	tests/command/probe.bats \
 	tests/command/prolog.bats \
 	tests/command/release.bats \
-	tests/command/signals.bats \
 	tests/command/snapshot.bats \
 	tests/command/state.bats
 
@@ -61,6 +68,7 @@ EXTRA_DIST += $(case_files) $(command_tests) \
 	tests/command/squeue \
 	tests/command/state-1 \
 	tests/unit/planning.h \
+	tests/unit/scratch.h \
 	tests/unit/unit.h
 
 AM_TESTS_ENVIRONMENT = export BUILD='$(abs_builddir)' CMOCKA_MESSAGE_OUTPUT=TAP PYTHONDONTWRITEBYTECODE=1;

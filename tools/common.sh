@@ -10,7 +10,7 @@ cd "$TOP" || exit
 
 # Debian packages, by what needs them.
 BUILD_PACKAGES=(gcc libc6-dev make autoconf automake pkg-config libslurm-dev slurm-client
-	libibverbs-dev libjson-c-dev libucx-dev libpmix-dev libcmocka-dev bats mandoc python3)
+	libibverbs-dev libibumad-dev libjson-c-dev libucx-dev libpmix-dev libcmocka-dev bats mandoc python3)
 UNIT_PACKAGES=(prometheus netplan.io strace util-linux) # prometheus for its promtool
 LINT_PACKAGES=(git clang-format clang-tidy shellcheck flake8 mypy libopenmpi-dev)
 QUICK_PACKAGES=(munge slurmctld slurmd busybox-static iproute2 procps util-linux mount hostname

@@ -26,40 +26,9 @@ struct reply ask_program(struct arena *arena, const struct config *config, const
 	return reply;
 }
 
-struct errand {
-	void (*work)(void *data);
-	void *data;
-	size_t size;
-};
-
-static int run_errand(int fd, void *context)
+struct probe ask_probe(const struct sysroot *root, const struct probe_request *request)
 {
-	const struct errand *errand = context;
-
-	errand->work(errand->data);
-	return file_write_all(fd, errand->data, errand->size) ? 1 : 0;
-}
-
-const char *ask_child(struct arena *arena, const struct config *config, void (*work)(void *data),
-		      void *data, size_t size)
-{
-	double deadline = clock_now() + config->timeout;
-	void *result = arena_alloc(arena, size, 1);
-	struct child child;
-
-	if (child_start(arena, &child, run_errand, &(struct errand){ work, data, size }))
-		return text_format(arena, "did not start: %s", strerror(errno));
-
-	bool whole = child_read(&child, result, size, deadline) == (ssize_t)size;
-	int status = child_finish(&child, deadline);
-	if (whole) {
-		memcpy(data, result, size);
-		return NULL;
-	}
-	if (status < 0)
-		return text_format(arena, "gave no answer in %g s", config->timeout);
-	return WIFSIGNALED(status) ? text_format(arena, "crashed: %s", strsignal(WTERMSIG(status)))
-				   : "ended early";
+	return probe_run(root, request, clock_now() + request->config->timeout);
 }
 
 struct strings reply_lines(struct arena *arena, const char *output, const char *prefix)

@@ -6,9 +6,7 @@
 
 /* The argv ends with NULL. */
 struct reply ask_program(struct arena *arena, const struct config *config, const char *const *argv);
-/* A child, which may hang or crash, fills in the data. If not, it is as it was: returns why. */
-const char *ask_child(struct arena *arena, const struct config *config, void (*work)(void *data),
-		      void *data, size_t size);
+struct probe ask_probe(const struct sysroot *root, const struct probe_request *request);
 
 /* What follows the prefix on each line that has it. The output may be NULL. */
 struct strings reply_lines(struct arena *arena, const char *output, const char *prefix);

@@ -6,11 +6,11 @@
 
 #include "cli/doctor/layers.h"
 #include "lib/base/clock.h"
-#include "lib/gate/memory.h"
 #include "lib/health/judge.h"
 #include "lib/model/config_keys.h"
-#include "lib/read/fabric.h"
 #include "lib/read/library_files.h"
+#include "lib/read/uverbs.h"
+#include "lib/state/state.h"
 
 enum {
 	OPEN_TO_ALL = S_IROTH | S_IWOTH
@@ -23,7 +23,7 @@ static struct uverbs_node read_uverbs(struct sysroot *root, const struct port *p
 
 	if (!port_is_candidate(port) || !port_is_active(port) || port_is_psm(port))
 		return node;
-	if (port->opens != YES && (!*port->uverbs || read_may_open(root, port))) {
+	if (port->opens != YES && (!*port->uverbs || uverbs_try_open(root, port))) {
 		node.missing = !*port->uverbs || errno == ENOENT;
 		node.denied = !node.missing && (errno == EACCES || errno == EPERM);
 	}
@@ -61,16 +61,14 @@ struct findings fabric_health(struct arena *arena, const struct stack_facts *fac
 void fabric_read(struct sysroot *root, struct stack_facts *facts)
 {
 	const struct node *node = &facts->probe.node;
-	struct read_request request = { .config = &facts->config,
-					.scope = READ_HEALTH | READ_SIGNALS | READ_CHOICE |
-						 READ_GPUS | READ_DETAILS | READ_FABRIC |
-						 READ_FABRIC_ANEW };
-	double deadline = clock_now() + config_probe_seconds(&facts->config);
+	struct probe_request request = { .config = &facts->config,
+					 .profile = PROFILE_FULL,
+					 .queries = QUERIES_ALL };
 
-	facts->probe = probe_node(root, &request, deadline);
-	fabric_ask(root, &request, &facts->probe.node, deadline);
+	facts->probe =
+		probe_run(root, &request, clock_now() + config_probe_seconds(&facts->config));
 	library_files_add_sites(root, &facts->site_settings);
-	facts->history = memory_recall(root->arena, &facts->config, &node->facts);
+	facts->history = state_recall(root->arena, &facts->config, &node->facts);
 	facts->pool = pool_of(root->arena, &facts->config, node);
 	facts->uverbs = arena_alloc(root->arena, node->ports.count, sizeof(*facts->uverbs));
 	for (size_t i = 0; i < node->ports.count; i++)

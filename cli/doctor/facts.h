@@ -26,7 +26,7 @@ struct registration {
 	uint64_t limit;
 	bool as_root;
 	int error;
-	const char *failure; /* of the child that tried, so that the error is not known */
+	const char *failure; /* of the probe that tried, so that the error is not known */
 };
 
 struct pmix_facts {

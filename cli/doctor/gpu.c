@@ -13,24 +13,20 @@ enum {
 #define DMA_BUF_KERNEL "5.12"
 #define PEERS "sys/kernel/mm/memory_peers"
 
-struct pkey_query {
-	struct sysroot *root;
-	const struct port *port;
-	struct pkeys pkeys;
-};
-
-/* Runs in a child: each entry is a call to the firmware. */
-static void read_pkeys(void *data)
+/* Returns -1 if the probe failed. */
+static int read_pkeys(const struct sysroot *root, const struct config *config,
+		      const struct port *port, struct pkeys *pkeys)
 {
-	struct pkey_query *table = data;
+	struct probe table = ask_probe(root, &(struct probe_request){ .task = TASK_PKEYS,
+								      .config = config,
+								      .device = port->device,
+								      .port = port->number });
 	uint64_t pkey;
 
-	for (size_t i = 0; i < LENGTH(table->pkeys.at); i++) {
-		if (sysroot_number(table->root, &pkey, "sys/class/infiniband/%s/ports/%d/pkeys/%zu",
-				   table->port->device, table->port->number, i))
-			return;
-		table->pkeys.at[i] = (uint16_t)pkey;
-	}
+	for (size_t i = 0; i < table.values.count && i < LENGTH(pkeys->at); i++)
+		if (number_parse(table.values.at[i], &pkey) == 0)
+			pkeys->at[i] = (uint16_t)pkey;
+	return table.outcome == PROBE_OK ? 0 : -1;
 }
 
 struct gpudirect gpu_read_direct(struct sysroot *root)
@@ -55,13 +51,9 @@ void gpu_read(struct sysroot *root, struct stack_facts *facts)
 	facts->switch_ports = acs_read(root, &facts->probe.node);
 	facts->nccl_pkey = ask_variable(facts, "NCCL_IB_PKEY");
 	facts->pkeys = arena_alloc(root->arena, pool->count, sizeof(*facts->pkeys));
-	for (size_t i = 0; i < pool->count && facts->config.link_layer == LINK_INFINIBAND; i++) {
-		struct pkey_query table = { .root = root, .port = pool->at[i] };
-
-		if (ask_child(root->arena, &facts->config, read_pkeys, &table, sizeof(table)))
+	for (size_t i = 0; i < pool->count && facts->config.link_layer == LINK_INFINIBAND; i++)
+		if (read_pkeys(root, &facts->config, pool->at[i], &facts->pkeys[i]))
 			return;
-		facts->pkeys[i] = table.pkeys;
-	}
 }
 
 static void judge_gpudirect(const struct stack_facts *facts, struct layer *layer)

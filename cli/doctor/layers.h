@@ -45,7 +45,7 @@ void acs_judge(const struct stack_facts *facts, struct layer *layer);
 /* A snapshot records what these read. */
 struct switch_ports acs_read(struct sysroot *root, const struct node *node);
 struct gpudirect gpu_read_direct(struct sysroot *root);
-/* A configuration space that says the same, and holds no serial number. */
+/* An image of the bridge's configuration space with only its ACS bits, and so no serial number. */
 struct contents acs_image(struct arena *arena, const struct switch_port *bridge);
 /* The prolog's verdict on this host, less what a login node need not meet. */
 struct findings fabric_health(struct arena *arena, const struct stack_facts *facts);

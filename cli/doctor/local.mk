@@ -15,5 +15,5 @@ cli_slurm_ib_SOURCES += cli/doctor/doctor.c $(doctor_layers)
 
 unit_tests += tests/unit/test_doctor
 tests_unit_test_doctor_SOURCES = \
-	tests/unit/test_doctor.c $(doctor_layers) cli/ping/lanes.c cli/ping/locate.c
+	tests/unit/test_doctor.c $(doctor_layers) cli/ping/lanes.c
 command_tests += tests/command/doctor.bats

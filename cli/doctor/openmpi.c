@@ -36,7 +36,7 @@ void openmpi_read(struct sysroot *root, struct stack_facts *facts)
 			ask_program(root->arena, &facts->config,
 				    (const char *[]){ program, "--parsable", "--param", "all",
 						      "all", "--level", "2", NULL });
-		/* Asked apart: all of level 3 can be more than a reply holds. */
+		/* This is a separate call, since all of level 3 can be too much output. */
 		if (!facts->openmpi.failure && facts->pool.ports.count)
 			facts->openmpi_ucx =
 				ask_program(root->arena, &facts->config,
@@ -54,13 +54,15 @@ static bool has_pmix(struct arena *arena, const struct reply *info, const char *
 	       reply_line(arena, info->output, "mca:pmix:ext");
 }
 
-/* In an RDMA-only step it lifts the ban on UCX, and the test of the driver. */
+/*
+ * Whether the plugin lifts Open MPI's ban on UCX, and its test of the driver, in an RDMA-only step.
+ */
 static bool plugin_serves_openmpi(const struct stack_facts *facts)
 {
 	return slurm_loads_plugin(facts) && (facts->config.stacks & STACK_OPENMPI);
 }
 
-/* And in a step that names no option, if the site vouches for this node. */
+/* Whether it does so in a step that names no option, too. */
 static bool plugin_lifts_ban(const struct stack_facts *facts)
 {
 	return plugin_serves_openmpi(facts) &&

@@ -8,6 +8,7 @@
 #include "cli/doctor/ask.h"
 #include "cli/doctor/layers.h"
 #include "cli/doctor/slurm.h"
+#include "lib/base/clock.h"
 #include "lib/read/openmpi.h"
 #include "lib/read/slurm_processes.h"
 
@@ -15,44 +16,48 @@ enum {
 	PLUGIN_SIZE_MAX = 64 << 20
 };
 
-struct search {
-	struct strings directories;
-	bool found;
+enum {
+	LOADED = 0,
+	NOT_LOADED = 2
 };
 
-/* Runs in a child: this program is not to carry PMIx. */
-static void load_library(void *data)
+/* It runs in a child, so that this program never has PMIx loaded. */
+static int load_library(int fd, void *directories)
 {
 	static const char *const names[] = { "libpmix.so.2", "libpmix.so" };
-	struct search *search = data;
 	char path[4096];
 
+	(void)fd;
 	for (size_t i = 0; i < LENGTH(names); i++) {
-		search->found = search->found || dlopen(names[i], RTLD_LAZY);
-		FOR_EACH (directory, &search->directories) {
+		if (dlopen(names[i], RTLD_LAZY))
+			return LOADED;
+		FOR_EACH (directory, (const struct strings *)directories) {
 			snprintf(path, sizeof(path), "%s/%s", *directory, names[i]);
-			search->found = search->found || dlopen(path, RTLD_LAZY);
+			if (dlopen(path, RTLD_LAZY))
+				return LOADED;
 		}
 	}
+	return NOT_LOADED;
 }
 
-/* The plugin loads PMIx from a directory that was compiled in: one of the paths among its strings.
- */
+/* Slurm's plugin loads PMIx from a directory that is compiled in, and so is among its strings. */
 static enum answer read_library(struct arena *arena, const struct config *config,
 				const char *plugin)
 {
-	struct search search = { text_split(arena, linkage_read(arena, plugin).search_path, ':'),
-				 false };
+	struct strings directories =
+		text_split(arena, linkage_read(arena, plugin).search_path, ':');
+	const char *output;
 	struct contents file;
 
 	if (file_read(arena, plugin, PLUGIN_SIZE_MAX, &file))
 		return UNKNOWN;
 	for (const char *at = file.bytes; at < file.bytes + file.length; at += strlen(at) + 1)
 		if (*at == '/')
-			PUSH(arena, &search.directories, at);
-	if (ask_child(arena, config, load_library, &search, sizeof(search)))
-		return UNKNOWN;
-	return search.found ? YES : NO;
+			PUSH(arena, &directories, at);
+
+	int status = child_call(arena, load_library, &directories, clock_now() + config->timeout,
+				&output);
+	return status == LOADED ? YES : status == NOT_LOADED ? NO : UNKNOWN;
 }
 
 static void read_plugin(struct arena *arena, struct stack_facts *facts)

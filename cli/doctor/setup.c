@@ -11,6 +11,7 @@
 #include "cli/doctor/layers.h"
 #include "cli/doctor/slurm.h"
 #include "lib/model/candidates.h"
+#include "lib/read/config_file.h"
 
 #define PROLOG "slurm-ib-prolog"
 #define NHC_CONF "/etc/nhc/nhc.conf"
@@ -102,8 +103,11 @@ const char *setup_config_writers(struct arena *arena, const char *path)
 
 	if (stat(file, &status) || !S_ISREG(status.st_mode))
 		return NULL;
-	if (status.st_uid != 0 && !(path && status.st_uid == geteuid()))
-		return text_format(arena, "user %u owns %s", status.st_uid, file);
+	if (!config_owner_is_trusted(arena, file, status.st_uid) &&
+	    !(path && status.st_uid == geteuid()))
+		return text_format(arena,
+				   "root refuses %s, since user %u owns it but not its directory",
+				   file, status.st_uid);
 	if (status.st_mode & S_IWGRP)
 		return text_format(arena, "group %u may write %s", status.st_gid, file);
 	if (stat(directory, &status) == 0 && (status.st_mode & (S_IWGRP | S_IWOTH)) &&
@@ -250,13 +254,13 @@ void setup_judge(const struct stack_facts *facts, struct layer *layer)
 		FAIL(layer, FINDING_CONFIG_INVALID, "ib.conf", "%s", facts->config_error);
 	if (facts->config_writers)
 		WARN(layer, FINDING_CONFIG_WRITABLE, "ib.conf",
-		     "%s, though it names a program that root runs; give it to root, and run chmod "
+		     "%s; it names a program that root runs, so give it to root, and run chmod "
 		     "go-w",
 		     facts->config_writers);
 	FOR_EACH (warning, &facts->config.warnings)
 		PUSH(layer->arena, &layer->findings, *warning);
-	SUM_UP(layer,
-	       facts->config_error ? "the defaults stood in for ib.conf" : "ib.conf is valid");
+	SUM_UP(layer, facts->config_error ? "the defaults were used instead of ib.conf"
+					  : "ib.conf is valid");
 	advise_steering(facts, layer);
 	if (facts->config.oneslurm_denied)
 		SKIP(layer, "OneSlurm's settings, which only root may read");

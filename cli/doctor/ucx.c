@@ -1,11 +1,13 @@
 /* SPDX-License-Identifier: MIT */
 /* Layer 3: whether UCX has verbs transports on the pool's ports, or only TCP. */
+#include <unistd.h>
+
 #include "cli/doctor/ask.h"
 #include "cli/doctor/layers.h"
 #include "cli/ping/lanes.h"
-#include "cli/ping/locate.h"
 #include "lib/model/ucx_tls.h"
 #include "lib/plan/ucx_devices.h"
+#include "lib/read/locate.h"
 
 #define VERBS_REMEDY                                                                               \
 	"install UCX's verbs module (libuct_ib; ucx-ib and ucx-ib-mlx5 on RHEL), or build it "     \
@@ -14,11 +16,11 @@
 
 void ucx_read(struct sysroot *root, struct stack_facts *facts)
 {
-	const char *helper = facts->live ? locate_helper(root->arena) : NULL;
+	const char *helper = locate_program(root->arena, UCX_PROGRAM);
 
 	facts->ucx_tls = ask_variable(facts, "UCX_TLS");
 	facts->ucx_devices = ask_variable(facts, "UCX_NET_DEVICES");
-	if (helper)
+	if (facts->live && access(helper, X_OK) == 0)
 		facts->ucx = ask_program(root->arena, &facts->config,
 					 (const char *[]){ helper, "transports", NULL });
 }
@@ -82,7 +84,7 @@ void ucx_judge(const struct stack_facts *facts, struct layer *layer)
 	const char *version = reply_line(layer->arena, facts->ucx.output, "version ");
 
 	if (!facts->ucx.output)
-		SKIP(layer, "%s", facts->live ? HELPER_MISSING : SNAPSHOT_LACKS_IT);
+		SKIP(layer, "%s", facts->live ? UCX_PROGRAM_MISSING : SNAPSHOT_LACKS_IT);
 	else if (facts->ucx.timed_out)
 		WARN(layer, FINDING_UCX_FAILED, "ucx",
 		     "%s; raise Timeout in ib.conf if the node is busy, or look in dmesg for hung "

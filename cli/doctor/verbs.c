@@ -1,9 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* Layer 2: libibverbs, its provider, and registering memory as this user. */
-#include <dlfcn.h>
-#include <errno.h>
-#include <infiniband/verbs.h>
-#include <sys/mman.h>
+#include <limits.h>
 #include <sys/param.h>
 #include <sys/resource.h>
 #include <unistd.h>
@@ -14,50 +11,6 @@
 /* More than any default limit allows, and little enough for a node that is running jobs. */
 static const uint64_t trial_bytes = 64 << 20;
 
-struct trial {
-	const char *device;
-	uint64_t bytes;
-	int error;
-};
-
-#define VERB(library, name) ((__typeof__(&(name)))dlvsym(library, #name, "IBVERBS_1.1"))
-
-/* Returns 0, or the cause. */
-static int register_memory(void *library, const struct trial *trial)
-{
-	__auto_type get_list = VERB(library, ibv_get_device_list);
-	__auto_type get_name = VERB(library, ibv_get_device_name);
-	__auto_type open_device = VERB(library, ibv_open_device);
-	__auto_type alloc_pd = VERB(library, ibv_alloc_pd);
-	__auto_type reg_mr = VERB(library, ibv_reg_mr);
-
-	if (!get_list || !get_name || !open_device || !alloc_pd || !reg_mr)
-		return ELIBBAD;
-
-	struct ibv_device **device = get_list(NULL);
-	while (device && *device && !text_is(get_name(*device), trial->device))
-		device++;
-	if (!device || !*device)
-		return ENODEV;
-
-	void *memory = mmap(NULL, trial->bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS,
-			    -1, 0);
-	struct ibv_context *context = memory == MAP_FAILED ? NULL : open_device(*device);
-	struct ibv_pd *domain = context ? alloc_pd(context) : NULL;
-	if (domain && reg_mr(domain, memory, trial->bytes, IBV_ACCESS_LOCAL_WRITE))
-		return 0;
-	return errno ? errno : EIO;
-}
-
-/* Runs in a child, whose exit frees it all. */
-static void try_to_register(void *data)
-{
-	struct trial *trial = data;
-	void *library = dlopen("libibverbs.so.1", RTLD_NOW);
-
-	trial->error = library ? register_memory(library, trial) : ELIBACC;
-}
-
 void verbs_read(struct sysroot *root, struct stack_facts *facts)
 {
 	struct rlimit limit;
@@ -66,18 +19,20 @@ void verbs_read(struct sysroot *root, struct stack_facts *facts)
 		return;
 
 	/* Half, since the device's own queues count against the limit too. */
-	struct trial trial = { .device = facts->pool.ports.at[0]->device,
-			       .bytes =
-				       MAX(MIN(facts->config.memlock_min / 2, trial_bytes), 4096) };
-	const char *failure =
-		ask_child(root->arena, &facts->config, try_to_register, &trial, sizeof(trial));
+	uint64_t bytes = MAX(MIN(facts->config.memlock_min / 2, trial_bytes), 4096);
+	struct probe trial =
+		ask_probe(root, &(struct probe_request){ .task = TASK_REGISTER,
+							 .config = &facts->config,
+							 .device = facts->pool.ports.at[0]->device,
+							 .bytes = bytes });
 	facts->registration = (struct registration){
-		.bytes = trial.bytes,
+		.bytes = bytes,
 		.limit = limit.rlim_cur == RLIM_INFINITY ? UINT64_MAX : limit.rlim_cur,
 		.as_root = geteuid() == 0,
-		.error = trial.error,
-		.failure = failure,
+		.failure = trial.problem,
 	};
+	FOR_EACH (error, &trial.values)
+		number_parse_int(*error, INT_MAX, &facts->registration.error);
 }
 
 static void judge_registration(const struct stack_facts *facts, struct layer *layer)
@@ -103,8 +58,8 @@ static void judge_registration(const struct stack_facts *facts, struct layer *la
 		     strerror(trial->error));
 	if (trial->failure)
 		FAIL(layer, FINDING_REGISTER_FAILED, port,
-		     "the process that was to register %s %s; run ibv_devinfo, and see dmesg",
-		     bytes, trial->failure);
+		     "cannot register %s (%s); run ibv_devinfo, and see dmesg", bytes,
+		     trial->failure);
 	else if (!trial->error)
 		SUM_UP(layer, "registered %s%s%s", bytes, trial->as_root ? "" : " with memlock ",
 		       trial->as_root ? "" : limit);
@@ -112,7 +67,9 @@ static void judge_registration(const struct stack_facts *facts, struct layer *la
 		SKIP(layer, "a user's memlock limit: root may lock any amount");
 }
 
-/* A port that was not tried is no fault to the prolog, but no job gets it either. */
+/*
+ * The prolog passes a port that libibverbs could not try, but no job gets it, so doctor fails it.
+ */
 static void judge_opening(const struct stack_facts *facts, struct layer *layer)
 {
 	const struct node *node = &facts->probe.node;

@@ -1,9 +1,6 @@
-AM_CPPFLAGS += -DBIN_DIR='"$(bindir)"'
-
 cli_slurm_ib_SOURCES += \
 	cli/ping/arguments.c cli/ping/arguments.h \
 	cli/ping/lanes.c cli/ping/lanes.h \
-	cli/ping/locate.c cli/ping/locate.h \
 	cli/ping/ping.c \
 	cli/ping/ports.c
 

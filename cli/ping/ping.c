@@ -5,10 +5,11 @@
 #include <unistd.h>
 
 #include "cli/ping/arguments.h"
-#include "cli/ping/locate.h"
 #include "cli/ping/ports.h"
 #include "lib/base/clock.h"
 #include "lib/model/pool.h"
+#include "lib/read/facts.h"
+#include "lib/read/locate.h"
 
 /* A node that cannot be read has an empty pool: the report then names it. */
 static enum status export_pool(struct cli *cli)
@@ -19,8 +20,8 @@ static enum status export_pool(struct cli *cli)
 	if (status)
 		return status;
 
-	struct probe probe = probe_node(
-		&cli->root, &(struct read_request){ .config = &config, .scope = READ_CHOICE },
+	struct probe probe = probe_run(
+		&cli->root, &(struct probe_request){ .config = &config, .profile = PROFILE_STEP },
 		clock_now() + config_probe_seconds(&config));
 	struct pool pool = pool_of(cli->arena, &config, &probe.node);
 	setenv(POOL_VARIABLE, ports_pack(cli->arena, &pool.ports), 1);
@@ -49,13 +50,13 @@ enum status command_ping(struct cli *cli)
 {
 	struct ping_options options;
 	enum status status = ping_options_read(cli, &options);
-	const char *helper = locate_helper(cli->arena);
+	const char *helper = locate_program(cli->arena, UCX_PROGRAM);
 	struct strings argv = { 0 };
 
 	if (status)
 		return status;
-	if (!helper)
-		return cli_fail(cli, STATUS_USAGE, HELPER_MISSING);
+	if (access(helper, X_OK))
+		return cli_fail(cli, STATUS_USAGE, UCX_PROGRAM_MISSING);
 	if (!sysroot_is_live(&cli->root))
 		return cli_fail(cli, STATUS_USAGE, "ping moves real data; leave out --sysroot");
 	if (!getenv("PMIX_NAMESPACE"))

@@ -2,7 +2,7 @@
 /* The ports of a rank: which it tries in each pass of --each-port, and which went down. */
 #pragma once
 
-#include "lib/read/fabric.h"
+#include "lib/state/fabric_file.h"
 
 struct pool_port {
 	const char *name; /* NULL: none */

@@ -3,12 +3,7 @@
 
 #include <sys/param.h>
 
-#define CABLES_LINE "cables "
-
-/*
- * The entries, then a line with the ports that went down, then a line for each set of lanes. The
- * cables come last, where a rank of release 0.1.0 takes them for lanes that no entry uses.
- */
+/* The entries, and then lines: the ports that went down, the cables, and each set of lanes. */
 struct packed {
 	size_t count;
 	struct entry entries[];
@@ -42,11 +37,10 @@ struct contents log_pack(struct arena *arena, const struct log *log)
 {
 	struct text text = { 0 };
 
-	text_add(arena, &text, "%s", log->ports_down ? log->ports_down : "");
+	text_add(arena, &text, "%s\n%s", log->ports_down ? log->ports_down : "",
+		 log->cables ? log->cables : "");
 	FOR_EACH (lanes, &log->lanes)
 		text_add(arena, &text, "\n%s", *lanes);
-	if (log->cables)
-		text_add(arena, &text, "\n" CABLES_LINE "%s", log->cables);
 
 	size_t head = sizeof(struct packed) + log->entries.count * sizeof(struct entry);
 	struct packed *packed = arena_alloc(arena, head + text.length + 1, 1);
@@ -67,10 +61,12 @@ static struct log unpack(struct arena *arena, const struct contents *bytes)
 		return (struct log){ 0 };
 
 	struct strings lines = text_split(arena, (char *)(packed->entries + packed->count), '\n');
+	if (lines.count < 2)
+		return (struct log){ 0 };
 	return (struct log){ .entries = { .at = packed->entries, .count = packed->count },
-			     .lanes = { .at = lines.at + 1, .count = lines.count - 1 },
 			     .ports_down = lines.at[0],
-			     .cables = text_after(lines.at[lines.count - 1], CABLES_LINE) };
+			     .cables = *lines.at[1] ? lines.at[1] : NULL,
+			     .lanes = { .at = lines.at + 2, .count = lines.count - 2 } };
 }
 
 static const char *lanes_in(const struct log *log, const struct entry *entry)

@@ -45,7 +45,7 @@ static const struct {
 			     "there" },
 };
 
-struct court {
+struct ping_analysis {
 	struct arena *arena;
 	const struct pass *pass;
 	struct findings *findings;
@@ -55,10 +55,10 @@ struct court {
 	bool one_node;
 };
 
-static const char *remedy_for(const struct court *court, enum fault fault)
+static const char *remedy_for(const struct ping_analysis *analysis, enum fault fault)
 {
-	return fault == TOOK_TCP && court->pass->has_devices_option ? "run slurm-ib doctor there"
-								    : faults[fault].remedy;
+	return fault == TOOK_TCP && analysis->pass->has_devices_option ? "run slurm-ib doctor there"
+								       : faults[fault].remedy;
 }
 
 /* One node's record, for one fault. */
@@ -69,38 +69,38 @@ struct tally {
 };
 
 /* In a small step a slow node is in most pairs, so their median alone would hide it. */
-static void find_the_usual(struct court *court)
+static void find_the_usual(struct ping_analysis *analysis)
 {
-	struct spread pairs = spread_of_pairs(court->arena, &court->pass->pairs, false);
+	struct spread pairs = spread_of_pairs(analysis->arena, &analysis->pass->pairs, false);
 	struct values best = { 0 };
 
-	court->best = best_of_nodes(court->arena, court->pass);
-	for (int node = 0; node < court->pass->size; node++)
-		if (court->best[node] > 0)
-			PUSH(court->arena, &best, court->best[node]);
-	court->usual_best = spread_of(&best).median;
-	court->usual_pair = pairs.count >= PAIRS_FOR_A_MEDIAN ? pairs.median : 0;
+	analysis->best = best_of_nodes(analysis->arena, analysis->pass);
+	for (int node = 0; node < analysis->pass->size; node++)
+		if (analysis->best[node] > 0)
+			PUSH(analysis->arena, &best, analysis->best[node]);
+	analysis->usual_best = spread_of(&best).median;
+	analysis->usual_pair = pairs.count >= PAIRS_FOR_A_MEDIAN ? pairs.median : 0;
 }
 
 /* Many pairs may be far under the best, as across a tapered fabric, with no node at fault. */
-static bool is_slow(const struct court *court, const struct pair *pair)
+static bool is_slow(const struct ping_analysis *analysis, const struct pair *pair)
 {
-	float weaker_end = MIN(court->best[pair->ends[0]->node_number],
-			       court->best[pair->ends[1]->node_number]);
+	float weaker_end = MIN(analysis->best[pair->ends[0]->node_number],
+			       analysis->best[pair->ends[1]->node_number]);
 
-	return pair->measured.gbps < court->usual_pair / 2 ||
-	       MAX(pair->measured.gbps, weaker_end) < court->usual_best / 2;
+	return pair->measured.gbps < analysis->usual_pair / 2 ||
+	       MAX(pair->measured.gbps, weaker_end) < analysis->usual_best / 2;
 }
 
-static enum fault fault_of(const struct court *court, const struct pair *pair)
+static enum fault fault_of(const struct ping_analysis *analysis, const struct pair *pair)
 {
 	if (pair->measured.outcome != ANSWERED)
 		return pair->measured.outcome == DAMAGED ? BAD_DATA : NO_ANSWER;
 	if (crosses(pair) && (lanes_take_tcp(pair->lanes[0]) || lanes_take_tcp(pair->lanes[1])))
 		return TOOK_TCP;
-	if ((crosses(pair) || court->one_node) && pair->measured.gbps < court->min_gbps)
+	if ((crosses(pair) || analysis->one_node) && pair->measured.gbps < analysis->min_gbps)
 		return UNDER_MINIMUM;
-	return crosses(pair) && is_slow(court, pair) ? UNDER_THE_REST : NO_FAULT;
+	return crosses(pair) && is_slow(analysis, pair) ? UNDER_THE_REST : NO_FAULT;
 }
 
 /* What a rank itself shows. Each step outweighs any share of pairs, which is at most 1. */
@@ -161,16 +161,16 @@ static const char *describe(struct arena *arena, const struct pair *pair, enum f
 }
 
 /* A pair clears no node if it stays within the node, or if a graver fault may hide this one. */
-static struct tally *count_faults(const struct court *court, enum fault fault)
+static struct tally *count_faults(const struct ping_analysis *analysis, enum fault fault)
 {
 	struct tally *tallies =
-		arena_alloc(court->arena, (size_t)court->pass->size, sizeof(*tallies));
+		arena_alloc(analysis->arena, (size_t)analysis->pass->size, sizeof(*tallies));
 
-	FOR_EACH (pair, &court->pass->pairs) {
-		bool faulty = fault_of(court, pair) == fault;
+	FOR_EACH (pair, &analysis->pass->pairs) {
+		bool faulty = fault_of(analysis, pair) == fault;
 		int nodes = crosses(pair) ? 2 : 1;
 
-		if (fault_of(court, pair) < fault || (!crosses(pair) && !faulty))
+		if (fault_of(analysis, pair) < fault || (!crosses(pair) && !faulty))
 			continue;
 		for (int end = 0; end < nodes; end++) {
 			struct tally *tally = &tallies[pair->ends[end]->node_number];
@@ -184,74 +184,77 @@ static struct tally *count_faults(const struct court *court, enum fault fault)
 }
 
 /* Each faulty pair is laid to the end that fares worse with its other partners. */
-static void blame_nodes(const struct court *court, enum fault fault, struct tally *tallies)
+static void blame_nodes(const struct ping_analysis *analysis, enum fault fault,
+			struct tally *tallies)
 {
-	FOR_EACH (pair, &court->pass->pairs) {
+	FOR_EACH (pair, &analysis->pass->pairs) {
 		double lead = suspicion(pair->ends[0], tallies, fault) -
 			      suspicion(pair->ends[1], tallies, fault);
 
-		if (fault_of(court, pair) == fault && (lead != 0 || !crosses(pair)))
+		if (fault_of(analysis, pair) == fault && (lead != 0 || !crosses(pair)))
 			tallies[pair->ends[lead < 0]->node_number].blamed_for = pair;
 	}
-	for (const struct tally *tally = tallies; tally < tallies + court->pass->size; tally++)
+	for (const struct tally *tally = tallies; tally < tallies + analysis->pass->size; tally++)
 		if (tally->blamed_for)
-			finding_add(court->arena, court->findings, faults[fault].severity,
+			finding_add(analysis->arena, analysis->findings, faults[fault].severity,
 				    faults[fault].id, tally->name,
 				    "%d of its %d pairs %s, as %s; %s", tally->faulty, tally->pairs,
 				    faults[fault].seen,
-				    describe(court->arena, tally->blamed_for, fault),
-				    remedy_for(court, fault));
+				    describe(analysis->arena, tally->blamed_for, fault),
+				    remedy_for(analysis, fault));
 }
 
 /* Where neither end is worse, it may be a link between them, or every node: one finding for all. */
-static void blame_the_rest(const struct court *court, enum fault fault, const struct tally *tallies)
+static void blame_the_rest(const struct ping_analysis *analysis, enum fault fault,
+			   const struct tally *tallies)
 {
 	const struct pair *first = NULL;
 	struct strings names = { 0 };
 	int count = 0;
 
-	FOR_EACH (pair, &court->pass->pairs) {
-		if (fault_of(court, pair) != fault ||
+	FOR_EACH (pair, &analysis->pass->pairs) {
+		if (fault_of(analysis, pair) != fault ||
 		    tallies[pair->ends[0]->node_number].blamed_for ||
 		    tallies[pair->ends[1]->node_number].blamed_for)
 			continue;
 
-		const char *name = text_format(court->arena, "%s+%s", pair->ends[0]->node,
+		const char *name = text_format(analysis->arena, "%s+%s", pair->ends[0]->node,
 					       pair->ends[1]->node);
 		if (names.count <= PAIRS_NAMED && !strings_have(&names, name))
-			PUSH(court->arena, &names, name);
+			PUSH(analysis->arena, &names, name);
 		first = count++ ? first : pair;
 	}
 	if (first)
-		finding_add(court->arena, court->findings, faults[fault].severity, faults[fault].id,
+		finding_add(analysis->arena, analysis->findings, faults[fault].severity,
+			    faults[fault].id,
 			    names.count > PAIRS_NAMED ? "fabric"
-						      : text_join(court->arena, &names, ","),
-			    "%d of %zu pairs %s, as %s; %s", count, court->pass->pairs.count,
-			    faults[fault].seen, describe(court->arena, first, fault),
-			    remedy_for(court, fault));
+						      : text_join(analysis->arena, &names, ","),
+			    "%d of %zu pairs %s, as %s; %s", count, analysis->pass->pairs.count,
+			    faults[fault].seen, describe(analysis->arena, first, fault),
+			    remedy_for(analysis, fault));
 }
 
 /* Many ranks of a node, and many passes, would say the same. */
-static void tell_once(const struct court *court, enum severity severity, enum finding_id id,
-		      const char *node, const char *message)
+static void tell_once(const struct ping_analysis *analysis, enum severity severity,
+		      enum finding_id id, const char *node, const char *message)
 {
-	const char *subject = text_printable(court->arena, node);
-	const char *printable = text_printable(court->arena, message);
+	const char *subject = text_printable(analysis->arena, node);
+	const char *printable = text_printable(analysis->arena, message);
 
-	FOR_EACH (told, court->findings)
+	FOR_EACH (told, analysis->findings)
 		if (text_is(told->subject, subject) && text_is(told->message, printable))
 			return;
-	finding_add(court->arena, court->findings, severity, id, node, "%s", message);
+	finding_add(analysis->arena, analysis->findings, severity, id, node, "%s", message);
 }
 
 /*
  * A dead node can hold up Slurm's PMIx on others, and so lose their logs too. Where a partner saw
  * a lost rank fall silent, only such ranks are named.
  */
-static void judge_losses(const struct court *court)
+static void judge_losses(const struct ping_analysis *analysis)
 {
-	const struct pass *pass = court->pass;
-	bool *fell_silent = arena_alloc(court->arena, (size_t)pass->size, sizeof(bool));
+	const struct pass *pass = analysis->pass;
+	bool *fell_silent = arena_alloc(analysis->arena, (size_t)pass->size, sizeof(bool));
 	bool on_readed = false;
 	int others = 0;
 
@@ -263,39 +266,39 @@ static void judge_losses(const struct court *court)
 			continue;
 		if (on_readed && !fell_silent[rank])
 			others++;
-		else if (!findings_find(court->findings, SEVERITY_CRITICAL, FINDING_RANK_LOST,
-					text_printable(court->arena, pass->members[rank].node)))
-			finding_add(court->arena, court->findings, SEVERITY_CRITICAL,
+		else if (!findings_find(analysis->findings, SEVERITY_CRITICAL, FINDING_RANK_LOST,
+					text_printable(analysis->arena, pass->members[rank].node)))
+			finding_add(analysis->arena, analysis->findings, SEVERITY_CRITICAL,
 				    FINDING_RANK_LOST, pass->members[rank].node,
 				    "rank %d did not report: it died, hangs, or needs a "
 				    "longer --timeout; see slurmd's log there",
 				    rank);
 	}
 	if (others)
-		finding_add(court->arena, court->findings, SEVERITY_WARNING, FINDING_RANK_LOST,
-			    "step",
+		finding_add(analysis->arena, analysis->findings, SEVERITY_WARNING,
+			    FINDING_RANK_LOST, "step",
 			    "%d more did not report, maybe since Slurm waited for the lost node; "
 			    "run ping again without it",
 			    others);
 }
 
-static void judge_member(const struct court *court, int rank, int largest_pool)
+static void judge_member(const struct ping_analysis *analysis, int rank, int largest_pool)
 {
-	const struct member *member = &court->pass->members[rank];
-	struct arena *arena = court->arena;
+	const struct member *member = &analysis->pass->members[rank];
+	struct arena *arena = analysis->arena;
 
 	if (*member->start_problem)
-		tell_once(court, SEVERITY_CRITICAL, FINDING_UCX_FAILED, member->node,
+		tell_once(analysis, SEVERITY_CRITICAL, FINDING_UCX_FAILED, member->node,
 			  text_format(arena, "UCX did not start%s%s: %s; run slurm-ib doctor there",
 				      *member->port ? " on " : "", member->port,
 				      member->start_problem));
 	if (*member->ports_down)
-		tell_once(court, SEVERITY_CRITICAL, FINDING_PORT_DOWN, member->node,
+		tell_once(analysis, SEVERITY_CRITICAL, FINDING_PORT_DOWN, member->node,
 			  text_format(arena,
 				      "%s went down during the run; check its cable and switch",
 				      member->ports_down));
 	if (member->pool_size && member->pool_size < largest_pool)
-		tell_once(court, SEVERITY_WARNING, FINDING_PORTS_DIFFER, member->node,
+		tell_once(analysis, SEVERITY_WARNING, FINDING_PORTS_DIFFER, member->node,
 			  text_format(arena,
 				      "its pool has %d ports and another node's %d, so ports may "
 				      "not meet their like; run slurm-ib ports there",
@@ -303,11 +306,11 @@ static void judge_member(const struct court *court, int rank, int largest_pool)
 }
 
 /* What UCX prints is no stable interface, and without it TCP would pass. */
-static void judge_lanes(const struct court *court)
+static void judge_lanes(const struct ping_analysis *analysis)
 {
-	FOR_EACH (pair, &court->pass->pairs)
+	FOR_EACH (pair, &analysis->pass->pairs)
 		if (answered_across(pair) && !*pair->lanes[0] && !*pair->lanes[1]) {
-			tell_once(court, SEVERITY_WARNING, FINDING_LANES_UNKNOWN, "step",
+			tell_once(analysis, SEVERITY_WARNING, FINDING_LANES_UNKNOWN, "step",
 				  "UCX did not say which transport a pair took, so it may be TCP; "
 				  "see the bytes with srun --ib-report");
 			return;
@@ -317,32 +320,33 @@ static void judge_lanes(const struct court *court)
 void verdict_judge(struct arena *arena, const struct pass *pass, double min_gbps,
 		   struct findings *findings)
 {
-	struct court court = { .arena = arena,
-			       .pass = pass,
-			       .findings = findings,
-			       .min_gbps = min_gbps,
-			       .one_node = true };
+	struct ping_analysis analysis = { .arena = arena,
+					  .pass = pass,
+					  .findings = findings,
+					  .min_gbps = min_gbps,
+					  .one_node = true };
 	int largest_pool = 0;
 
-	find_the_usual(&court);
+	find_the_usual(&analysis);
 	for (int rank = 0; rank < pass->size; rank++) {
 		if (pass->members[rank].pool_size > largest_pool)
 			largest_pool = pass->members[rank].pool_size;
-		court.one_node &= pass->members[rank].node_number == pass->members[0].node_number;
+		analysis.one_node &=
+			pass->members[rank].node_number == pass->members[0].node_number;
 	}
-	judge_losses(&court);
+	judge_losses(&analysis);
 	for (int rank = 0; rank < pass->size; rank++)
-		judge_member(&court, rank, largest_pool);
+		judge_member(&analysis, rank, largest_pool);
 	for (enum fault fault = 0; fault < NO_FAULT; fault++) {
-		struct tally *tallies = count_faults(&court, fault);
+		struct tally *tallies = count_faults(&analysis, fault);
 
-		blame_nodes(&court, fault, tallies);
-		blame_the_rest(&court, fault, tallies);
+		blame_nodes(&analysis, fault, tallies);
+		blame_the_rest(&analysis, fault, tallies);
 	}
-	judge_lanes(&court);
-	if (court.one_node)
+	judge_lanes(&analysis);
+	if (analysis.one_node)
 		tell_once(
-			&court, SEVERITY_WARNING, FINDING_ONE_NODE, pass->members[0].node,
+			&analysis, SEVERITY_WARNING, FINDING_ONE_NODE, pass->members[0].node,
 			"every rank is on this node, so nothing crossed the fabric; give srun -N2");
 }
 

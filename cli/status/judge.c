@@ -139,12 +139,14 @@ const char *cluster_rdma_nodes(struct arena *arena, const struct members *all)
 								 : NULL;
 }
 
-/* With a note it is an administrator who holds the node. A resume would lift FAIL, or cancel a
- * reboot. */
+/*
+ * With a note it is an administrator who holds the node. A resume would lift FAIL, or cancel a
+ * reboot.
+ */
 bool member_is_healed(const struct member *member)
 {
 	return member->waits > WAITS_FOR_REPAIR && !member->has_note && !member->stale &&
-	       !member->slurm.rebooting && !member->slurm.failing &&
+	       !member->slurm.rebooting && !member->slurm.in_fail_state &&
 	       (member->health == HEALTH_OK || member->health == HEALTH_WARNING);
 }
 

@@ -10,5 +10,5 @@ cli_slurm_ib_SOURCES += cli/status/print.c cli/status/print.h cli/status/status.
 
 unit_tests += tests/unit/test_status
 tests_unit_test_status_SOURCES = tests/unit/test_status.c $(status_deciding)
-command_tests += tests/command/status.bats tests/command/views.bats
+command_tests += tests/command/status.bats tests/command/display.bats
 EXTRA_DIST += tests/command/alerts.yml tests/command/on-terminal

@@ -8,7 +8,7 @@
 #include "cli/status/cluster.h"
 #include "cli/status/hostlist.h"
 #include "lib/base/hosts.h"
-#include "lib/gate/slurm.h"
+#include "lib/slurm/nodes.h"
 
 #define RECORD_START "NodeName="
 

@@ -15,7 +15,7 @@ const char *member_slurm_state(const struct member *member)
 		return "no response";
 	if (member->slurm.drained)
 		return "drained";
-	if (member->slurm.failing)
+	if (member->slurm.in_fail_state)
 		return "failing";
 	return member->in_partition ? "in use" : "no partition";
 }

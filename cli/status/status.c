@@ -9,7 +9,7 @@
 #include "cli/status/print.h"
 #include "lib/base/clock.h"
 #include "lib/base/hosts.h"
-#include "lib/gate/slurm.h"
+#include "lib/slurm/nodes.h"
 
 enum {
 	NAMED_MAX = 1 << 18

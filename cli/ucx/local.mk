@@ -1,5 +1,5 @@
 if HAVE_UCX
-pkglibexec_PROGRAMS = cli/ucx/slurm-ib-ucx
+pkglibexec_PROGRAMS += cli/ucx/slurm-ib-ucx
 endif
 cli_ucx_slurm_ib_ucx_SOURCES = \
 	$(ping_logic) \

@@ -12,9 +12,16 @@ static inline double clock_now(void)
 	return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
 }
 
-static inline void clock_sleep(double seconds)
+static inline struct timespec clock_span(double seconds)
 {
 	time_t whole = (time_t)seconds;
 
-	nanosleep(&(struct timespec){ whole, (long)((seconds - (double)whole) * 1e9) }, NULL);
+	return (struct timespec){ whole, (long)((seconds - (double)whole) * 1e9) };
+}
+
+static inline void clock_sleep(double seconds)
+{
+	struct timespec span = clock_span(seconds);
+
+	nanosleep(&span, NULL);
 }

@@ -4,13 +4,19 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <poll.h>
 #include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "lib/base/text.h"
+#include "lib/base/clock.h"
 
-static int read_all(struct arena *arena, int fd, size_t limit, struct contents *contents)
+enum {
+	STREAM_FIRST_ROOM = 16 << 10,
+	STREAM_MAX = 64 << 20
+};
+
+int file_read_rest(struct arena *arena, int fd, size_t limit, struct contents *contents)
 {
 	struct stat status;
 
@@ -45,15 +51,25 @@ static int read_all(struct arena *arena, int fd, size_t limit, struct contents *
 	return 0;
 }
 
-int file_read_at(struct arena *arena, int directory, const char *path, size_t limit,
-		 struct contents *contents)
+int file_open_at(int directory, const char *path)
 {
 	/* Opening a FIFO that has no writer would block for ever. */
 	int fd = openat(directory, path, O_RDONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK);
 
+	if (fd >= 0)
+		fcntl(fd, F_SETFL, 0);
+	return fd;
+}
+
+int file_read_at(struct arena *arena, int directory, const char *path, size_t limit,
+		 struct contents *contents)
+{
+	int fd = file_open_at(directory, path);
+
 	if (fd < 0)
 		return -1;
-	int result = fcntl(fd, F_SETFL, 0) ? -1 : read_all(arena, fd, limit, contents);
+
+	int result = file_read_rest(arena, fd, limit, contents);
 	file_close(fd);
 	return result;
 }
@@ -61,6 +77,48 @@ int file_read_at(struct arena *arena, int directory, const char *path, size_t li
 int file_read(struct arena *arena, const char *path, size_t limit, struct contents *contents)
 {
 	return file_read_at(arena, AT_FDCWD, path, limit, contents);
+}
+
+static int make_room(struct arena *arena, struct text *text)
+{
+	size_t room = text->room ? 4 * text->room : STREAM_FIRST_ROOM;
+
+	if (text->length + 1 < text->room)
+		return 0;
+	errno = EFBIG;
+
+	char *larger = room <= STREAM_MAX ? arena_try(arena, room, 1) : NULL;
+	if (!larger)
+		return -1;
+	text->at = memcpy(larger, text_string(text), text->length);
+	text->room = room;
+	return 0;
+}
+
+int file_read_until(struct arena *arena, int fd, const char *marker, double deadline,
+		    struct text *text)
+{
+	for (size_t searched = 0; !marker || !strstr(text_string(text) + searched, marker);) {
+		double left = deadline - clock_now();
+		struct timespec wait = clock_span(left > 0 ? left : 0);
+		int ready = ppoll(&(struct pollfd){ .fd = fd, .events = POLLIN }, 1, &wait, NULL);
+
+		if (marker && text->length > strlen(marker))
+			searched = text->length - strlen(marker);
+		if (ready == 0)
+			errno = ETIMEDOUT;
+
+		ssize_t got =
+			ready <= 0 || make_room(arena, text)
+				? -1
+				: read(fd, text->at + text->length, text->room - text->length - 1);
+		if (got == 0)
+			break;
+		if (got < 0 && errno != EINTR)
+			return -1;
+		text->length += got > 0 ? (size_t)got : 0;
+	}
+	return 0;
 }
 
 int file_replace_at(int directory, const char *path, const char *text)

@@ -5,7 +5,7 @@
 #include <stdbool.h>
 #include <sys/types.h>
 
-#include "lib/base/arena.h"
+#include "lib/base/text.h"
 
 /* The bytes always end in a NUL that the length does not count. */
 struct contents {
@@ -17,6 +17,16 @@ struct contents {
 int file_read_at(struct arena *arena, int directory, const char *path, size_t limit,
 		 struct contents *contents);
 int file_read(struct arena *arena, const char *path, size_t limit, struct contents *contents);
+/* The two halves of file_read_at. The first returns a descriptor, which the second leaves open. */
+int file_open_at(int directory, const char *path);
+int file_read_rest(struct arena *arena, int fd, size_t limit, struct contents *contents);
+
+/*
+ * Adds what arrives on a pipe or socket to the text, until that holds the marker or the stream
+ * ends. The marker may be NULL. It gives ETIMEDOUT at the deadline, and EFBIG past 64 MiB.
+ */
+int file_read_until(struct arena *arena, int fd, const char *marker, double deadline,
+		    struct text *text);
 
 /* Writes a file of mode 0644 by rename, so that a reader finds the old text or the new, whole. */
 int file_replace_at(int directory, const char *path, const char *text);

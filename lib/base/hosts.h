@@ -13,6 +13,8 @@ bool hosts_match(const char *list, const char *name);
 /* The last name of a valid list. The list is never expanded. */
 const char *hosts_last(struct arena *arena, const char *list);
 
-/* Adds the names of a valid list. Returns -1 if names would then hold more than limit, or a name is
- * too long. */
+/*
+ * Adds the names of a valid list. Returns -1 if names would then hold more than limit, or a name is
+ * too long.
+ */
 int hosts_expand(struct arena *arena, const char *list, size_t limit, struct strings *names);

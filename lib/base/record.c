@@ -27,11 +27,11 @@ const char *record_escape(struct arena *arena, const char *value, const char *mo
 	return escaped;
 }
 
-const char *record_unescape(struct arena *arena, const char *value, size_t length)
+static char *unescape_in_place(char *text)
 {
-	char *plain = text_slice(arena, value, length), *to = plain;
+	char *to = strchrnul(text, '%');
 
-	for (const char *at = plain; *at; to++) {
+	for (const char *at = to; *at; to++) {
 		uint64_t byte = (unsigned char)*at++;
 
 		if (byte == '%' && isxdigit((unsigned char)at[0]) &&
@@ -42,7 +42,12 @@ const char *record_unescape(struct arena *arena, const char *value, size_t lengt
 		*to = (char)byte;
 	}
 	*to = '\0';
-	return plain;
+	return text;
+}
+
+const char *record_unescape(struct arena *arena, const char *value, size_t length)
+{
+	return unescape_in_place(text_slice(arena, value, length));
 }
 
 static const char *whole_number(struct arena *arena, int64_t number)
@@ -52,13 +57,16 @@ static const char *whole_number(struct arena *arena, int64_t number)
 
 static const char *decimal(struct arena *arena, double number)
 {
+	if (number <= 0)
+		return NULL;
+
 	char *text = text_format(arena, "%.6f", number), *end = text + strlen(text);
 
 	while (end[-1] == '0')
 		end--;
 	end[end[-1] == '.' ? -1 : 0] = '\0';
 	/* What rounds to zero is left out like zero, which is what it reads back as. */
-	return number > 0 && !text_is(text, "0") ? text : NULL;
+	return text_is(text, "0") ? NULL : text;
 }
 
 /* NULL to leave the field out. */
@@ -70,6 +78,10 @@ static const char *value_of(struct arena *arena, const struct field *field, cons
 
 		return text && *text ? record_escape(arena, text, "") : NULL;
 	}
+	case FIELD_CHARS:
+		return *(const char *)member ? record_escape(arena, member, "") : NULL;
+	case FIELD_INDEX:
+		return *(const int *)member ? whole_number(arena, *(const int *)member) : "0";
 	case FIELD_TRUTH:
 		return *(const bool *)member ? "1" : NULL;
 	case FIELD_INT:
@@ -136,7 +148,10 @@ static int set_member(const struct field *field, const char *value, void *member
 	case FIELD_TRUTH:
 		*(bool *)member = text_is(value, "1");
 		return text_is(value, "0") || text_is(value, "1") ? 0 : -1;
+	case FIELD_CHARS:
+		return text_store(member, field->size, value);
 	case FIELD_INT:
+	case FIELD_INDEX:
 		return number_parse_int(value, INT_MOST, member);
 	case FIELD_TIME:
 		if (number_parse(value, &number) || number > TIME_MOST)
@@ -156,19 +171,38 @@ static int set_member(const struct field *field, const char *value, void *member
 	}
 }
 
+/* Keys mostly come in the table's order, so the search starts at *next, and moves that on. */
+static const struct field *find_field(const struct field *fields, const struct field **next,
+				      const char *key)
+{
+	for (const struct field *field = *next; field->key; field++) {
+		if (*field->key == *key && text_is(field->key, key)) {
+			*next = field + 1;
+			return field;
+		}
+	}
+	for (const struct field *field = fields; field < *next; field++)
+		if (text_is(field->key, key))
+			return field;
+	return NULL;
+}
+
 int record_read(struct arena *arena, const char *line, const struct field *fields, void *into)
 {
-	for (const char *word = line, *end; *word; word = end + (*end == ' ')) {
-		end = strchrnul(word, ' ');
-		for (const struct field *field = fields; field->key; field++) {
-			const char *rest =
-				*word == *field->key ? text_after(word, field->key) : NULL;
+	char *rest = text_slice(arena, line, strlen(line));
+	const struct field *next = fields;
 
-			if (rest && *rest++ == '=' &&
-			    set_member(field, record_unescape(arena, rest, (size_t)(end - rest)),
-				       (char *)into + field->offset))
-				return -1;
-		}
+	while (rest) {
+		char *key = strsep(&rest, " "), *value = strchr(key, '=');
+
+		if (!value)
+			continue;
+		*value++ = '\0';
+
+		const struct field *field = find_field(fields, &next, key);
+		if (field &&
+		    set_member(field, unescape_in_place(value), (char *)into + field->offset))
+			return -1;
 	}
 	return 0;
 }

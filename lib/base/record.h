@@ -11,8 +11,10 @@
 
 enum field_type {
 	FIELD_TEXT,
+	FIELD_CHARS, /* text in an array of the struct */
 	FIELD_TRUTH,
 	FIELD_INT,
+	FIELD_INDEX, /* an int that is left out if it is negative, and not if it is 0 */
 	FIELD_TIME,
 	FIELD_COUNT,
 	FIELD_DECIMAL,
@@ -23,17 +25,21 @@ enum field_type {
 struct field {
 	const char *key;
 	enum field_type type;
-	size_t offset;
+	size_t offset, size;
 	const char *const *words; /* for an enum: its values' names, and then NULL */
 };
 
 /* clang-format off */
+#define FIELD_OF_TYPE(key, type, owner, member, words) \
+	{ key, type, offsetof(owner, member), sizeof(((owner *)0)->member), words }
 #define FIELD_AS(key, owner, member) \
-	{ key, _Generic(((owner *)0)->member, const char *: FIELD_TEXT, bool: FIELD_TRUTH, \
-			int: FIELD_INT, int64_t: FIELD_TIME, uint64_t: FIELD_COUNT, \
-			double: FIELD_DECIMAL), offsetof(owner, member), NULL }
+	FIELD_OF_TYPE(key, _Generic(((owner *)0)->member, const char *: FIELD_TEXT, \
+				    char *: FIELD_CHARS, bool: FIELD_TRUTH, int: FIELD_INT, \
+				    int64_t: FIELD_TIME, uint64_t: FIELD_COUNT, \
+				    double: FIELD_DECIMAL), owner, member, NULL)
 #define FIELD(owner, member) FIELD_AS(#member, owner, member)
-#define WORD_FIELD(owner, member, words) { #member, FIELD_WORD, offsetof(owner, member), words }
+#define INDEX_FIELD(owner, member) FIELD_OF_TYPE(#member, FIELD_INDEX, owner, member, NULL)
+#define WORD_FIELD(owner, member, words) FIELD_OF_TYPE(#member, FIELD_WORD, owner, member, words)
 /* clang-format on */
 
 /* Adds " key=value" for each member that is not empty or 0. A count is always added. */

@@ -13,9 +13,12 @@
 struct sysroot {
 	struct arena *arena;
 	const char *directory; /* "" for this node */
-	/* The first failure that may hide part of the node, so that the reading is worthless. */
+	/*
+	 * The first failure that may have hidden part of the node. The reading must not be used
+	 * then.
+	 */
 	const char *read_error;
-	/* If set, it hears of every small file, directory and link that was read. */
+	/* If set, it is called for every small file, directory and link that was read. */
 	void (*on_read)(void *context, const char *path);
 	void *on_read_context;
 };
@@ -29,14 +32,14 @@ const char *sysroot_path(const struct sysroot *root, const char *format, ...) PR
 const char *sysroot_text(struct sysroot *root, const char *format, ...) PRINTF(2);
 int sysroot_number(struct sysroot *root, uint64_t *value, const char *format, ...) PRINTF(3);
 
-/* With these, any failure but absence sets read_error: they tell what the node has. */
+/* These are for what the node has. So any failure but absence sets read_error. */
 const char *sysroot_identity(struct sysroot *root, const char *format, ...) PRINTF(2);
 const char *sysroot_link(struct sysroot *root, const char *format, ...) PRINTF(2);
 bool sysroot_exists(struct sysroot *root, const char *format, ...) PRINTF(2);
 /* The names in a directory, in natural order; none if it is absent. */
 struct strings sysroot_list(struct sysroot *root, const char *format, ...) PRINTF(2);
 
-/* A file of any kind up to 1 MiB. It may hold secrets, so on_read does not hear of it. */
+/* A file of any kind up to 1 MiB. It may hold secrets, so on_read is not called for it. */
 int sysroot_private(struct sysroot *root, struct contents *contents, const char *format, ...)
 	PRINTF(3);
 

@@ -5,167 +5,202 @@
 #include <unistd.h>
 
 #include "lib/base/clock.h"
-#include "lib/gate/memory.h"
-#include "lib/gate/state_files.h"
 #include "lib/health/judge.h"
-#include "lib/read/fabric.h"
+#include "lib/read/facts.h"
 #include "lib/read/probe.h"
-#include "lib/read/stuck.h"
+#include "lib/state/fabric_file.h"
+#include "lib/state/state.h"
+#include "lib/state/state_records.h"
+#include "lib/state/stuck.h"
+#include "lib/state/vpd_file.h"
 
 static const double retry_seconds = 0.2;
 static const struct node unread;
 
-enum {
-	FULL_SCOPE = READ_HEALTH | READ_SIGNALS | READ_GPUS
-};
-
-struct exam {
+struct check {
 	struct sysroot *root;
 	struct arena *arena;
 	const struct config *config;
 	const struct checkup_request *request;
 	double deadline;
 	struct store store;
+	bool holds_lock;
+	bool link_came_up; /* during GraceTime */
 	struct history earlier;
 	struct probe *probe;
 	double read_at; /* when the probe began */
 	struct checkup checkup;
 };
 
-static void judge(struct exam *exam)
+static void judge(struct check *check)
 {
-	struct verdict *verdict = &exam->checkup.verdict;
-	const struct probe *probe = exam->probe;
+	struct verdict *verdict = &check->checkup.verdict;
+	const struct probe *probe = check->probe;
 	bool timed_out = probe->outcome == PROBE_TIMED_OUT;
 
 	verdict->node = &probe->node;
-	exam->checkup.was_read = probe->outcome == PROBE_OK;
-	if (exam->checkup.was_read) {
+	check->checkup.was_read = probe->outcome == PROBE_OK;
+	if (check->checkup.was_read) {
 		verdict->history =
-			history_advance(exam->arena, &exam->earlier, exam->config, &probe->node);
-		judge_verdict(exam->arena, exam->config, verdict);
+			history_advance(check->arena, &check->earlier, check->config, &probe->node);
+		judge_verdict(check->arena, check->config, verdict);
 		return;
 	}
-	verdict->history = history_skip(exam->arena, &exam->earlier, &probe->node, timed_out);
-	verdict->findings = judge_probe_failure(exam->arena, exam->config, &verdict->history,
+	verdict->history = history_skip(check->arena, &check->earlier, &probe->node, timed_out);
+	verdict->findings = judge_probe_failure(check->arena, check->config, &verdict->history,
 						timed_out, probe->problem);
 	verdict->conclusive = findings_fault(&verdict->findings);
 }
 
-static struct probe *no_probe(const struct exam *exam, const char *why)
+static struct probe *no_probe(const struct check *check, const char *why)
 {
-	struct probe *result = arena_alloc(exam->arena, 1, sizeof(*result));
+	struct probe *result = arena_alloc(check->arena, 1, sizeof(*result));
 
-	*result = (struct probe){ PROBE_FAILED, why, { .facts = read_facts(exam->root) } };
+	*result = (struct probe){ .outcome = PROBE_FAILED,
+				  .problem = why,
+				  .node.facts = read_facts(check->root) };
 	return result;
 }
 
-static struct read_request reading(const struct exam *exam, unsigned scope)
+static struct probe *probe(const struct check *check, enum fabric_queries queries)
 {
-	return (struct read_request){ exam->config,
-				      scope | (exam->request->for_job ? 0 : READ_FABRIC),
-				      .keeps_state = exam->request->record,
-				      .for_job = exam->request->for_job };
-}
+	struct probe_request request = { .config = check->config,
+					 .profile = PROFILE_HEALTH,
+					 .queries = queries,
+					 .for_job = check->request->for_job,
+					 .keeps_state = check->request->record };
+	bool had_time = check->deadline - clock_now() > config_probe_seconds(check->config) / 2;
+	struct probe *result = arena_alloc(check->arena, 1, sizeof(*result));
 
-static struct probe *probe(const struct exam *exam, struct read_request request)
-{
-	bool had_time = exam->deadline - clock_now() > config_probe_seconds(exam->config) / 2;
-	struct probe *result = arena_alloc(exam->arena, 1, sizeof(*result));
-
-	*result = probe_node(exam->root, &request, exam->deadline);
+	*result = probe_run(check->root, &request, check->deadline);
+	if (check->request->record)
+		vpd_file_add(check->arena, check->config, result->node.facts.boot_id,
+			     &result->new_vpds);
 	if (result->outcome == PROBE_TIMED_OUT && !had_time)
-		return no_probe(exam, "the time went in waiting for another check");
+		return no_probe(check, "the time went in waiting for another check");
 	return result;
 }
 
-/* If it tells nothing, the verdict before it stands. */
-static void probe_again(struct exam *exam, unsigned more_scope)
+/* A switch may take seconds to answer, so this is never called under a lock. */
+static struct probe *probe_with_fabric(const struct check *check)
+{
+	bool records = check->request->record;
+
+	/* A health check that cannot save the answers would ask everything each time. */
+	if (records && !fabric_can_be_saved(check->arena, check->config))
+		return probe(check, QUERIES_NONE);
+
+	struct probe *result = probe(check, QUERIES_DUE);
+	if (records && result->is_whole && result->node.ports.count)
+		fabric_save(check->arena, check->config, &result->node);
+	return result;
+}
+
+/* If this probe fails, the verdict before it stands. */
+static void probe_again(struct check *check)
 {
 	double now = clock_now();
-	struct probe *again = probe(exam, reading(exam, FULL_SCOPE | more_scope));
+	struct probe *again = probe(check, check->request->record ? QUERIES_NONE : QUERIES_DUE);
 
 	if (again->outcome == PROBE_OK) {
-		exam->probe = again;
-		exam->read_at = now;
-		judge(exam);
+		check->probe = again;
+		check->read_at = now;
+		judge(check);
 	}
 }
 
-static bool may_pass(const struct findings *findings)
+static bool has_transient_fault(const struct findings *findings)
 {
 	FOR_EACH (finding, findings)
-		if (finding->severity == SEVERITY_CRITICAL && finding->may_pass)
+		if (finding->severity == SEVERITY_CRITICAL && finding->is_transient)
 			return true;
 	return false;
 }
 
-static void examine(struct exam *exam)
+static void probe_and_judge(struct check *check)
 {
-	const struct checkup_request *request = exam->request;
-	const struct findings *findings = &exam->checkup.verdict.findings;
-	double grace_ends = request->started + exam->config->grace_time;
-	unsigned more_scope = 0;
+	const struct checkup_request *request = check->request;
+	const struct findings *findings = &check->checkup.verdict.findings;
+	double grace_ends = request->started + check->config->grace_time;
 
-	if (request->forget)
-		fabric_forget(exam->arena, exam->config);
-	exam->read_at = clock_now();
-	if (!exam->probe)
-		exam->probe = exam->config->unusable ? no_probe(exam, NULL)
-						     : probe(exam, reading(exam, FULL_SCOPE));
-	if (request->forget && exam->probe->outcome == PROBE_OK)
-		exam->earlier = history_forgotten(exam->arena, &exam->earlier, exam->config,
-						  &exam->probe->node);
-	judge(exam);
-	/* The card may have been handed to a guest. */
-	if (findings_find(findings, SEVERITY_CRITICAL, FINDING_PORT_MISSING, NULL))
-		probe_again(exam, more_scope = READ_PCI_BUS);
-	/* libibverbs leaves a device out, with no word, if memory is short for a moment. */
-	else if (findings_find(findings, SEVERITY_CRITICAL, FINDING_VERBS_UNUSABLE, NULL))
-		probe_again(exam, 0);
-
-	if (!request->waits || (findings_fault(&exam->earlier.findings) && !request->waits_again))
+	if (!check->probe) {
+		check->read_at = clock_now();
+		check->probe = check->config->unusable ? no_probe(check, NULL)
+						       : probe(check, QUERIES_NONE);
+	}
+	if (request->forget && check->probe->outcome == PROBE_OK)
+		check->earlier = history_forgotten(check->arena, &check->earlier, check->config,
+						   &check->probe->node);
+	judge(check);
+	/* libibverbs silently leaves a device out if memory is short for a moment. */
+	if (findings_find(findings, SEVERITY_CRITICAL, FINDING_VERBS_UNUSABLE, NULL))
+		probe_again(check);
+	if (!request->waits_for_links ||
+	    (findings_fault(&check->earlier.findings) && !request->repeats_wait))
 		return;
-	while (may_pass(findings) && clock_now() < grace_ends &&
-	       clock_now() + 2 * retry_seconds < exam->deadline) {
+	while (has_transient_fault(findings) && clock_now() < grace_ends &&
+	       clock_now() + 2 * retry_seconds < check->deadline) {
 		clock_sleep(retry_seconds);
-		probe_again(exam, more_scope);
+		probe_again(check);
+		check->link_came_up = !has_transient_fault(findings);
 	}
 }
 
-/* It comes last, and has only the time that is left of the probe's. */
-static void ask_fabric(struct exam *exam)
+/* A port that has been down since boot cannot be asked. Commands find its cable in this file. */
+static void save_cables_of_down_ports(struct check *check)
 {
-	struct read_request request = reading(exam, FULL_SCOPE);
-	struct node *node = &exam->probe->node;
+	struct node *node = &check->probe->node;
+	bool any = false;
 
-	if (!exam->checkup.was_read || !(request.scope & READ_FABRIC))
-		return;
-	/* Saved with the rest, a cable that was out at boot is known to every command. */
-	FOR_EACH (port, &node->ports)
-		if (exam->config->fabric && !port_is_active(port))
-			port->cable = baseline_cable(&exam->checkup.verdict.history.baseline, node,
-						     port->name);
-	fabric_ask(exam->root, &request, node, exam->deadline);
-	judge(exam);
+	FOR_EACH (port, &node->ports) {
+		if (!check->config->fabric || port_is_active(port) || port->cable.switch_guid)
+			continue;
+		port->cable =
+			baseline_cable(&check->checkup.verdict.history.baseline, node, port->name);
+		any |= port->cable.switch_guid != 0;
+	}
+	if (any && check->request->record)
+		fabric_save(check->arena, check->config, node);
 }
 
-static bool share_verdict(struct exam *exam)
+static bool was_recorded_since(const struct check *check, double moment)
 {
-	const struct history *earlier = &exam->earlier;
-	/* A link may have failed since it was found healthy, before this job came. */
-	bool is_stale = earlier->read_at > 0 && earlier->read_at <= exam->request->started &&
+	return check->earlier.finished > moment && check->earlier.finished <= clock_now();
+}
+
+/* A job may use the verdict of a run that ended while it waited for the lock. */
+static bool job_can_copy_verdict(const struct check *check)
+{
+	const struct history *earlier = &check->earlier;
+	/* A healthy verdict counts only if its reading began after this job came. */
+	bool is_stale = earlier->read_at > 0 && earlier->read_at <= check->request->started &&
 			!findings_fault(&earlier->findings);
 
-	if (!exam->request->for_job || earlier->finished <= exam->request->started ||
-	    earlier->finished > clock_now() || is_stale)
-		return false;
-	exam->checkup.verdict = (struct verdict){ .findings = earlier->findings,
-						  .conclusive = findings_fault(&earlier->findings),
-						  .borrowed = true,
-						  .node = &unread,
-						  .history = *earlier };
-	return true;
+	return check->request->for_job && was_recorded_since(check, check->request->started) &&
+	       !is_stale;
+}
+
+/*
+ * Another run may have recorded newer counters while this one probed with no lock. Then the node is
+ * read again. Returns false if that fails, and the other run's verdict is the best that there is.
+ */
+static bool has_newest_reading(struct check *check)
+{
+	if (!check->probe || !check->holds_lock || !was_recorded_since(check, check->read_at))
+		return true;
+	check->read_at = clock_now();
+	if (check->probe->outcome == PROBE_OK)
+		check->probe = probe(check, QUERIES_NONE);
+	return check->probe->outcome == PROBE_OK;
+}
+
+static struct verdict copy_verdict(const struct history *earlier)
+{
+	return (struct verdict){ .findings = earlier->findings,
+				 .conclusive = findings_fault(&earlier->findings),
+				 .is_copied = true,
+				 .node = &unread,
+				 .history = *earlier };
 }
 
 static void note_baseline_problem(struct checkup *checkup, const char *before, const char *now)
@@ -174,7 +209,7 @@ static void note_baseline_problem(struct checkup *checkup, const char *before, c
 		checkup->baseline_problem = now;
 }
 
-/* Only a health check, or a change, tries a BaselineDir again that has failed. */
+/* After BaselineDir has failed, only a health check or a changed baseline tries it again. */
 static int record(struct store *store, const struct config *config, const struct baseline *before,
 		  bool tries_again, struct checkup *checkup)
 {
@@ -186,135 +221,106 @@ static int record(struct store *store, const struct config *config, const struct
 	history->baseline_unsaved |= changed;
 	history->findings = checkup->verdict.findings;
 	if ((changed || tries_again) && !config->unusable)
-		memory_save_baseline(store->arena, config, history);
+		state_save_baseline(store->arena, config, history);
 	note_baseline_problem(checkup, problem, history->baseline_problem);
-	return memory_save_history(store, history);
-}
-
-/* A history that cannot be kept up to date, or forgotten, must not drain the node. */
-static void record_or_disregard(struct exam *exam, bool locked)
-{
-	struct verdict *verdict = &exam->checkup.verdict;
-
-	verdict->history.finished = clock_now();
-	if (exam->checkup.was_read && !exam->request->for_job)
-		stuck_forget(exam->arena, exam->config);
-	verdict->history.read_at = exam->checkup.was_read ? exam->read_at : 0;
-	/* A run that read nothing replaces the findings on which a prolog would lean. */
-	if (exam->request->periodic || !exam->checkup.was_read)
-		verdict->history.health_check_at =
-			exam->checkup.was_read ? verdict->node->facts.time : 0;
-	if (locked && record(&exam->store, exam->config, &exam->earlier.baseline,
-			     !exam->request->for_job, &exam->checkup) == 0)
-		return;
-	exam->earlier = (struct history){ 0 };
-	judge(exam);
-	verdict->history.finished = clock_now();
-	verdict->forgetful = true;
-}
-
-static void reach_verdict(struct exam *exam, bool locked, bool busy)
-{
-	const char *problem = exam->earlier.baseline_problem;
-
-	if (share_verdict(exam))
-		return;
-	if (busy) {
-		exam->probe = no_probe(exam, "another check was under way all the time");
-		judge(exam);
-		exam->checkup.verdict.borrowed = exam->checkup.gave_up = true;
-		return;
-	}
-	memory_name_baseline(exam->config, exam->request->for_job || exam->request->periodic,
-			     &exam->earlier);
-	if (!exam->config->unusable && !(problem && exam->request->for_job))
-		memory_load_baseline(exam->arena, exam->config, &exam->earlier);
-	note_baseline_problem(&exam->checkup, problem, exam->earlier.baseline_problem);
-	examine(exam);
-	ask_fabric(exam);
-	if (exam->request->record)
-		record_or_disregard(exam, locked);
-}
-
-static bool is_news(const struct findings *findings, const struct findings *earlier)
-{
-	FOR_EACH (finding, findings)
-		if (finding->severity == SEVERITY_CRITICAL ||
-		    !findings_find(earlier, finding->severity, finding->id, finding->subject))
-			return true;
-	return false;
+	return state_save_history(store, history);
 }
 
 /*
- * Whether a recent health check found the node healthy, and its links are as they were then. That
- * takes no lock, reads no counter and records nothing. Anything else is left to a full check.
+ * If the history cannot be saved, the node is judged without it: a stale one could drain it for
+ * ever.
  */
-static bool confirms_health(struct exam *exam, const struct node_facts *now)
+static void record_or_disregard(struct check *check)
 {
-	struct store store = config_state_store(exam->arena, exam->config);
-	struct history history = memory_load_history(&store, now);
-	int64_t age = now->time - history.health_check_at - clock_step(history.last_run, now);
+	struct verdict *verdict = &check->checkup.verdict;
 
-	if (exam->config->unusable || !history.health_check_at || age > RECENT_SECONDS ||
-	    history.timeouts || findings_fault(&history.findings))
-		return false;
+	verdict->history.finished = clock_now();
+	if (check->checkup.was_read && !check->request->for_job)
+		stuck_forget(check->arena, check->config);
+	verdict->history.read_at = check->checkup.was_read ? check->read_at : 0;
+	if (check->holds_lock && record(&check->store, check->config, &check->earlier.baseline,
+					!check->request->for_job, &check->checkup) == 0)
+		return;
+	check->earlier = (struct history){ 0 };
+	judge(check);
+	verdict->history.finished = clock_now();
+	verdict->is_unsaved = true;
+}
 
-	struct read_request request = reading(exam, READ_HEALTH | READ_ONLY_FAULTS);
-	FOR_EACH (port, &history.ports)
-		PUSH(exam->arena, &request.known_ports, port->name);
+static void reach_verdict(struct check *check, bool busy)
+{
+	const char *problem = check->earlier.baseline_problem;
 
-	struct probe *links = probe(exam, request);
-	if (links->outcome == PROBE_TIMED_OUT)
-		exam->probe = links;
-	if (links->outcome != PROBE_OK)
-		return false;
-
-	struct findings findings = judge_reading(exam->arena, exam->config, &links->node, &history);
-	return !is_news(&findings, &history.findings);
+	if (job_can_copy_verdict(check) || !has_newest_reading(check)) {
+		check->checkup.verdict = copy_verdict(&check->earlier);
+		return;
+	}
+	if (busy) {
+		check->probe = no_probe(check, "another check was under way all the time");
+		judge(check);
+		check->checkup.verdict.is_copied = check->checkup.lock_was_busy = true;
+		return;
+	}
+	state_name_baseline(check->config, check->request->has_slurm_name, &check->earlier);
+	if (!check->config->unusable && !(problem && check->request->for_job))
+		state_load_baseline(check->arena, check->config, &check->earlier);
+	note_baseline_problem(&check->checkup, problem, check->earlier.baseline_problem);
+	probe_and_judge(check);
+	if (check->request->asks_fabric)
+		save_cables_of_down_ports(check);
+	if (check->request->record)
+		record_or_disregard(check);
 }
 
 struct checkup checkup_run(struct sysroot *root, const struct config *config,
 			   const struct checkup_request *request)
 {
-	struct exam exam = { .root = root,
-			     .arena = root->arena,
-			     .config = config,
-			     .request = request,
-			     .deadline = request->started + config_probe_seconds(config),
-			     .store = config_state_store(root->arena, config) };
+	struct check check = { .root = root,
+			       .arena = root->arena,
+			       .config = config,
+			       .request = request,
+			       .deadline = request->started + config_probe_seconds(config),
+			       .store = state_store(root->arena, config) };
+
+	if (request->forget)
+		fabric_forget(root->arena, config);
+	check.read_at = clock_now();
+	if (request->asks_fabric && !config->unusable)
+		check.probe = probe_with_fabric(&check);
+
 	struct node_facts now = read_facts(root);
-
-	if (request->may_lean && confirms_health(&exam, &now))
-		return (struct checkup){ .verdict = { .borrowed = true, .node = &unread } };
-
-	int lock = request->record ? store_lock(&exam.store, "probe.lock", exam.deadline) : -1;
+	int lock = request->record ? store_lock(&check.store, "probe.lock", check.deadline) : -1;
 	bool busy = request->record && lock < 0 && errno == ETIMEDOUT;
 
 	if (busy)
-		exam.store.problem = NULL;
+		check.store.problem = NULL;
 	if (lock >= 0 || busy || !request->record)
-		exam.earlier = memory_load_history(&exam.store, &now);
-	exam.checkup.earlier_findings = exam.earlier.findings;
-	exam.checkup.is_first = !exam.earlier.last_run.time && !exam.earlier.ports.count;
-	reach_verdict(&exam, lock >= 0, busy);
+		check.earlier = state_load_history(&check.store, &now);
+	check.checkup.earlier_findings = check.earlier.findings;
+	check.checkup.is_first = !check.earlier.last_run.time && !check.earlier.ports.count;
+	check.holds_lock = lock >= 0;
+	reach_verdict(&check, busy);
 	if (lock >= 0)
 		close(lock);
-	exam.checkup.state_problem = exam.store.problem;
-	return exam.checkup;
+	/* Steps and job prologs need to know the new link's fabric before the next health check. */
+	if (request->asks_fabric && check.link_came_up)
+		probe_with_fabric(&check);
+	check.checkup.state_problem = check.store.problem;
+	return check.checkup;
 }
 
 int checkup_amend(struct sysroot *root, const struct config *config,
 		  const struct amendment *amendment, double deadline, struct checkup *checkup)
 {
-	struct store store = config_state_store(root->arena, config);
+	struct store store = state_store(root->arena, config);
 	struct verdict *verdict = &checkup->verdict;
 	struct node_facts now = read_facts(root);
-	int lock = verdict->forgetful ? -1 : store_lock(&store, "probe.lock", deadline);
+	int lock = verdict->is_unsaved ? -1 : store_lock(&store, "probe.lock", deadline);
 
-	if (lock < 0 && !verdict->forgetful)
+	if (lock < 0 && !verdict->is_unsaved)
 		return -1;
 	/* Another run may have added to it since. */
-	struct history latest = lock >= 0 ? memory_load_history(&store, &now) : verdict->history;
+	struct history latest = lock >= 0 ? state_load_history(&store, &now) : verdict->history;
 	if (latest.last_run.time)
 		verdict->history = latest;
 
@@ -325,7 +331,7 @@ int checkup_amend(struct sysroot *root, const struct config *config,
 			root->arena, &verdict->history.baseline, config, verdict->node);
 		judge_verdict(root->arena, config, verdict);
 		verdict->history.finished = clock_now();
-	} else if (verdict->borrowed) {
+	} else if (verdict->is_copied) {
 		verdict->history.finished = 0; /* so that nobody shares the verdict from before */
 	}
 	if (lock < 0)

@@ -1,29 +1,29 @@
 /* SPDX-License-Identifier: MIT */
-/* One health run: probe the node, judge it against its history, and record what was seen. */
+/* One check: probe the node, judge it against its history, and record what was seen. */
 #pragma once
 
 #include "lib/base/sysroot.h"
 #include "lib/health/verdict.h"
 
 struct checkup_request {
-	double started;	  /* when this process began, in clock_now's terms */
-	bool record;	  /* update StateDir, one process at a time */
-	bool forget;	  /* take the node as it is for intended */
-	bool for_job;	  /* a verdict that another process reaches while we wait will do */
-	bool periodic;	  /* it is a health check, on which the next prologs may lean */
-	bool may_lean;	  /* on a recent health check, if the links are as they were then */
-	bool waits;	  /* give a link that is coming up its GraceTime */
-	bool waits_again; /* even if the last verdict was critical too */
+	double started;	      /* when this process began, in clock_now's terms */
+	bool record;	      /* update StateDir */
+	bool forget;	      /* take the node as it is for what is intended */
+	bool for_job;	      /* accept a concurrent run's verdict */
+	bool asks_fabric;     /* the caller must hold no lock */
+	bool has_slurm_name;  /* the config's node name is Slurm's, and not just the host's */
+	bool waits_for_links; /* give a link that is coming up its GraceTime */
+	bool repeats_wait;    /* even if the last verdict was critical too */
 };
 
 struct checkup {
 	struct verdict verdict;
-	bool was_read; /* by this process */
-	bool gave_up;  /* waiting for another check */
-	bool is_first; /* of this boot */
+	bool was_read;	    /* by this process */
+	bool lock_was_busy; /* until the deadline, so there is no verdict */
+	bool is_first;	    /* of this boot */
 	struct findings earlier_findings;
-	const char *state_problem;    /* why StateDir was of no use, or NULL */
-	const char *baseline_problem; /* the same for BaselineDir, if it is news */
+	const char *state_problem;    /* why StateDir could not be used, or NULL */
+	const char *baseline_problem; /* the same for BaselineDir, if it is new */
 };
 
 struct checkup checkup_run(struct sysroot *root, const struct config *config,

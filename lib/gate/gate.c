@@ -8,9 +8,10 @@
 #include <unistd.h>
 
 #include "lib/base/clock.h"
-#include "lib/gate/memory.h"
 #include "lib/gate/run.h"
-#include "lib/read/read.h"
+#include "lib/read/config_in_force.h"
+#include "lib/read/facts.h"
+#include "lib/state/state.h"
 
 /* Of Timeout, kept back to end scontrol, write the state and exit. */
 static const double closing_seconds = 0.4;
@@ -41,36 +42,57 @@ struct gate {
 
 static bool is_kept_in_service(const struct run *run)
 {
-	struct store store = config_state_store(run->arena, &run->config);
+	struct store store = state_store(run->arena, &run->config);
 
-	return run->config.max_drained.count != UNSET && memory_load_drains(&store).capped_until;
+	return run->config.max_drained.count != UNSET && state_load_drains(&store).capped_until;
 }
 
-void run_check(struct run *run)
+void run_configure(struct run *run, const struct config_source *source)
+{
+	static const char *const consequences[] = {
+		[CONFIG_LAST_VALID] = "this boot's last valid file is used",
+		[CONFIG_ABSENT] = "the defaults are used",
+		[CONFIG_UNUSABLE] = "the node is not checked",
+	};
+	const char *error;
+	enum config_outcome outcome =
+		config_load_in_force(&run->root, source, true, &run->config, &error);
+
+	if (outcome != CONFIG_VALID)
+		finding_add(run->arena, &run->config.warnings, SEVERITY_WARNING,
+			    FINDING_CONFIG_INVALID, "ib.conf", "%s: %s", consequences[outcome],
+			    error);
+}
+
+static void check(struct run *run, bool asks_fabric)
 {
 	/* Only a job that would be stopped is worth a second wait. */
-	struct checkup_request request = {
-		.started = run->started,
-		.record = true,
-		.for_job = run->role != HEALTH_CHECK,
-		.periodic = run->role == HEALTH_CHECK,
-		.may_lean = run->role == PROLOG && !run->checkup.verdict.node,
-		.waits = run->config.action == ACTION_DRAIN,
-		.waits_again = run->role == PROLOG && !is_kept_in_service(run)
-	};
+	struct checkup_request request = { .started = run->started,
+					   .record = true,
+					   .for_job = run->role != HEALTH_CHECK,
+					   .asks_fabric = asks_fabric,
+					   .has_slurm_name = true,
+					   .waits_for_links = run->config.action == ACTION_DRAIN,
+					   .repeats_wait = run->role == PROLOG &&
+							   !is_kept_in_service(run) };
 	struct checkup first = run->checkup;
 
 	run->checkup = checkup_run(&run->root, &run->config, &request);
-	if (!first.verdict.node || first.verdict.borrowed)
+	if (!first.verdict.node || first.verdict.is_copied)
 		return;
 	run->checkup.earlier_findings = first.earlier_findings;
 	if (first.baseline_problem)
 		run->checkup.baseline_problem = first.baseline_problem;
 }
 
+void run_check(struct run *run)
+{
+	check(run, run->role == HEALTH_CHECK);
+}
+
 static int save(struct gate *gate)
 {
-	return gate->locked ? memory_save_drains(&gate->store, &gate->run->drains) : -1;
+	return gate->locked ? state_save_drains(&gate->store, &gate->run->drains) : -1;
 }
 
 static const struct finding *fault_of(const struct run *run)
@@ -198,9 +220,9 @@ static enum outcome amend(struct gate *gate, const struct drain_step *step)
 		run->checkup.was_read ? run->checkup.verdict.history.finished : clock_now();
 	if (step->text)
 		log_once(run, SEVERITY_INFO, step->text);
-	/* Another's verdict comes with no node to judge again. */
-	if (run->checkup.verdict.borrowed)
-		run_check(run);
+	/* This verdict was copied from a concurrent run, which kept no port data. Probe again. */
+	if (run->checkup.verdict.is_copied)
+		check(run, false);
 	return GO_ON;
 }
 
@@ -267,15 +289,15 @@ static bool happened_since(double moment, double since)
 
 int gate_act(struct run *run)
 {
-	struct gate gate = { .run = run, .store = config_state_store(run->arena, &run->config) };
+	struct gate gate = { .run = run, .store = state_store(run->arena, &run->config) };
 	int result = 0;
 
 	run->slurm =
 		(struct slurm){ run->arena, &run->config,
 				.deadline = run->started + run->config.timeout - closing_seconds };
 	if (!fault_of(run) && run->role != HEALTH_CHECK) {
-		if (run->config.metrics_file && !run->checkup.verdict.borrowed)
-			run->drains = memory_load_drains(&gate.store);
+		if (run->config.metrics_file && !run->checkup.verdict.is_copied)
+			run->drains = state_load_drains(&gate.store);
 		return 0;
 	}
 
@@ -283,10 +305,10 @@ int gate_act(struct run *run)
 	if (lock < 0 && errno == ETIMEDOUT)
 		return -1; /* whoever holds it is at the same work, and logs it */
 	gate.locked = lock >= 0;
-	run->drains = gate.locked ? memory_load_drains(&gate.store) : (struct drains){ 0 };
+	run->drains = gate.locked ? state_load_drains(&gate.store) : (struct drains){ 0 };
 	if (happened_since(run->drains.amended,
 			   run->checkup.verdict.history.finished + rounding_seconds))
-		run_check(run);
+		check(run, false);
 	gate.situation = (struct situation){ .config = &run->config,
 					     .verdict = &run->checkup.verdict,
 					     .role = run->role,

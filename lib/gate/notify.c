@@ -6,6 +6,7 @@
 #include "lib/base/clock.h"
 #include "lib/base/hosts.h"
 #include "lib/gate/run.h"
+#include "lib/slurm/jobs.h"
 
 /* Ample for another node to read the job and write its comment. */
 static const double turn_seconds = 0.25;
@@ -15,7 +16,10 @@ struct job {
 	uint64_t node_count;
 };
 
-/* Each turn has twice the nodes of the one before, so the first to come are few. */
+/*
+ * Nodes wait for turns of a quarter second. Each has twice the nodes of the one before, so few go
+ * first.
+ */
 static void await_turn(const struct run *run, const struct job *job, double since)
 {
 	uint64_t place =
@@ -34,8 +38,7 @@ static void await_turn(const struct run *run, const struct job *job, double sinc
 		clock_sleep(until - clock_now());
 }
 
-/* Where the site's own AdminComment leaves no room for ours, the first node to be drained speaks.
- */
+/* If the site's own AdminComment leaves no room for ours, only the first drained node notifies. */
 static bool was_drained_first(struct run *run, const struct job *job)
 {
 	const struct slurm_node *first = NULL;
@@ -52,42 +55,22 @@ static bool was_drained_first(struct run *run, const struct job *job)
 
 static void send_notice(struct run *run, const struct job *job, const char *text)
 {
-	if (!SLURM_RUN(&run->slurm, "scontrol", "notify", job->id, text))
+	if (slurm_notify(&run->slurm, job->id, text))
 		run_log(run, SEVERITY_INFO, "job %s was not notified: %s", job->id,
 			run->slurm.problem);
 }
 
-/* One task of an array has the array's own id, which to scontrol means every task. */
-static const char *show_job(struct run *run, const struct job *job, const char **name)
-{
-	const char *shown = SLURM_RUN(&run->slurm, "scontrol", "show", "job", job->id);
-	const char *task =
-		shown ? slurm_line(run->arena, shown,
-				   text_format(run->arena, "JobId=%s ArrayJobId=%s ArrayTaskId=",
-					       job->id, job->id))
-		      : NULL;
-
-	*name = task ? text_format(run->arena, "%s_%.*s", job->id, (int)strspn(task, "0123456789"),
-				   task)
-		     : job->id;
-	return task ? SLURM_RUN(&run->slurm, "scontrol", "show", "job", *name) : shown;
-}
-
 static void tell_once(struct run *run, const struct job *job, const char *text, double since)
 {
+	struct slurm_job shown;
+
 	await_turn(run, job, since);
-
-	const char *name, *shown = show_job(run, job, &name);
-	if (!shown || !strstr(shown, "JobId="))
+	if (slurm_ask_job(&run->slurm, job->id, &shown))
 		return;
-
-	const char *comment = slurm_line(run->arena, shown, "AdminComment=");
-	if (comment && (text_after(comment, REASON_PREFIX) ||
-			(job->node_count > 1 && !was_drained_first(run, job))))
+	if (shown.admin_comment && (text_after(shown.admin_comment, REASON_PREFIX) ||
+				    (job->node_count > 1 && !was_drained_first(run, job))))
 		return;
-	if (!comment &&
-	    !SLURM_RUN(&run->slurm, "scontrol", "update", text_format(run->arena, "JobId=%s", name),
-		       text_format(run->arena, "AdminComment=%s", text)))
+	if (!shown.admin_comment && slurm_set_admin_comment(&run->slurm, &shown, text))
 		run_log(run, SEVERITY_INFO, "job %s got no AdminComment: %s", job->id,
 			run->slurm.problem);
 	send_notice(run, job, text);
@@ -135,9 +118,7 @@ void notify_running_jobs(struct run *run, const char *but_job)
 			    REASON_PREFIX
 			    "node %s of this job was drained, and its network may fail the job: %s",
 			    run->config.node_name, fault_in_brief(run));
-	const char *output =
-		SLURM_RUN(&run->slurm, "squeue", "--all", "--noheader", "--states=RUNNING",
-			  "--nodelist", run->config.node_name, "--format=%A %D %N");
+	const char *output = slurm_list_jobs(&run->slurm);
 	struct strings lines = text_split(run->arena, output ? output : "", '\n');
 	double since = clock_now();
 	struct job job;

@@ -87,12 +87,12 @@ void run_report(struct run *run)
 		emit(run->arena, SEVERITY_WARNING, "the node is judged without its history: %s",
 		     checkup->state_problem);
 	if (checkup->baseline_problem)
-		emit(run->arena, SEVERITY_WARNING, "BaselineDir is of no use: %s",
+		emit(run->arena, SEVERITY_WARNING, "BaselineDir cannot be used: %s",
 		     checkup->baseline_problem);
-	if (!checkup->verdict.borrowed || checkup->gave_up)
+	if (!checkup->verdict.is_copied || checkup->lock_was_busy)
 		log_changes(run);
 	FOR_EACH (entry, &run->log)
 		emit(run->arena, entry->severity, "%s", entry->line);
-	if (!checkup->verdict.borrowed && run->config.metrics_file)
+	if (!checkup->verdict.is_copied && run->config.metrics_file)
 		write_metrics(run);
 }

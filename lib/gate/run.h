@@ -3,7 +3,7 @@
 #pragma once
 
 #include "lib/gate/checkup.h"
-#include "lib/gate/slurm.h"
+#include "lib/slurm/nodes.h"
 
 struct log_entry {
 	enum severity severity;

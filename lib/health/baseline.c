@@ -59,7 +59,7 @@ static bool has_card(const struct baseline *baseline, uint64_t guid)
 	return false;
 }
 
-/* As in a cloned image. Where either side has no card, nothing says so. */
+/* That happens with a cloned image. If either side has no card, it cannot be known. */
 static bool is_another_machines(const struct baseline *earlier, const struct baseline *current)
 {
 	FOR_EACH (card, &current->cards)
@@ -106,7 +106,7 @@ static bool absent_is_named(const struct expected_port *expected, const struct s
 	       (expected->interface && absent_port_matches(expected->interface, "", patterns));
 }
 
-/* Not once the site has left it out, or its card was handed to a guest. */
+/* A port is no longer expected once ib.conf excludes it, or a guest has its card. */
 static bool is_still_expected(const struct config *config, const struct node *node,
 			      const struct expected_port *expected)
 {
@@ -196,7 +196,9 @@ static bool awaits_a_port(struct arena *arena, const struct baseline *baseline)
 	return false;
 }
 
-/* While a port is lost, a new one that is slower waits outside: it may yet take that place. */
+/*
+ * While a port is lost, a slower new one is not added: once it is faster, it replaces the lost one.
+ */
 static void add_new_ports(struct arena *arena, struct baseline *baseline, const struct node *node)
 {
 	struct ports new_ports = { 0 };
@@ -211,7 +213,7 @@ static void add_new_ports(struct arena *arena, struct baseline *baseline, const 
 		PUSH(arena, &baseline->ports, expect(node, *port));
 }
 
-/* A port that does not tell its rate is taken to have kept it. */
+/* A port whose rate is unknown counts as having kept it. */
 static double rate_now(const struct expected_port *expected)
 {
 	const struct port *port = expected->now;
@@ -239,7 +241,9 @@ struct shape baseline_inherited_shape(struct arena *arena, const struct baseline
 	return shape_parse(arena, applies ? baseline->inherited.shape : NULL);
 }
 
-/* A cable takes its rate with it to another port, so rates are only learned from a whole shape. */
+/*
+ * Swapping two cables swaps two ports' rates. So rates are updated only if the node has lost none.
+ */
 static void learn_rates(struct arena *arena, struct baseline *baseline)
 {
 	struct shape own = baseline_own_shape(arena, baseline), have = { 0 };

@@ -13,7 +13,7 @@ struct expected_port {
 	const char *pci;
 	int number;
 	const char *name, *interface; /* as it was last seen, for messages and for Devices */
-	enum link_layer link_layer;   /* LINK_OTHER if format 1 did not tell */
+	enum link_layer link_layer;   /* LINK_OTHER in state format 1, which lacks it */
 	uint64_t prefix;
 	int64_t since;
 	double rate;
@@ -58,7 +58,9 @@ const struct expected_port *baseline_of(const struct baseline *baseline, const s
 /* The cable of the port with this name: as it is known now, else as it was before it went down. */
 struct cable baseline_cable(const struct baseline *baseline, const struct node *node,
 			    const char *name);
-/* The shape that Slurm had, while it is still to be shown; else no port. */
+/*
+ * The shape that Slurm had for the node, until the node has reached it; after that, an empty one.
+ */
 struct shape baseline_inherited_shape(struct arena *arena, const struct baseline *baseline);
 
 /* The ports of the baseline itself, each at its best rate. */

@@ -40,7 +40,7 @@ bool baseline_waives(struct arena *arena, const struct baseline *baseline,
 	return tag_waives(arena, &baseline->inherited, finding->waiver, finding->level);
 }
 
-/* 0 if no waiver takes anything from the shape. */
+/* The Gb/s in all that the waivers leave; 0 if none of them lowers the shape. */
 static double total_left(struct arena *arena, const struct baseline *baseline)
 {
 	const struct waiver *shape = waivers_find(&baseline->waivers, SHAPE_WAIVER);

@@ -103,7 +103,7 @@ struct comment comment_of(struct arena *arena, const struct config *config,
 	struct shape shape = shape_of(arena, verdict->node);
 	struct findings findings = { .at = verdict->findings.at, .count = verdict->findings.count };
 
-	if (verdict->forgetful)
+	if (verdict->is_unsaved)
 		finding_add(arena, &findings, SEVERITY_WARNING, FINDING_PROBE_FAILED, "StateDir",
 			    "the node is judged without its history");
 

@@ -48,11 +48,11 @@ static bool with(struct context *c, bool condition, const char *text)
 /* NULL if this run publishes nothing. */
 static const char *wanted_comment(const struct context *c)
 {
-	if (!is_health_check(c) || !c->config->publish || c->verdict->borrowed || is_booting(c))
+	if (!is_health_check(c) || !c->config->publish || c->verdict->is_copied || is_booting(c))
 		return NULL;
 
 	struct comment comment = comment_of(c->arena, c->config, c->verdict);
-	if (c->verdict->forgetful && c->slurm)
+	if (c->verdict->is_unsaved && c->slurm)
 		comment_keep_tag(c->arena, &comment, c->slurm->comment);
 	comment.waits = c->state->waits;
 	comment.capped = c->state->capped_until;
@@ -68,7 +68,7 @@ static bool nothing_new(struct context *c)
 	if (c->slurm || (c->fault && c->config->action == ACTION_DRAIN && !is_booting(c) &&
 			 c->now >= state->capped_until))
 		return false;
-	return !is_health_check(c) || c->verdict->borrowed ||
+	return !is_health_check(c) || c->verdict->is_copied ||
 	       (state->phase == IN_SERVICE && !state->failing && c->now < state->ask_at &&
 		history->flapped_at <= state->asked && history->baseline.origin != BASELINE_NEW &&
 		(!comment || text_is(comment, state->published)));
@@ -82,12 +82,12 @@ static bool not_asked(struct context *c)
 /* A shape that could be neither waived nor forgotten may hold a drained node, but drains none. */
 static bool new_baseline(struct context *c)
 {
-	if (c->verdict->history.baseline.origin != BASELINE_NEW || c->verdict->borrowed)
+	if (c->verdict->history.baseline.origin != BASELINE_NEW || c->verdict->is_copied)
 		return false;
 
 	struct tag *tag = arena_alloc(c->arena, 1, sizeof(*tag));
 	struct comment comment = { 0 };
-	if (!c->verdict->forgetful && c->config->publish)
+	if (!c->verdict->is_unsaved && c->config->publish)
 		comment = comment_read(c->arena, c->slurm->comment);
 	/* A comment that was written during the drain is later than its reason. */
 	*tag = is_ours(c) && c->reason.tag.shape && !comment.waits ? c->reason.tag : comment.tag;
@@ -186,7 +186,7 @@ static bool out_for_another_reason(struct context *c)
 	const struct slurm_node *slurm = c->slurm;
 
 	return with(c,
-		    c->fault && (slurm->down || slurm->failing ||
+		    c->fault && (slurm->down || slurm->in_fail_state ||
 				 (!c->reason.id &&
 				  (slurm->drained || (slurm->rebooting && *slurm->reason)))),
 		    text_format(c->arena,
@@ -204,7 +204,7 @@ static bool third_was_shared(struct context *c)
 {
 	return with(c,
 		    is_ours(c) && c->reason.held && c->state->shared && !c->state->failing &&
-			    !c->slurm->down && !c->slurm->failing,
+			    !c->slurm->down && !c->slurm->in_fail_state,
 		    reason_without_hold(c->arena, c->slurm->reason));
 }
 
@@ -288,7 +288,7 @@ static bool not_recovered(struct context *c)
 
 static bool down_or_rebooting(struct context *c)
 {
-	return with(c, c->slurm->down || c->slurm->failing || c->slurm->rebooting,
+	return with(c, c->slurm->down || c->slurm->in_fail_state || c->slurm->rebooting,
 		    "the node is healthy, but stays drained, as it is DOWN, FAIL or due to reboot");
 }
 
@@ -307,7 +307,7 @@ static bool never_undrained(struct context *c)
 
 static bool cannot_be_timed(struct context *c)
 {
-	return with(c, c->verdict->forgetful && c->config->undrain_after,
+	return with(c, c->verdict->is_unsaved && c->config->undrain_after,
 		    "the node is healthy, but UndrainAfter cannot be timed without StateDir; fix "
 		    "that, or resume the node");
 }
@@ -328,8 +328,7 @@ static bool recovered(struct context *c)
 	return with(c, true, text_format(c->arena, "%s is healthy again", c->reason.subject));
 }
 
-/* The first row that applies is taken. The last column is what a node that we hold then waits for.
- */
+/* The first row that applies is taken. The last column is what the drained node then waits for. */
 #define WHEN(rule, action, waits)                                                                  \
 	{                                                                                          \
 #rule, rule, action, WAITS_FOR_##waits                                             \

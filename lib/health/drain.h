@@ -16,7 +16,7 @@ enum role {
 
 /* A node as the controller has it. Its texts are "" where there is none. */
 struct slurm_node {
-	bool drained, down, failing, rebooting, maintenance;
+	bool drained, down, in_fail_state, rebooting, maintenance;
 	const char *reason, *comment;
 	/* In the cluster's view only. */
 	const char *name;
@@ -63,8 +63,10 @@ struct drains {
 	int64_t capped_until;  /* MaxDrained keeps the node in service; then it counts again */
 	const char *published; /* our comment, as Slurm has it unless the site has its own */
 
-	/* The gate's own notes. In clock_now's terms: when an unhealthy node was last found or put
-	 * out of service, and when the history was last amended. */
+	/*
+	 * The gate's own notes. In clock_now's terms: when an unhealthy node was last found or put
+	 * out of service, and when the history was last amended.
+	 */
 	const char *last_decision;
 	double confirmed, amended;
 };

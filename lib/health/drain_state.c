@@ -129,7 +129,7 @@ static void note_faults(struct context *c)
 
 	state->seen_drained = c->now;
 	state->seen_drained_real = c->situation->real_time;
-	if (c->verdict->borrowed || !c->verdict->conclusive)
+	if (c->verdict->is_copied || !c->verdict->conclusive)
 		return;
 	state->faults = (struct waivers){ 0 };
 	FOR_EACH (finding, &c->verdict->findings)
@@ -147,8 +147,10 @@ static void note_in_service(struct context *c)
 	struct drains *state = c->state;
 
 	c->drain_is_gone = state->phase == DRAINED_BY_US;
-	/* A controller that has started since may have lost it. To drain again is then no new
-	 * drain. */
+	/*
+	 * A controller that has started since may have lost it. To drain again is then no new
+	 * drain.
+	 */
 	if (c->drain_is_gone && started && state->seen_drained_real &&
 	    *started > state->seen_drained_real) {
 		c->drain_is_gone = false;
@@ -172,7 +174,7 @@ static void observe_node(struct context *c)
 		note_drained(c);
 	if (slurm->drained && state->phase == DRAINED_BY_US)
 		note_faults(c);
-	if (!slurm->drained && !slurm->down && !slurm->failing)
+	if (!slurm->drained && !slurm->down && !slurm->in_fail_state)
 		note_in_service(c);
 	state->ask_at = drain_jittered(c, ASK_AFTER, ASK_SPREAD);
 }

@@ -213,7 +213,6 @@ struct history history_skip(struct arena *arena, const struct history *earlier,
 	clock_shift(&history.healthy_at, step);
 	clock_shift(&history.flapped_at, step);
 	clock_shift(&history.resumed_at, step);
-	clock_shift(&history.health_check_at, step);
 	history.ports = empty.ports;
 	FOR_EACH (port, &kept->ports)
 		PUSH(arena, &history.ports, shifted(arena, port, step));

@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* What is remembered of the node. Times are seconds since the epoch, and move when the clock steps.
- */
+/* What is remembered of the node. Times are in wall time, and move when the clock steps. */
 #pragma once
 
 #include "lib/health/baseline.h"
@@ -46,8 +45,7 @@ struct history {
 	int timeouts;			/* in a row */
 	int64_t healthy_at;		/* the last verdict with nothing critical */
 	int64_t flapped_at;		/* when a new flap was last seen */
-	int64_t resumed_at;	 /* when an administrator was last found to have resumed the node */
-	int64_t health_check_at; /* the last health check that read the node */
+	int64_t resumed_at; /* when an administrator was last found to have resumed the node */
 
 	struct baseline baseline;
 	/* The gate's notes on BaselineDir. */

@@ -47,6 +47,9 @@ struct findings judge_node(struct arena *arena, const struct config *config,
 	judge_fabric(&judge);
 	judge_pcie(&judge);
 	judge_ipoib(&judge);
+	if (*node->facts.omission)
+		finding_add(arena, &findings, SEVERITY_WARNING, FINDING_PROBE_FAILED, "events",
+			    "%s; if that lasts, look at dmesg", node->facts.omission);
 	judge_name_cables(&judge);
 	apply_waivers(&judge);
 	add_settings_and_ignore(arena, config, &findings);
@@ -61,7 +64,7 @@ struct findings judge_reading(struct arena *arena, const struct config *config,
 	return judge_node(arena, config, node, &history);
 }
 
-/* Whether a figure that the baseline has could not be read this time. */
+/* Whether a rate or a PCIe link that the baseline has could not be read this time. */
 static bool lacks_a_figure(const struct expected_port *expected)
 {
 	const struct port *port = expected->now;
@@ -74,7 +77,7 @@ static bool lacks_a_figure(const struct expected_port *expected)
 	return expected->rate > 0 && port->rate <= 0;
 }
 
-/* Only while nothing else is wrong: a port that is down for a while hides its own low rate. */
+/* Call this only on a healthy node: a port that is down has no rate, and would lose its waiver. */
 static void drop_cleared_waivers(struct arena *arena, struct verdict *verdict)
 {
 	struct baseline *baseline = &verdict->history.baseline;
@@ -107,7 +110,7 @@ void judge_verdict(struct arena *arena, const struct config *config, struct verd
 	verdict->conclusive = true;
 	if (findings_fault(&verdict->findings))
 		return;
-	/* With no port yet, the driver may be still to load. */
+	/* A node with no active port does not count, since its driver may not have loaded yet. */
 	FOR_EACH (port, &verdict->node->ports)
 		if (port_is_active_candidate(port))
 			verdict->history.healthy_at = verdict->node->facts.time;

@@ -66,7 +66,7 @@ static void judge_inherited(const struct judge *judge)
 		"its ports are %s, but were %s before; slurm-ib ports shows which is down or "
 		"slow; " FORGET_HINT,
 		seen, shape_format(judge->arena, &wanted));
-	finding->may_pass = have.count < wanted.count;
+	finding->is_transient = have.count < wanted.count;
 	finding->at_boot = true;
 	finding->waiver = SHAPE_WAIVER;
 	finding->level = total;

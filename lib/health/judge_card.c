@@ -4,33 +4,33 @@
 
 #define DMESG_REMEDY "see dmesg, and reset the card or reboot"
 
-struct story {
+struct card_log {
 	const struct card_event *fault, *recovery, *degraded;
 };
 
-static struct story story_of(const struct card_events *events, const char *address)
+static struct card_log log_of(const struct card_events *events, const char *address)
 {
 	const struct card_event *timeout = NULL;
-	struct story story = { 0 };
+	struct card_log log = { 0 };
 
 	FOR_EACH (event, events) {
 		if (!text_is(event->address, address))
 			continue;
 		if (event->kind == CARD_FAULT) {
-			story.fault = event;
+			log.fault = event;
 		} else if (event->kind == CARD_COMMAND_TIMEOUT) {
 			timeout = event;
 		} else if (event->kind == CARD_DEGRADED) {
-			story.degraded = event;
+			log.degraded = event;
 		} else {
-			story.recovery = event;
-			story.fault = event->kind == CARD_RECOVERED ? NULL : story.fault;
+			log.recovery = event;
+			log.fault = event->kind == CARD_RECOVERED ? NULL : log.fault;
 			timeout = NULL;
 		}
 	}
-	if (timeout && (!story.fault || timeout > story.fault))
-		story.fault = timeout;
-	return story;
+	if (timeout && (!log.fault || timeout > log.fault))
+		log.fault = timeout;
+	return log;
 }
 
 static bool is_recent(const struct node *node, const struct card_event *event)
@@ -38,7 +38,7 @@ static bool is_recent(const struct node *node, const struct card_event *event)
 	return event && node->facts.uptime > 0 && node->facts.uptime - event->uptime <= HOUR;
 }
 
-/* Its other port may never have had a cable. */
+/* One working port is enough, since the card's other port may never have had a cable. */
 static bool card_works(const struct node *node, const struct port *port)
 {
 	FOR_EACH (sibling, &node->ports)
@@ -63,19 +63,19 @@ void judge_failed_cards(const struct judge *judge)
 
 	FOR_EACH (function, &judge->node->driverless) {
 		const char *address = function->address;
-		struct story story = story_of(&judge->history->card_events, address);
+		struct card_log log = log_of(&judge->history->card_events, address);
 		bool is_expected = false;
 
 		FOR_EACH (expected, &judge->history->baseline.ports)
 			is_expected |= text_is(expected->pci, address);
-		if (story.fault && !is_expected && !judge->history->baseline.accepted &&
+		if (log.fault && !is_expected && !judge->history->baseline.accepted &&
 		    judge_is_driverless_hca(judge->config, function) &&
 		    (!devices->count || absent_port_matches("", address, devices)))
 			finding_add(judge->arena, judge->findings, SEVERITY_CRITICAL,
 				    FINDING_HCA_FAULT, address,
 				    "the kernel reported \"%s\" for this card, and it has no RDMA "
 				    "device; " DMESG_REMEDY,
-				    story.fault->words);
+				    log.fault->words);
 	}
 }
 
@@ -84,15 +84,15 @@ void judge_card_events(const struct judge *judge, const struct port *port)
 	const struct node *node = judge->node;
 	const struct port_history *past = history_of(judge->history, port->name);
 	const char *address = port->pci.address;
-	struct story story = { 0 };
+	struct card_log log = { 0 };
 
 	if (!*port->parent && is_first_of_function(node, port))
-		story = story_of(&judge->history->card_events, address);
+		log = log_of(&judge->history->card_events, address);
 
-	if (story.fault && (is_recent(node, story.fault) || !card_works(node, port)))
+	if (log.fault && (is_recent(node, log.fault) || !card_works(node, port)))
 		REPORT(SEVERITY_CRITICAL, FINDING_HCA_FAULT,
 		       "the kernel reported \"%s\" for %s, and no recovery since; " DMESG_REMEDY,
-		       story.fault->words, address);
+		       log.fault->words, address);
 	else if (port->is_in_fatal_error)
 		REPORT(SEVERITY_CRITICAL, FINDING_HCA_FAULT,
 		       "devlink has the reporter fw_fatal of %s in error; " DMESG_REMEDY, address);
@@ -100,12 +100,12 @@ void judge_card_events(const struct judge *judge, const struct port *port)
 		REPORT(past && past->firmware_errors > 1 ? SEVERITY_CRITICAL : SEVERITY_WARNING,
 		       FINDING_HCA_FAULT, "its firmware did not tell its state%s; " DMESG_REMEDY,
 		       past && past->firmware_errors > 1 ? ", twice in a row" : "");
-	else if (is_recent(node, story.degraded))
+	else if (is_recent(node, log.degraded))
 		REPORT(SEVERITY_WARNING, FINDING_HCA_FAULT,
 		       "the kernel reported \"%s\" for %s within the hour; see dmesg, and check "
 		       "the cable and the cooling",
-		       story.degraded->words, address);
-	else if (is_recent(node, story.recovery) ||
+		       log.degraded->words, address);
+	else if (is_recent(node, log.recovery) ||
 		 (past && history_rise(past, COUNTER_FIRMWARE, node->facts.time, HOUR)))
 		REPORT(SEVERITY_WARNING, FINDING_HCA_FAULT,
 		       "%s had a firmware error within the hour; see dmesg, and replace the "

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* What the switch and the subnet manager have said of each port. No answer is no finding. */
+/* What the switch and the subnet manager have said of each port. Silence alone is no finding. */
 #include <inttypes.h>
 
 #include "lib/health/rules.h"

@@ -30,7 +30,7 @@ static void report_down(const struct judge *judge, const struct interface *inter
 				      interface->name,
 				      "no carrier, expected up; check its port, and that the "
 				      "subnet manager allows IPoIB in its partition");
-	finding->may_pass = interface->is_up != NO;
+	finding->is_transient = interface->is_up != NO;
 }
 
 static void report_missing(const struct judge *judge)
@@ -88,7 +88,7 @@ static void judge_address(const struct judge *judge, const struct interface *int
 	/* A network manager adds the address only once there is a carrier. */
 	finding_add(arena, judge->findings, SEVERITY_CRITICAL, FINDING_IPOIB_ADDRESS,
 		    interface->name, "%s", problem)
-		->may_pass = !seen;
+		->is_transient = !seen;
 }
 
 static const struct interface *judge_required(const struct judge *judge)

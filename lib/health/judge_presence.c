@@ -70,7 +70,10 @@ static bool counts(const struct judge *judge, const struct port *port)
 	return port_is_link(judge->node, port);
 }
 
-/* A port that is surely needed comes before too-few-ports, and one that may have no cable after. */
+/*
+ * The first finding becomes the reason. So a port that is needed comes before too-few-ports, and
+ * one that may have no cable comes after it.
+ */
 static void judge_minimum(const struct judge *judge)
 {
 	const struct config *config = judge->config;

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * Like rails, which need no past: GPUs are grouped by their nearest ports, whatever their state,
- * and a group with fewer good ports than most have is short.
+ * Compares the GPUs' rails with each other, which needs no history. GPUs are grouped by their
+ * nearest ports, in any state. A group is short if it has fewer good ports than most groups have.
  */
 #include "lib/health/rules.h"
 #include "lib/model/nearness.h"
@@ -25,7 +25,10 @@ struct rails {
 	size_t usual;
 };
 
-/* The commonest in the pool, and the higher on a tie: one faster plane is no measure. */
+/*
+ * The commonest rate in the pool, and the higher on a tie. One faster plane does not make the rest
+ * slow.
+ */
 static double pool_rate(const struct judge *judge)
 {
 	struct pool pool = pool_of(judge->arena, judge->config, judge->node);
@@ -45,7 +48,7 @@ static double pool_rate(const struct judge *judge)
 	return rate;
 }
 
-/* A card with no driver is a port with no name. */
+/* A card with no driver counts as a port, with no name. */
 static struct ports possible_rails(const struct judge *judge)
 {
 	struct ports ports = { 0 };
@@ -128,7 +131,7 @@ static void report(const struct judge *judge, const struct rails *rails, const s
 			       "rate", port, port->rate);
 }
 
-/* Where the site has left a GPU's rail out, a storage port beside it or further off is no rail. */
+/* If ib.conf excludes a GPU's rail, the next nearest port does not become its rail. */
 static bool has_rail_left_out(const struct node *node, const struct gpu *gpu,
 			      const struct ports *nearest)
 {

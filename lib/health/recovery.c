@@ -143,11 +143,14 @@ const char *reason_awaits(struct arena *arena, const struct config *config,
 	bool lacks_shape = baseline->origin == BASELINE_INHERITED &&
 			   !baseline_inherited_shape(arena, baseline).count;
 
-	if (verdict->borrowed ||
+	if (verdict->is_copied ||
 	    findings_find(&verdict->findings, SEVERITY_CRITICAL, reason->id, reason->subject))
 		return reason->subject;
 	if (config->ignore.has[reason->id])
 		return NULL;
+	/* The card may still be in error, and only devlink would say so. */
+	if (reason->id == FINDING_HCA_FAULT && *verdict->node->facts.omission)
+		return reason->subject;
 
 	const char *cut_off =
 		reason->id == FINDING_PORT_ISOLATED ? awaits_manager(config, verdict->node) : NULL;

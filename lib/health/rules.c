@@ -18,7 +18,7 @@ void judge_waivable(const struct judge *judge, struct finding *finding, const ch
 		    const struct port *port, double level)
 {
 	const struct expected_port *expected = baseline_of(&judge->history->baseline, port);
-	/* The baseline still has a GUID that this reading lacks. */
+	/* The baseline's GUID is used, since a faulty card's may not be readable. */
 	uint64_t guid = expected ? expected->guid : port->card_guid;
 
 	finding->waiver = waiver_key(judge->arena, what, guid, port->pci.address, port->number);
@@ -30,7 +30,7 @@ static struct finding *find(const struct judge *judge, enum finding_id id, const
 	return (struct finding *)findings_find(judge->findings, SEVERITY_INFO, id, subject);
 }
 
-/* For a finding that is already there on other grounds. */
+/* Merges a second rule's report into a finding that another rule has made. */
 static void add_ground(struct finding *finding, enum severity severity, bool waivable)
 {
 	if (severity > finding->severity)
@@ -52,7 +52,7 @@ void judge_report_inactive(const struct judge *judge, const struct port *port,
 	}
 	finding = REPORT(severity, id, "%s, %s; %s%s", port_state_text(judge->arena, port),
 			 expectation, port_state_remedy(port), waivable ? "; " FORGET_HINT : "");
-	finding->may_pass = port->physical_state != PHYSICAL_DISABLED;
+	finding->is_transient = port->physical_state != PHYSICAL_DISABLED;
 	finding->at_boot = !past || !past->was_active;
 	if (waivable)
 		judge_waivable(judge, finding, "link", port, 0);

@@ -7,8 +7,8 @@
 struct verdict {
 	struct findings findings;
 	bool conclusive; /* the node was read, or the verdict is critical all the same */
-	bool borrowed;	 /* it is another process's, or none, and the node is empty */
+	bool is_copied;	 /* from a concurrent run, which kept no port data; so the node is empty */
 	const struct node *node;
 	struct history history;
-	bool forgetful; /* the history could not be saved */
+	bool is_unsaved; /* the history could not be saved */
 };

@@ -52,7 +52,7 @@ struct link_mode {
 	int speed; /* 1 for SDR, and so on */
 };
 
-/* What tells one fabric from another, beside the subnet prefix. */
+/* A subnet manager. With the subnet prefix, it identifies a fabric. */
 struct manager {
 	uint64_t guid, lid;
 };

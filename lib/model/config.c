@@ -124,7 +124,10 @@ static bool denies_tcp(const struct word *word)
 	       strcasecmp(word->value, "no") == 0;
 }
 
-/* Taken as it stands, a general line here would set for every node what was meant for a few. */
+/*
+ * Whether a line without NodeName seems to continue the NodeName line above. It would apply to all
+ * nodes.
+ */
 static bool would_stray(const struct parser *parser, bool indented)
 {
 	return parser->previous == BARE_NODE_LINE || (parser->previous == NODE_LINE && indented);
@@ -179,11 +182,6 @@ int config_parse(struct arena *arena, const struct config_source *source, const 
 	if (errors && !source->salvages)
 		set_defaults(source, config);
 	return errors ? -1 : 0;
-}
-
-struct store config_state_store(struct arena *arena, const struct config *config)
-{
-	return (struct store){ .arena = arena, .directory = config->state_dir };
 }
 
 const char *config_baseline_dir(const struct config *config)

@@ -3,7 +3,6 @@
 #pragma once
 
 #include "lib/base/ipv4.h"
-#include "lib/base/store.h"
 #include "lib/model/finding.h"
 #include "lib/model/key_table.h"
 #include "lib/model/stack_table.h"
@@ -76,7 +75,7 @@ struct config {
 	struct ipv4 oneslurm_subnet;
 	bool oneslurm_denied;	 /* its file exists, and this user may not read it */
 	bool has_rdma_only_line; /* TCPFallback=no, for this node or any other */
-	bool unusable; /* ib.conf is bad: only the settings that say where to report it count */
+	bool unusable; /* ib.conf is bad, so the node is not read and few settings count */
 	const char *node_name;
 	struct findings warnings;
 	/* The value that won for each key, as it was written: see config_key_name. */
@@ -98,7 +97,6 @@ int config_parse(struct arena *arena, const struct config_source *source, const 
 bool config_steers(const struct config *config);
 /* Whether a step that names no option is denied TCP. */
 bool config_is_rdma_only(const struct config *config);
-struct store config_state_store(struct arena *arena, const struct config *config);
 /* NULL for none. */
 const char *config_baseline_dir(const struct config *config);
 /* How long the hardware may take to answer. The rest of Timeout is kept for draining. */

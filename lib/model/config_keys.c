@@ -118,8 +118,7 @@ struct setting {
 	struct arena *arena;
 	const char *value;
 	void *field;
-	const char *
-		*warning; /* for a slip that is taken all the same, since such files are in use */
+	const char **warning; /* for a likely mistake that is accepted anyway */
 };
 
 static const char *set_device_mode(const struct setting *s)
@@ -187,7 +186,10 @@ static const char *set_wanted(const struct setting *s)
 	const char *problem = config_parse_patterns(s->arena, s->value, entries);
 	if (problem)
 		return problem;
-	/* The one would switch every check off, and the other drain every node. */
+	/*
+	 * A list that names nothing would switch every check off. One bad plain entry would drain
+	 * every node.
+	 */
 	return warn_of_useless_entries(s, &any_plain) == entries->count || any_plain ? port_remedy
 										     : NULL;
 }

@@ -31,11 +31,10 @@ struct finding {
 	enum severity severity;
 	const char *subject; /* printable, like the message */
 	const char *message;
-	bool whole_step; /* it is the same on every node of a step, so one node prints it */
-	bool may_pass;	 /* a link that is still coming up would look like this */
-	bool at_boot;	 /* and so would one that has not been up yet in this boot */
-	/* If a resume may waive it: what it is about, under any name, and how much is left of that.
-	 */
+	bool whole_step;   /* it is the same on every node of a step, so one node prints it */
+	bool is_transient; /* a link that is still coming up looks like this */
+	bool at_boot;	   /* hardware that has not worked yet in this boot looks like this */
+	/* If a resume may waive it: the waiver's key, and the rate or lanes that remain. */
 	const char *waiver;
 	double level;
 };

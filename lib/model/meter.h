@@ -19,8 +19,10 @@ enum {
 struct meter {
 	char name[72];
 	enum network network;
-	/* The other meter that sees the same bytes: an IPoIB interface's port, Soft-RoCE's
-	 * interface. */
+	/*
+	 * The other meter that sees the same bytes: an IPoIB interface's port, Soft-RoCE's
+	 * interface.
+	 */
 	char shares[72];
 	/* What one count is worth in bytes. For Soft-RoCE, which counts packets, at most. */
 	uint64_t unit;
@@ -31,7 +33,7 @@ struct meters {
 	ARRAY_OF(struct meter);
 };
 
-/* What befell one port while a step ran. */
+/* What has happened to one port while a step ran. */
 struct link_events {
 	char port[72];
 	enum port_state state; /* at the end */
@@ -46,7 +48,8 @@ struct observation {
 	struct {
 		ARRAY_OF(struct link_events);
 	} links;
-	struct meters before, after; /* only where TCP is watched */
+	struct meters before, after; /* only where traffic is measured */
 	uint64_t tcp[DIRECTIONS];    /* its own bytes, to and from the job's other nodes */
+	bool is_whole;		     /* the counters were read at both ends */
 	bool is_late;		     /* a read hung, so nothing else is known */
 };

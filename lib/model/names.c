@@ -12,7 +12,7 @@ static bool holds_only(const char *text, const char *allowed)
 	return *text && !text[strspn(text, allowed)];
 }
 
-/* The kernel takes more, but no site does, and a slip such as "ib0;" does. */
+/* The kernel allows more characters, but they come only from typing mistakes such as "ib0;". */
 bool name_can_be_interface(const char *name)
 {
 	for (const char *at = name; *at; at++)

@@ -3,7 +3,8 @@
 
 #include <limits.h>
 
-/* The levels of a directory: host bridge, root port, a switch's upstream port, its downstream port.
+/*
+ * The levels of a directory: host bridge, root port, a switch's upstream port, its downstream port.
  */
 enum {
 	SWITCH_LEVEL = 3,

@@ -111,8 +111,11 @@ const char *port_problem(struct arena *arena, const struct port *port)
 	case EXCLUDED_KIND:
 		return "neither InfiniBand nor RoCE";
 	case EXCLUDED_LINK_LAYER:
-		return text_format(arena, "link layer %s, not LinkLayer",
-				   link_layer_name(port->link_layer));
+		if (port->link_layer == LINK_OTHER)
+			return "a port of an unknown link layer";
+		return port->link_layer == LINK_ETHERNET
+			       ? "an Ethernet port (set LinkLayer=Ethernet for RoCE)"
+			       : "an InfiniBand port, but ib.conf has LinkLayer=Ethernet";
 	case EXCLUDED_MANAGEMENT:
 		return "manages the NVSwitches";
 	case EXCLUDED_CONTAINER:
@@ -213,6 +216,16 @@ const struct interface *node_interface(const struct node *node, const char *name
 		if (text_is(interface->name, name))
 			return interface;
 	return NULL;
+}
+
+bool node_place_cpu(struct arena *arena, struct node *node, int cpu, struct cpu place)
+{
+	while (node->cpus.count <= (size_t)cpu)
+		PUSH(arena, &node->cpus, (struct cpu){ .numa = NO_NUMA });
+	if (node->cpus.at[cpu].numa != NO_NUMA)
+		return false;
+	node->cpus.at[cpu] = place;
+	return true;
 }
 
 int node_numa_index(const struct node *node, int id)

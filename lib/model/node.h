@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * A node as it was read: plain data, which everything that decides works from. Records hold no
- * pointers, so that they can cross a pipe. What could not be read is unknown: empty, or 0.
+ * A node as the probe has read it: plain data, from which everything else decides. What could not
+ * be read is unknown: empty, or 0. node_records.c carries it between processes.
  */
 #pragma once
 
@@ -100,7 +100,7 @@ struct port {
 	int number;
 	char driver[32];
 	struct pci pci;
-	struct pci data_direct; /* a ConnectX-8's second function, beside a GPU; see READ_GPUS */
+	struct pci data_direct; /* a ConnectX-8's second function, beside a GPU */
 	char physical[20];	/* the address of the physical function, which may be this one */
 	char parent[IFNAMSIZ];	/* the interface that a software device runs on */
 	char netdev[IFNAMSIZ];	/* the interface that a RoCE port names, which may not be visible */
@@ -194,6 +194,20 @@ struct card_events {
 	ARRAY_OF(struct card_event);
 };
 
+/* What a PCI function's vital product data says. It is slow to read, and never changes. */
+struct vpd {
+	char address[20];
+	enum {
+		VPD_ORDINARY,
+		VPD_MANAGEMENT /* the card manages NVSwitches */
+	} role;
+	const char *chip; /* shared by the functions of one chip; NULL if it is not known */
+};
+
+struct vpds {
+	ARRAY_OF(struct vpd);
+};
+
 struct node {
 	struct node_facts {
 		char boot_id[40];
@@ -201,7 +215,8 @@ struct node {
 		double uptime;	 /* seconds; 0 if it is not known, which counts as long */
 		bool log_denied; /* this user may not read the kernel log */
 		bool addresses_known;
-		char last_fault[256]; /* of a critical verdict in this boot; see READ_VERDICT */
+		char last_fault[256]; /* for a step: a critical finding that still holds */
+		char omission[160];   /* what the probe could not check, and why */
 		bool vpd_denied;      /* this user could not tell management cards from others */
 	} facts;
 	struct {
@@ -215,7 +230,7 @@ struct node {
 	} addresses; /* in the kernel's order */
 	struct {
 		ARRAY_OF(struct pci);
-	} driverless; /* InfiniBand functions; see READ_PCI_BUS */
+	} driverless; /* InfiniBand functions that have no RDMA device */
 	struct {
 		ARRAY_OF(struct pci);
 	} passed_through; /* InfiniBand functions that a guest has */
@@ -276,6 +291,8 @@ const char *ports_format(struct arena *arena, const struct ports *ports);
 const struct port *node_port(const struct node *node, const char *name);
 const struct interface *node_interface(const struct node *node, const char *name);
 
+/* Returns false, and changes nothing, if that CPU has a place already. */
+bool node_place_cpu(struct arena *arena, struct node *node, int cpu, struct cpu place);
 /* The index of the NUMA node with this id, or NO_NUMA. */
 int node_numa_index(const struct node *node, int id);
 /* Between two such indices. What has no NUMA node is as near as can be to all. */

@@ -23,7 +23,7 @@ static bool are_parting(const struct port *a, const struct port *b)
 	       (x->manager.lid != y->manager.lid || (x->settled.guid && y->settled.guid));
 }
 
-/* Since when some ports have been parting, or 0. */
+/* Since when ports of one fabric have seen different managers, or 0. */
 static int64_t parting_since(const struct node *node)
 {
 	int64_t since = node->facts.time;
@@ -50,7 +50,10 @@ static struct manager held_manager(const struct node *node, const struct port *p
 	return port->cable.manager;
 }
 
-/* A port that is down follows its fabric, so that it is in the pool again as soon as it is up. */
+/*
+ * A port that is down takes the manager of its fabric, so that it is in the pool as soon as it is
+ * up.
+ */
 static void follow_fabric(const struct node *node, struct port *port)
 {
 	FOR_EACH (other, &node->ports) {
@@ -61,7 +64,7 @@ static void follow_fabric(const struct node *node, struct port *port)
 	}
 }
 
-/* A virtual function is not asked. */
+/* A virtual function sends no query, so it takes the manager of its physical function. */
 static void follow_link(const struct node *node, struct port *port)
 {
 	FOR_EACH (other, &node->ports)

@@ -3,7 +3,7 @@
 
 #include "lib/plan/traffic.h"
 
-/* How many times the node's RDMA a step's TCP must be. With less, TCP may be a side channel. */
+/* A step's TCP must be this many times the node's RDMA. Less than that may be a side channel. */
 enum {
 	FAR_MORE = 4
 };
@@ -21,7 +21,7 @@ static const char *local_fault(struct arena *arena, const struct link_events *li
 	return link->went_down ? "went down and came back during the step" : NULL;
 }
 
-/* Retries are counted for the whole port, so those beside a step that ended well are another's. */
+/* Retries are counted for the whole port. If this step succeeded, they were another job's. */
 static void judge_links(struct arena *arena, const struct step *step, const struct ending *ending,
 			const struct observation *seen, struct findings *findings)
 {

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* What a step's owner is told at its end, of what was seen on this node. */
+/* The warnings that a step gets at its end, from what the watcher saw on this node. */
 #pragma once
 
 #include "lib/model/meter.h"

@@ -56,7 +56,7 @@ static bool leaves(const struct hca_list *list, const struct port *port)
 	       (!list->entries.count || names(list, port, list->exact) != list->negated);
 }
 
-/* A prefix such as "mlx5" is meant as one. The whole name of a device is not. */
+/* A user who writes "mlx5" wants a prefix. One who writes "mlx5_1" does not want mlx5_10. */
 static void warn_of_longer_names(const struct stacks *stacks, const char *variable,
 				 struct preset preset, struct hca_list list)
 {

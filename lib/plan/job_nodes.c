@@ -7,12 +7,12 @@ enum {
 	NODES_MAX = 65536
 };
 
-struct census {
+struct place_query {
 	const struct config *config;
 	char *const *environment;
 };
 
-/* Slurm writes one range to a name. More are the user's doing, and could take gigabytes. */
+/* Slurm puts one range in a name. A name with more is the user's, and could expand to gigabytes. */
 static bool multiplies(const char *nodes)
 {
 	for (const char *at = strchr(nodes, ']'); at; at = strchr(at + 1, ']'))
@@ -21,20 +21,20 @@ static bool multiplies(const char *nodes)
 	return false;
 }
 
-static int take_census(struct arena *arena, void *context)
+static int find_place(struct arena *arena, void *context)
 {
-	const struct census *census = context;
-	const char *nodes = job_nodes(arena, census->environment);
+	const struct place_query *place_query = context;
+	const char *nodes = job_nodes(arena, place_query->environment);
 	struct strings names = { 0 };
 	size_t within = 0;
 
 	if (!*nodes)
-		nodes = census->config->node_name;
+		nodes = place_query->config->node_name;
 	if (hosts_problem(nodes) || multiplies(nodes) ||
 	    hosts_expand(arena, nodes, NODES_MAX, &names))
 		return JOB_OUTSIDE;
 	FOR_EACH (name, &names)
-		within += hosts_match(census->config->rdma_nodes, *name);
+		within += hosts_match(place_query->config->rdma_nodes, *name);
 	return !within ? JOB_OUTSIDE : within == names.count ? JOB_WITHIN : JOB_MIXED;
 }
 
@@ -87,14 +87,12 @@ bool job_step_ends_here(struct arena *arena, const struct config *config, char *
 
 enum job_place job_place_of(const struct config *config, char *const *environment)
 {
-	struct arena names = {
-		0
-	}; /* of its own, so that a large job's do not stay in slurmstepd */
+	struct arena names = { 0 }; /* freed at once: a large job has many */
 
 	if (!config->rdma_nodes || text_is(config->rdma_nodes, ALL_HOSTS))
 		return config->rdma_nodes ? JOB_WITHIN : JOB_OUTSIDE;
 
-	int place = arena_run(&names, take_census, &(struct census){ config, environment },
+	int place = arena_run(&names, find_place, &(struct place_query){ config, environment },
 			      JOB_OUTSIDE);
 	arena_free(&names);
 	return (enum job_place)place;

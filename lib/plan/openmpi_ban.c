@@ -72,7 +72,8 @@ bool openmpi_lifts_ban(const struct stacks *stacks)
 	       !(memlock && memlock_is_low_everywhere(step->config, memlock));
 }
 
-/* An empty pml keeps Open MPI's fallback to TCP. A site's own pml = ucx forbids that, and is kept.
+/*
+ * An empty pml keeps Open MPI's fallback to TCP. A site's own pml = ucx forbids that, and is kept.
  */
 static void lift_ban(const struct stacks *stacks)
 {
@@ -122,7 +123,7 @@ void openmpi_settle_ban(const struct stacks *stacks)
 {
 	const struct step *step = stacks->step;
 	bool has_no_port = !stacks->ports.count && !step->is_unread;
-	/* With low memlock UCX hangs, and between like fabrics it times out. */
+	/* With low memlock UCX hangs, and between two fabrics that look alike it times out. */
 	bool lacks_rdma =
 		has_no_port || stacks->ucx_lacks_rdma || stacks->memlock_low || step->is_ambiguous;
 
@@ -143,7 +144,9 @@ void openmpi_settle_ban(const struct stacks *stacks)
 		refuse_for_memlock(stacks);
 }
 
-/* No option replaces a variable of the shell's, and its host is not read to judge a list. */
+/*
+ * No option replaces a variable in salloc's shell. Its host is not read, so lists are not judged.
+ */
 static const char *obstacle_in_shell(const struct stacks *stacks)
 {
 	const char *tls = stacks_preset(stacks, UCX_TLS).value;

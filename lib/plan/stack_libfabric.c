@@ -58,8 +58,8 @@ static void steer_psm3(const struct stacks *stacks, const struct strings *device
 }
 
 /*
- * Before 2.6 a list is one wrong name. And the provider connects by IP address: held to a card
- * with none, it offers nothing, and the program takes TCP.
+ * libfabric before 2.6 reads a list as one name. The provider also connects by IP address: if it is
+ * held to a card with none, it offers nothing, and the program uses TCP.
  */
 static void steer_verbs(const struct stacks *stacks, const struct strings *devices)
 {

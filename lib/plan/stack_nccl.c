@@ -11,9 +11,9 @@ enum {
 };
 
 /*
- * Left to itself NCCL takes every active port, those for storage too. But where the pool is the
- * lesser part, the rails are elsewhere. A port whose rate was not read is taken to
- * be as fast as the pool's.
+ * By default NCCL uses every active port, those for storage too. But if the other ports are faster
+ * in all than the pool, they are the rails. A port whose rate was not read counts as being as fast
+ * as the pool's.
  */
 static bool pool_is_the_better_part(const struct step *step)
 {
@@ -33,7 +33,8 @@ static bool pool_is_the_better_part(const struct step *step)
 	return outside > 0 && inside > outside;
 }
 
-/* Whether some GPU has no port of the pool among its nearest. One that ib.conf excludes is no rail.
+/*
+ * Whether some GPU has no port of the pool among its nearest. One that ib.conf excludes is no rail.
  */
 static bool pool_lacks_a_rail(struct arena *arena, const struct step *step)
 {

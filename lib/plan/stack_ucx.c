@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * UCX_NET_DEVICES and UCX_TLS are a pair: setting one must never strand the other. An option beats
- * the user's variable, which beats the site's default.
+ * UCX_NET_DEVICES and UCX_TLS are set as a pair, so that together they always leave a transport. An
+ * option overrides the user's variable, which overrides the site's default.
  */
 #include "lib/model/nearness.h"
 #include "lib/model/ucx_tls.h"
@@ -172,7 +172,10 @@ static void set_devices(struct stacks *stacks, struct ucx_tls left)
 		PUSH(stacks->arena, &interfaces, stacks->ipoib);
 	} else if (step->kind == STEP_PLAIN || left.wires_up_over_tcp) {
 		interfaces = ucx_devices_fallback(stacks->arena, step->config, step->node);
-		/* Ports alone would switch off UCX's TCP over an interface that we may not name. */
+		/*
+		 * A list of only ports would switch off UCX's TCP, and we cannot name the interface
+		 * for it.
+		 */
 		if (step->kind == STEP_PLAIN && !interfaces.count &&
 		    ucx_devices_any_tcp(step->node))
 			return;

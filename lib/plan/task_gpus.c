@@ -68,8 +68,10 @@ struct numbers task_gpus(struct arena *arena, const struct node *node, char *con
 		return named;
 	numbers_parse(arena, step_gpus(environment), &indices);
 
-	/* Under ConstrainDevices the cgroup tells, unless it leaves a GPU that Slurm does not
-	 * manage. */
+	/*
+	 * Under ConstrainDevices the cgroup tells, unless it leaves a GPU that Slurm does not
+	 * manage.
+	 */
 	for (size_t i = 0; i < node->gpus.count; i++)
 		if (reachable[i])
 			PUSH(arena, &confined, (int)i);

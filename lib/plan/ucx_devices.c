@@ -82,7 +82,7 @@ bool ucx_devices_any_tcp(const struct node *node)
 	return false;
 }
 
-/* A client can connect only through an interface in the list, so none is left out lightly. */
+/* A client can connect only through an interface in the list, so all that may work are listed. */
 struct strings ucx_devices_fallback(struct arena *arena, const struct config *config,
 				    const struct node *node)
 {
@@ -120,7 +120,7 @@ const char *ucx_devices_format(struct arena *arena, const struct ports *ports,
 
 	for (size_t i = 0; i < port_count; i++)
 		text_add_item(arena, &list, ",", ports->at[i]->name);
-	/* The last are Ethernet's, which reach every node, and the loopback. */
+	/* The last interfaces are kept: Ethernet, which reaches every node, and the loopback. */
 	for (size_t i = interfaces->count > room ? interfaces->count - room : 0;
 	     i < interfaces->count; i++)
 		text_add_item(arena, &list, ",", interfaces->at[i]);

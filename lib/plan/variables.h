@@ -64,8 +64,10 @@ bool environment_has_users(const struct environment *environment, const char *pr
 void environment_record_options(struct environment *environment, const struct options *options);
 /* In a task: whether its step has recorded --ib-devices. */
 bool environment_names_devices(char *const *environment);
-/* Records the options of salloc, whose shell keeps the UCX variables that these options are to
- * beat. */
+/*
+ * Records the options of salloc, whose shell keeps the UCX variables that these options are to
+ * beat.
+ */
 void environment_record_allocation(struct environment *environment, const struct options *options);
 /* Whether the option is given, and is not an inherited one that yields to a variable set since. */
 bool environment_option_rules(const struct environment *environment, const struct options *options,

@@ -2,6 +2,7 @@
 #include "lib/read/config_file.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <sys/stat.h>
@@ -25,25 +26,59 @@ static struct config_source with_defaults(struct arena *arena, struct config_sou
 	return source;
 }
 
+static bool owns_directory_of(struct arena *arena, const char *path, uid_t user)
+{
+	struct stat directory;
+
+	return stat(text_beside(arena, path, "."), &directory) == 0 && directory.st_uid == user;
+}
+
+bool config_owner_is_trusted(struct arena *arena, const char *path, uid_t owner)
+{
+	char target[PATH_MAX];
+
+	/* A link counts as being in either directory. A shell's pipe is in none. */
+	return owner == 0 || owns_directory_of(arena, path, owner) ||
+	       (realpath(path, target) ? owns_directory_of(arena, target, owner) : errno == ENOENT);
+}
+
+static const char *describe_failure(struct arena *arena, const char *path)
+{
+	struct stat link;
+
+	if (errno == ENOENT)
+		return lstat(path, &link)
+			       ? NULL
+			       : ": it is a link to nothing; fix it, or remove it for the defaults";
+	if (errno == EFBIG)
+		return ": it is larger than 1 MiB; join lines with host lists, as in "
+		       "NodeName=gpu[01-16]";
+	return text_format(arena, ": %s; it must be a file that this user can read",
+			   strerror(errno));
+}
+
 /* Returns NULL, or why the file cannot be used. */
 static const char *read_file(struct arena *arena, const char *path, struct contents *file)
 {
+	int fd = file_open_at(AT_FDCWD, path);
 	struct stat status;
 
-	if (file_read(arena, path, CONFIG_SIZE_MAX, file)) {
-		if (errno == ENOENT)
-			return lstat(path, &status) ? NULL
-						    : ": it is a link to nothing; fix it, or "
-						      "remove it for the defaults";
-		if (errno == EFBIG)
-			return ": it is larger than 1 MiB; join lines with host lists, as in "
-			       "NodeName=gpu[01-16]";
-		return text_format(arena, ": %s; it must be a file that this user can read",
-				   strerror(errno));
-	}
+	if (fd < 0)
+		return describe_failure(arena, path);
+
+	bool failed = fstat(fd, &status) || file_read_rest(arena, fd, CONFIG_SIZE_MAX, file);
+	file_close(fd);
+	if (failed)
+		return describe_failure(arena, path);
 	/* It names a program that root runs. */
-	if (stat(path, &status) == 0 && S_ISREG(status.st_mode) && (status.st_mode & S_IWOTH))
+	if (S_ISREG(status.st_mode) && (status.st_mode & S_IWOTH))
 		return ": anyone may write it, so it is not trusted; run chmod o-w on it";
+	if (geteuid() == 0 && !config_owner_is_trusted(arena, path, status.st_uid))
+		return text_format(
+			arena,
+			": user %u owns it but not its directory, so root does not trust "
+			"it; run chown root on it",
+			status.st_uid);
 	if (strlen(file->bytes) == file->length)
 		return NULL;
 

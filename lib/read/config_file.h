@@ -2,6 +2,8 @@
 /* Loads ib.conf, and what OneSlurm adds to it. */
 #pragma once
 
+#include <sys/types.h>
+
 #include "lib/base/sysroot.h"
 #include "lib/model/config.h"
 
@@ -13,3 +15,5 @@ int config_load(struct sysroot *root, const struct config_source *source, struct
 		const char **error);
 /* The second half of config_load. */
 void config_add_oneslurm(struct sysroot *root, struct config *config);
+/* Whether root accepts a file of this owner: root, or whoever could replace it anyway. */
+bool config_owner_is_trusted(struct arena *arena, const char *path, uid_t owner);

@@ -17,8 +17,7 @@
 #define OPENMPI_RHEL_FILE "/etc/openmpi-" RPM_ARCH "/openmpi-mca-params.conf"
 #define OPENMPI_USER_FILE "/.openmpi/mca-params.conf"
 
-/* The files that a job's environment leads to. The user chooses them, so root must not call this.
- */
+/* The files that a job's environment names. The user chooses them, so root must not call this. */
 void library_files_add_users(const struct sysroot *root, char *const *environment,
 			     struct library_settings *settings);
 /* The files in /etc. The user's beat them, so add these last. */

@@ -2,183 +2,159 @@
 #include "lib/read/probe.h"
 
 #include <errno.h>
+#include <signal.h>
+#include <stdio.h>
+#include <sys/param.h>
+#include <sys/socket.h>
 #include <sys/wait.h>
-#include <unistd.h>
 
-#include "lib/base/cgroup.h"
-#include "lib/read/stuck.h"
+#include "lib/base/clock.h"
+#include "lib/read/facts.h"
+#include "lib/read/locate.h"
+#include "lib/state/stuck.h"
 
-/*
- * The child sends a header and every array of the node, before it touches libibverbs. Then it
- * sends the ports again. So if a provider crashes, what sysfs said is still known.
- */
-/* clang-format off */
-#define NODE_ARRAYS(X) \
-	X(ports) \
-	X(interfaces) \
-	X(addresses) \
-	X(driverless) \
-	X(passed_through) \
-	X(numa_nodes) \
-	X(distances) \
-	X(cpus) \
-	X(gpus) \
-	X(card_events)
-/* clang-format on */
-
-struct header {
-	char read_error[256];
-	struct node node; /* for its facts and counts; its pointers are the child's */
-};
-
-struct errand {
-	struct sysroot root;
-	const struct read_request *request;
-};
-
-#define BYTES(array) ((array).count * sizeof(*(array).at))
-
-/* A send may wait long for a busy parent. Only a read of the hardware has a deadline. */
-static int begin_reading(const struct errand *errand)
+/* A probe that does not take it all ends early or times out, so a failure needs no report here. */
+static void send_request(const struct child *child, const char *text)
 {
-	child_set_own_deadline(config_probe_seconds(errand->request->config));
-	return stuck_announce(errand->root.arena, errand->request);
+	setsockopt(child->fd, SOL_SOCKET, SO_SNDTIMEO, &(struct timeval){ .tv_sec = 1 },
+		   sizeof(struct timeval));
+	send(child->fd, text, strlen(text), MSG_NOSIGNAL);
 }
 
-static void end_reading(int lock)
+struct probe_process probe_start(const struct sysroot *root, const struct probe_request *request)
 {
-	child_set_own_deadline(0);
-	close(lock);
+	struct arena *arena = root->arena;
+	const char *argv[] = { locate_program(arena, PROBE_PROGRAM),
+			       probe_task_names[request->task], NULL };
+	const char *text = probe_request_format(arena, request, root->directory);
+	struct probe_process process = { .root = *root, .task = request->task };
+
+	if (request->task != TASK_WATCH &&
+	    stuck_count(arena, request->config, STUCK_IN_HARDWARE, request->keeps_state) >=
+		    (request->for_job ? 1 : 2)) {
+		process.start = PROBE_TIMED_OUT;
+		process.problem = "an earlier read of the hardware is still stuck in the kernel";
+	} else if (child_start_helper(argv, &process.child)) {
+		process.start = PROBE_FAILED;
+		process.problem =
+			text_format(arena, "cannot start %s: %s%s", argv[0], strerror(errno),
+				    errno == ENOENT ? " (install slurm-ib again)" : "");
+	} else {
+		send_request(&process.child, text);
+	}
+	return process;
 }
 
-static int read_and_send(int fd, void *context)
+void probe_abandon(struct probe_process *process)
 {
-	struct errand *errand = context;
-	struct header header = { 0 };
-	struct node *node = &header.node;
+	if (process->start == PROBE_OK)
+		child_finish(&process->child, 0);
+}
 
-	if (errand->request->for_job)
-		cgroup_leave_job(errand->root.arena);
+int probe_await(struct probe_process *process, enum probe_part part, double deadline)
+{
+	char marker[32];
 
-	int lock = begin_reading(errand);
-	if (read_node(&errand->root, errand->request, node))
-		strncpy(header.read_error, errand->root.read_error, sizeof(header.read_error) - 1);
-	end_reading(lock);
-
-	int failed = file_write_all(fd, &header, sizeof(header));
-	if (*header.read_error)
+	snprintf(marker, sizeof(marker), "\ndone part=%s\n", probe_part_names[part]);
+	if (file_read_until(process->root.arena, process->child.fd, marker, deadline,
+			    &process->output) == 0)
 		return 0;
-#define SEND(array) failed = failed || file_write_all(fd, node->array.at, BYTES(node->array));
-	NODE_ARRAYS(SEND)
-	lock = begin_reading(errand);
-	read_verbs(&errand->root, errand->request->scope, node);
-	end_reading(lock);
-	SEND(ports)
-	return failed;
+	/* It has ended with some of the request unread. */
+	return errno == ECONNRESET ? 0 : errno;
 }
 
-struct receiver {
-	struct arena *arena;
-	struct child *child;
-	double deadline;
-	int error; /* the first; EPIPE if the child ended early */
+static struct probe failure(struct probe_process *process, enum probe_outcome outcome,
+			    const char *problem)
+{
+	return (struct probe){ .outcome = outcome,
+			       .problem = problem,
+			       .node.facts = read_facts(&process->root) };
+}
+
+/* How the process ended. */
+struct ending {
+	int error;  /* of reading its output */
+	int signal; /* 0 if none is known to have ended it */
 };
 
-static void *receive_into(struct receiver *from, void *bytes, size_t size)
+static struct ending await_end(struct probe_process *process, double deadline)
 {
-	if (from->error || !size)
-		return NULL;
+	bool describes_node = process->task == TASK_NODE;
+	int error = probe_await(process, describes_node ? PART_VERBS : PART_VALUES, deadline);
 
-	ssize_t got = bytes ? child_read(from->child, bytes, size, from->deadline) : -1;
-	if (got == (ssize_t)size)
-		return bytes;
-	from->error = got < 0 ? errno : EPIPE;
-	return NULL;
+	if (describes_node && !error)
+		error = probe_await(process, PART_EVENTS,
+				    MIN(deadline, clock_now() + EVENTS_SECONDS));
+	if (describes_node && !error)
+		error = probe_await(process, PART_FABRIC,
+				    MIN(deadline, clock_now() + FABRIC_SECONDS));
+	if (error) {
+		child_abandon(&process->child);
+		return (struct ending){ .error = error };
+	}
+
+	int status = child_finish(&process->child, deadline);
+	return (struct ending){ .signal =
+					status > 0 && WIFSIGNALED(status) ? WTERMSIG(status) : 0 };
 }
 
-static void *receive(struct receiver *from, size_t size)
+static struct probe explain_failure(struct probe_process *process,
+				    const struct probe_answer *answer, struct ending ending)
 {
-	return from->error || !size ? NULL
-				    : receive_into(from, arena_try(from->arena, size, 1), size);
+	struct arena *arena = process->root.arena;
+
+	if (answer->problem)
+		return failure(process, PROBE_FAILED, answer->problem);
+	if (ending.error == ETIMEDOUT || ending.signal == SIGALRM)
+		return failure(process, PROBE_TIMED_OUT, "the hardware did not answer in time");
+	if (ending.error)
+		return failure(process, PROBE_FAILED,
+			       text_format(arena, "cannot read the answer of slurm-ib-probe: %s",
+					   strerror(ending.error)));
+	return failure(process, PROBE_FAILED,
+		       ending.signal ? text_format(arena, "slurm-ib-probe crashed: %s",
+						   strsignal(ending.signal))
+				     : "slurm-ib-probe ended early");
 }
 
-static void blame_provider(struct node *node)
+struct probe probe_finish(struct probe_process *process, double deadline)
 {
-	FOR_EACH (port, &node->ports)
-		STORE(port->open_problem,
-		      "libibverbs or a provider crashed: run ibv_devinfo, and reinstall rdma-core");
+	if (process->start != PROBE_OK)
+		return failure(process, process->start, process->problem);
+
+	struct ending ending = await_end(process, deadline);
+	struct probe_answer answer =
+		probe_answer_read(process->root.arena, text_string(&process->output));
+	struct probe probe = { .node = answer.node, .values = answer.values };
+	/* What sysfs said is still known, so the ports are there but are not offered. */
+	bool provider_crashed = answer.done == PART_SYSFS && !ending.error && ending.signal &&
+				ending.signal != SIGALRM;
+
+	if (provider_crashed)
+		FOR_EACH (port, &probe.node.ports)
+			STORE(port->open_problem, "libibverbs or a provider crashed: run "
+						  "ibv_devinfo, and reinstall rdma-core");
+	else if (answer.done < (process->task == TASK_NODE ? PART_VERBS : PART_VALUES))
+		probe = explain_failure(process, &answer, ending);
+	else if (answer.done < PART_FABRIC)
+		snprintf(probe.node.facts.omission, sizeof(probe.node.facts.omission),
+			 "%s not checked, as %s",
+			 answer.done == PART_VERBS ? "devlink and maybe the kernel log were"
+						   : "the fabric was",
+			 ending.error == ETIMEDOUT ? "there was no answer in time"
+						   : "slurm-ib-probe ended early");
+	probe.is_whole = answer.done >= PART_FABRIC;
+	probe.new_vpds = answer.new_vpds;
+	return probe;
 }
 
-static struct probe failure(struct sysroot *root, enum probe_outcome outcome, const char *problem)
+struct probe probe_run(const struct sysroot *root, const struct probe_request *request,
+		       double deadline)
 {
-	return (struct probe){ outcome, problem, { .facts = read_facts(root) } };
-}
+	struct probe_request timed = *request;
 
-struct probing probe_start(const struct sysroot *root, const struct read_request *request)
-{
-	struct errand errand = { *root, request };
-	struct probing probing = { .root = *root };
+	timed.deadline = deadline;
 
-	if (stuck_count(root->arena, request->config) >= (request->for_job ? 1 : 2))
-		probing.error = ETIMEDOUT;
-	else if (child_start(root->arena, &probing.child, read_and_send, &errand))
-		probing.error = errno;
-	return probing;
-}
-
-void probe_abandon(struct probing *probing)
-{
-	if (!probing->error)
-		child_abandon(&probing->child);
-}
-
-struct probe probe_finish(struct probing *probing, double deadline)
-{
-	struct sysroot *root = &probing->root;
-	struct receiver from = { .arena = root->arena,
-				 .child = &probing->child,
-				 .deadline = deadline };
-
-	if (probing->error == ETIMEDOUT)
-		return failure(root, PROBE_TIMED_OUT,
-			       "an earlier read of the hardware is still stuck in the kernel");
-	if (probing->error)
-		return failure(root, PROBE_FAILED,
-			       text_format(root->arena, "cannot start a process: %s",
-					   strerror(probing->error)));
-
-	struct header *header = receive(&from, sizeof(*header));
-	struct node node = header && !*header->read_error ? header->node : (struct node){ 0 };
-#define RECEIVE(array)                                                                             \
-	node.array.at = receive(&from, BYTES(node.array));                                         \
-	node.array.capacity = 0;
-	NODE_ARRAYS(RECEIVE)
-	bool has_sysfs = header && !from.error;
-	receive_into(&from, node.ports.at, BYTES(node.ports));
-
-	int status = 0;
-	if (from.error && from.error != EPIPE)
-		child_abandon(from.child);
-	else
-		status = child_finish(from.child, deadline);
-	if (from.error == ETIMEDOUT ||
-	    (status > 0 && WIFSIGNALED(status) && WTERMSIG(status) == SIGALRM))
-		return failure(root, PROBE_TIMED_OUT, "the hardware did not answer in time");
-	if (from.error && from.error != EPIPE)
-		return failure(root, PROBE_FAILED, strerror(from.error));
-	if (header && *header->read_error)
-		return failure(root, PROBE_FAILED, header->read_error);
-	if (from.error && has_sysfs && status > 0 && WIFSIGNALED(status))
-		blame_provider(&node);
-	else if (from.error)
-		return failure(root, PROBE_FAILED, "the process that reads it ended early");
-	return (struct probe){ .outcome = PROBE_OK, .node = node };
-}
-
-struct probe probe_node(const struct sysroot *root, const struct read_request *request,
-			double deadline)
-{
-	struct probing probing = probe_start(root, request);
-
-	return probe_finish(&probing, deadline);
+	struct probe_process process = probe_start(root, &timed);
+	return probe_finish(&process, deadline);
 }

@@ -7,5 +7,3 @@
 
 /* The pid of slurmd, or 0. */
 int slurm_processes_slurmd(struct sysroot *root);
-/* The pids of the slurmstepds of a job's steps. */
-struct numbers slurm_processes_steps(struct sysroot *root, uint32_t job_id);

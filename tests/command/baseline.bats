@@ -104,7 +104,7 @@ runs_and_stays_in_service() {
 	dies_in_a_reboot
 	chmod g+w "$DISK"
 	runs_and_stays_in_service
-	says 'BaselineDir is of no use' 'not trusted'
+	says 'BaselineDir cannot be used' 'not trusted'
 	chmod g-w "$DISK"
 	cp "$DISK/n1.baseline" whole
 	for damage in 'head -c 200' 'tr 2 x' 'sed 1s/2$/3/' 'sed s/rate=/rate=-/' gzip; do
@@ -127,7 +127,7 @@ runs_and_stays_in_service() {
 		reboot
 		run unshare --mount --map-root-user bash -ec "$mount; prolog; ! ib check --forget"
 		exits 0
-		says 'BaselineDir is of no use' 'until the next reboot only'
+		says 'BaselineDir cannot be used' 'until the next reboot only'
 		in_service
 	done
 }

@@ -64,6 +64,10 @@ after() {
 	put clock $((1800000000 + $1))
 }
 
+lose_a_port() {
+	port mlx5_3 state '1: DOWN'
+}
+
 reason_is() {
 	[[ $(cat "$FAKE_SLURM/reason") == "$1"* ]]
 }

@@ -58,7 +58,7 @@ print(layer["summary"], *[f["message"] for f in layer["findings"]], *layer["unch
 @test "doctor finds no fault in a host without an HCA, unless it should have one" {
 	machine ethernet-only
 	layer fabric --sysroot node
-	[[ $output == 'skipped: '*'not LinkLayer'* ]]
+	[[ $output == 'skipped: '*'LinkLayer=Ethernet'* ]]
 	rm node/sys/class/infiniband/*
 	layer fabric --sysroot node
 	[[ $output == 'skipped: '*'try srun slurm-ib doctor' ]]

@@ -71,7 +71,6 @@ cut_off() {
 	prolog
 	in_service
 	conf
-	sed -i 's/ health_check_at=[0-9]*//' "$STATE/history"
 	run prolog
 	exits 1
 	reason_is 'slurm-ib: port-isolated mlx5_1:1: '

@@ -27,35 +27,13 @@ QUERIES='ports/1/(state|phys_state|rate|lid|sm_lid)$'
 	[ "$(opened 'mlx5_[0-3]/ports/1/(state|counters)')" = 0 ]
 }
 
-@test "after a recent health check, a job's prolog and a plan read only each port's state and rate" {
+@test "after a recent health check, a plan reads only each port's state and rate" {
 	machine hgx-b200
 	after 0
 	health_check
 	after 360
 	count_opens cli/slurm-ib plan --task=0
 	[ "$(opened "$QUERIES") $(opened '/(state|rate)$')" = '16 16' ]
-	SLURM_JOB_ID=7 count_opens prolog/slurm-ib-prolog
-	[ "$(opened "$QUERIES") $(opened '/(state|rate)$')" = '16 16' ]
-}
-
-@test "after a recent health check, a job's prolog does not read again what each candidate is" {
-	machine four-cards
-	health_check
-	count_opens prolog/slurm-ib-prolog
-	[ "$(opened '/(node_type|node_guid|ports)$|/counters/') $(opened /link_layer)" = '0 4' ]
-}
-
-@test "a waived loss does not cost each job a full check" {
-	machine four-cards
-	health_check
-	port mlx5_2 state '1: DOWN'
-	port mlx5_3 rate '100 Gb/sec (2X HDR)'
-	health_check
-	resume
-	health_check
-	in_service
-	count_opens prolog/slurm-ib-prolog
-	[ "$(opened /counters/) $(opened '/state$')" = '0 4' ]
 }
 
 @test "a plan reads sm_lid with no recent health check, and of a port that was down then" {
@@ -91,6 +69,14 @@ QUERIES='ports/1/(state|phys_state|rate|lid|sm_lid)$'
 	put proc/sys/kernel/random/boot_id another
 	count_opens prolog/slurm-ib-prolog
 	[ "$(opened /vpd)" = 1 ]
+}
+
+@test "a check reads nothing of a GPU's driver, which may stall" {
+	machine dgx-h100
+	count_opens prolog/slurm-ib-prolog
+	[ "$(opened /information)" = 0 ]
+	count_opens cli/slurm-ib plan --task=0:0
+	[ "$(opened /information)" = 8 ]
 }
 
 @test "a step without GPUs looks for none, unless they decide the pool" {

@@ -85,7 +85,7 @@ MAN=$BUILD/docs/man
 			[[ $link != '#'* ]] || file=$page
 			[[ -e $file ]]
 			[[ $link != *'#'* ]] ||
-				sed -n 's/^#\+ //p' "$file" | tr 'A-Z ' a-z- | tr -d ',.?`' | grep -qxF "${link#*#}"
+				sed -n 's/^#\+ //p' "$file" | tr 'A-Z ' a-z- | tr -d ",.?\`'" | grep -qxF "${link#*#}"
 		done < <(grep -oP '\]\(\K(?!https?:)[^)]+' "$page")
 	done
 }

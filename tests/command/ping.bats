@@ -62,9 +62,9 @@ stage() {
 @test "ping --each-port tells the helper why the node could not be read" {
 	stage
 	printf '#!%s -f\nBEGIN { print ENVIRON["SLURM_IB_PING_NO_POOL"]; exit }\n' "$(command -v awk)" >"$helper"
-	# With one descriptor to spare, the probe gets no pipe.
+	# With one descriptor to spare, the probe gets no socket.
 	run -0 env PMIX_NAMESPACE=step prlimit --nofile=4 "$staged" --config "$CONF" ping --each-port 3>&-
-	says 'the node cannot be read (cannot start a process: '
+	says 'the node cannot be read (cannot start ' 'Too many open files'
 }
 
 @test "ping says what to install when the helper was left out" {

@@ -15,7 +15,7 @@ load common
 	output=$(tr -s ' ' <<<"$output")
 	says 'mlx5_0:1 ACTIVE 200 0000:0c:00.0 3 0 ib0 yes' 'mlx5_3:1 ACTIVE 200 0000:54:00.0 1 2-3 ib3 yes' \
 		'ib2 no: INIT' 'ib4 no: slower than the pool' 'no: on another fabric' \
-		'no: link layer Ethernet' 'ib7 no: in ExcludeDevices' 'uverbs10 does not open'
+		'no: an Ethernet port' 'ib7 no: in ExcludeDevices' 'uverbs10 does not open'
 	[ "$(ib ports --json | json '[p["name"] for p in d["ports"] if p["gpus"] == [6, 7]]')" = "['mlx5_8:1']" ]
 }
 

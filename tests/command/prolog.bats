@@ -175,6 +175,14 @@ plug() {
 	[ ! -e "$FAKE_SLURM/calls" ]
 }
 
+@test "a health check saves the fabric of a link that it has waited for" {
+	conf GraceTime=60 Timeout=90
+	unplug
+	(until grep -qs '^cable port=mlx5_0:1' "$STATE/fabric"; do sleep .05; done && sleep .5 && plug) 3>&- &
+	health_check
+	grep '^cable port=mlx5_0:1 .*was_active=1' "$STATE/fabric"
+}
+
 @test "hardware that hangs is a warning once, and drains twice in a row" {
 	conf Timeout=2
 	local rate=$NODE/sys/class/infiniband/mlx5_0/ports/1/rate

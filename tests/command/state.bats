@@ -10,11 +10,6 @@ setup() {
 	put clock 1800000000
 }
 
-# A fault that only the history can show.
-lose_a_port() {
-	port mlx5_3 state '1: DOWN'
-}
-
 not_drained() {
 	run prolog
 	exits 0

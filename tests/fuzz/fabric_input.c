@@ -8,8 +8,8 @@
 #include "lib/health/comment.h"
 #include "lib/health/judge.h"
 #include "lib/model/pool.h"
-#include "lib/read/fabric.h"
-#include "lib/read/survey.h"
+#include "lib/state/fabric_file.h"
+#include "probe/fabric/survey.h"
 
 enum {
 	AT_METHOD = 3,

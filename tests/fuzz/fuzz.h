@@ -18,6 +18,8 @@ void expect_printable_findings(struct arena *arena, const struct findings *findi
 /* The tree of node.toml. A target may change its files, and must put them back. */
 struct sysroot tree_root(struct arena *arena);
 void tree_write(struct arena *arena, const char *path, const struct contents *contents);
+/* Reads all of the tree, as the probe does. Returns -1 if that sets the read_error. */
+int tree_read(struct sysroot *root, struct node *read);
 /* The node in that tree, as it was before any change. */
 const struct node *tree_node(void);
 /* An ib.conf that has every value of a port read and judged. */
@@ -28,7 +30,7 @@ const struct strings *tree_files(void);
 /* clang-format off */
 #define FOR_EACH_TARGET(X) \
 	X(baseline) X(comment) X(reason) X(kmsg) X(config) X(hosts) X(oneslurm) X(site) X(options) \
-	X(ucx) X(elf) X(sysfs) X(vpd) X(scontrol) X(state) X(status) X(mad) X(fabric)
+	X(ucx) X(elf) X(sysfs) X(vpd) X(scontrol) X(state) X(status) X(mad) X(fabric) X(probe)
 /* clang-format on */
 #define DECLARE(name) void fuzz_##name(struct arena *arena, const struct contents *input);
 FOR_EACH_TARGET(DECLARE)

@@ -3,12 +3,14 @@
 #include "tests/fuzz/fuzz.h"
 
 #include "cli/pin.h"
-#include "lib/base/store.h"
-#include "lib/gate/slurm.h"
-#include "lib/gate/state_files.h"
 #include "lib/health/judge.h"
 #include "lib/health/metrics.h"
-#include "lib/read/read.h"
+#include "lib/plan/traffic.h"
+#include "lib/slurm/nodes.h"
+#include "lib/state/state_records.h"
+#include "lib/state/store.h"
+#include "probe/answer.h"
+#include "probe/node/read.h"
 
 static struct strings lines_of(struct arena *arena, const char *body)
 {
@@ -60,6 +62,33 @@ static void use_node(struct arena *arena, const struct node *node)
 			    pin_format(arena, &pinned), &parsed, &error) == 0);
 }
 
+static const char *answer_for(struct arena *arena, const struct node *node)
+{
+	struct text text = { 0 };
+
+	text_add(arena, &text, PROBE_ANSWER_START);
+	answer_add_sysfs(arena, &text, node);
+	text_add(arena, &text, "done part=sysfs\n");
+	answer_add_verbs(arena, &text, node);
+	text_add(arena, &text, "done part=verbs\n");
+	return text.at;
+}
+
+/* Whatever the reader accepts of a probe's answer can be judged, planned for and reported. */
+void fuzz_probe(struct arena *arena, const struct contents *input)
+{
+	struct probe_answer answer = probe_answer_read(arena, input->bytes);
+	struct findings findings = { 0 };
+
+	if (answer.done >= PART_SYSFS) {
+		judge_and_check(arena, &(struct history){ 0 }, &answer.node);
+		plan_and_check(arena, &answer.node, &(struct options){ 0 },
+			       (char *[]){ "SLURM_STEP_GPUS=1", NULL });
+	}
+	expect_printable(arena, traffic_report(arena, &answer.seen.before, &answer.seen.after, "",
+					       &findings));
+}
+
 /* The last line that reads "END=VALUE", where the path ends so. A '~' stands for a newline. */
 static const char *value_for(struct arena *arena, const struct strings *lines, const char *path)
 {
@@ -95,12 +124,14 @@ void fuzz_sysfs(struct arena *arena, const struct contents *input)
 		EXPECT(sysroot_private(&root, &saved[i], "%s", files->at[i]) == 0);
 		tree_write(arena, files->at[i], &(struct contents){ (char *)value, strlen(value) });
 	}
-	if (read_node(&root,
-		      &(struct read_request){
-			      .config = tree_config(), .scope = ~0U, .read_more = read_for_job },
-		      &node) == 0) {
-		read_verbs(&root, 0, &node);
-		use_node(arena, &node);
+	if (tree_read(&root, &node) == 0) {
+		/* Whatever sysfs says, the probe's answer must be accepted, and lose nothing. */
+		const char *sent = answer_for(arena, &node);
+		struct probe_answer answer = probe_answer_read(arena, sent);
+
+		EXPECT(!answer.problem && answer.done == PART_VERBS);
+		EXPECT(text_is(sent, answer_for(arena, &answer.node)));
+		use_node(arena, &answer.node);
 	}
 	for (size_t i = files->count; i-- > 0;)
 		if (saved[i].bytes)
@@ -120,7 +151,8 @@ void fuzz_vpd(struct arena *arena, const struct contents *input)
 	FOR_EACH (port, &tree_node()->ports)
 		PUSH(arena, &node.ports, *port);
 	tree_write(arena, text_format(arena, "%s/vpd", card->pci.directory), input);
-	read_vpd(&root, &(struct read_request){ .config = tree_config() }, &node);
+	read_vpd(&root, &(struct probe_request){ .config = tree_config() }, &(struct vpds){ 0 },
+		 &node);
 	FOR_EACH (port, &node.ports)
 		EXPECT(port->manages_switches == (marked && text_is(port->name, card->name)));
 	EXPECT(strlen(vpd_chip(arena, input)) <= UINT8_MAX);
@@ -164,7 +196,7 @@ void fuzz_scontrol(struct arena *arena, const struct contents *input)
 	enum drain_action unhealthy = decide(arena, &(struct drains){ 0 }, &slurm, true).action;
 
 	EXPECT(healthy != DRAIN && unhealthy != UNDRAIN);
-	if (slurm.down || slurm.failing || slurm.rebooting)
+	if (slurm.down || slurm.in_fail_state || slurm.rebooting)
 		EXPECT(healthy == LEAVE);
 	if (slurm.drained && *slurm.reason && !text_after(slurm.reason, "slurm-ib: "))
 		EXPECT(healthy == LEAVE && unhealthy == LEAVE);

@@ -7,7 +7,7 @@
 #include "lib/model/config_keys.h"
 #include "lib/model/oneslurm.h"
 #include "lib/read/library_files.h"
-#include "lib/read/read.h"
+#include "probe/node/read.h"
 
 /* A good file, written out again, reads the same. A bad one gets one line that names the place. */
 void fuzz_config(struct arena *arena, const struct contents *input)

@@ -2,7 +2,7 @@
 /* The small node that the targets read, in the directory FUZZ_TREE. */
 #include "tests/fuzz/fuzz.h"
 
-#include "lib/read/read.h"
+#include "probe/node/read.h"
 
 #include <fcntl.h>
 #include <stdlib.h>
@@ -38,6 +38,15 @@ static void note_file(void *context, const char *path)
 		PUSH(&lasting, &files, text_format(&lasting, "%s", path));
 }
 
+int tree_read(struct sysroot *root, struct node *read)
+{
+	struct probe_request request = { .config = &config, .profile = PROFILE_FULL };
+
+	read_node(root, &request, read);
+	read_verbs(root, &request, read);
+	return root->read_error ? -1 : 0;
+}
+
 static int read_tree(struct arena *arena, void *context)
 {
 	struct sysroot root = tree_root(arena);
@@ -53,13 +62,8 @@ static int read_tree(struct arena *arena, void *context)
 	root.on_read_context = &root;
 	EXPECT(config_parse(arena, &(struct config_source){ .node_name = "gpu01" }, settings,
 			    &config, &error) == 0);
-	EXPECT(read_node(&root,
-			 &(struct read_request){
-				 .config = &config, .scope = ~0U, .read_more = read_for_job },
-			 &node) == 0);
-	read_verbs(&root, 0, &node);
+	EXPECT(tree_read(&root, &node) == 0);
 	PUSH(arena, &files, "addresses");
-	PUSH(arena, &files, "dev/infiniband/uverbs0");
 	return 0;
 }
 

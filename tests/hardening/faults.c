@@ -1,14 +1,14 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * For LD_PRELOAD: makes a chosen call of the C library fail. A process and its forks count
- * together.
+ * For LD_PRELOAD: makes a chosen call of the C library fail. A process and its children
+ * count together.
  *
  *   FAULT_KIND    "memory" counts allocations, and "file" calls on files and descriptors
  *   FAULT_FIRST   the number of the first call to fail, from 1; FAULT_LAST, that of the last
  *   FAULT_ERRNO   what they fail with
  *   FAULT_MOVE    instead of failing, rename these paths, with spaces between them, to PATH.gone
  *   FAULT_COUNT   a file of 8 bytes, which is left with the count of calls
- *   FAULT_CALLER  count only calls from the library of this name, and stay loaded across exec
+ *   FAULT_CALLER  count only calls from the library of this name
  */
 #include <dirent.h>
 #include <dlfcn.h>
@@ -18,12 +18,14 @@
 #include <limits.h>
 #include <link.h>
 #include <poll.h>
+#include <spawn.h>
 #include <stdarg.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/file.h>
 #include <sys/mman.h>
+#include <sys/socket.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -70,9 +72,10 @@ __attribute__((constructor)) static void arm(void)
 	error = setting("FAULT_ERRNO");
 	to_move = word("FAULT_MOVE");
 	only_caller = word("FAULT_CALLER");
-	if (!only_caller)
-		unsetenv("LD_PRELOAD");
-	kind = word("FAULT_KIND");
+	/* The stubs for Slurm's commands are shell scripts, and are not under test. */
+	if (only_caller || text_after(program_invocation_short_name, "slurm-ib") ||
+	    text_is(program_invocation_short_name, "stepd"))
+		kind = word("FAULT_KIND");
 }
 
 void faults_disarm(void)
@@ -147,6 +150,9 @@ void *realloc(void *ptr, size_t size)
 	}
 
 /* clang-format off */
+WRAP("memory", ENOMEM, int, posix_spawn, (pid_t *pid, const char *path,
+     const posix_spawn_file_actions_t *files, const posix_spawnattr_t *attributes,
+     char *const argv[], char *const variables[]), pid, path, files, attributes, argv, variables)
 WRAP("memory", -1, pid_t, fork, (void), )
 WRAP("memory", MAP_FAILED, void *, mmap, (void *a, size_t n, int p, int f, int fd, off_t o),
      a, n, p, f, fd, o)
@@ -156,6 +162,10 @@ WRAP("file", -1, int, flock, (int fd, int operation), fd, operation)
 WRAP("file", -1, int, fstat, (int fd, struct stat *status), fd, status)
 WRAP("file", -1, int, getifaddrs, (struct ifaddrs **list), list)
 WRAP("file", -1, int, pipe2, (int ends[2], int flags), ends, flags)
+WRAP("file", -1, int, socketpair, (int domain, int type, int protocol, int ends[2]),
+     domain, type, protocol, ends)
+WRAP("file", -1, int, ppoll, (struct pollfd *fds, nfds_t count, const struct timespec *wait,
+			      const sigset_t *mask), fds, count, wait, mask)
 WRAP("file", -1, int, poll, (struct pollfd *fds, nfds_t count, int wait), fds, count, wait)
 WRAP("file", -1, int, renameat, (int a, const char *from, int b, const char *to), a, from, b, to)
 WRAP("file", -1, int, stat, (const char *path, struct stat *status), path, status)

@@ -48,7 +48,8 @@ def run(command: list[str], descriptors: int = 0, **variables: str) -> Result:
     UPDATES.write_text("")
     environment = {"PATH": f"{os.environ['PRODUCT_PATH']}:/run/bin:/usr/bin:/bin",
                    "SLURMD_NODENAME": "n2", "SLURM_JOB_NODELIST": "n[1-2]",
-                   "SLURM_STEP_NODELIST": "n[1-2]", "SLURM_JOB_ID": "1", "SLURM_STEP_GPUS": "1"}
+                   "SLURM_STEP_NODELIST": "n[1-2]", "SLURM_JOB_ID": "1", "SLURM_STEP_GPUS": "1",
+                   "OTHERS_COUNTS": os.environ.get("OTHERS_COUNTS", "/nonexistent")}
     done = subprocess.run(command, env=environment | variables, capture_output=True, text=True,
                           stdin=subprocess.DEVNULL, timeout=120, check=False,
                           preexec_fn=limit if descriptors else None)

@@ -47,6 +47,8 @@ spank_err_t spank_get_item(spank_t spank, spank_item_t item, ...)
 	} else if (item == S_JOB_ARGV) {
 		*va_arg(results, int *) = 1;
 		*va_arg(results, char ***) = command;
+	} else if (item == S_JOB_UID || item == S_JOB_GID) {
+		*va_arg(results, uint32_t *) = 61000;
 	} else if (item == S_JOB_LOCAL_TASK_COUNT || item == S_JOB_NNODES) {
 		*va_arg(results, uint32_t *) = item == S_JOB_NNODES ? 2 : tasks;
 	} else {

@@ -17,6 +17,7 @@ make_slurm() {
 }
 
 without_header() {
+	rm -rf broken
 	mkdir -p "broken/${1%/*}"
 	echo '#error' >"broken/$1"
 	configure "CPPFLAGS=-I$PWD/broken"
@@ -58,10 +59,13 @@ without_header() {
 	says slurm-client --with-scontrol
 }
 
-@test "without Slurm's or libibverbs's header, it names the packages" {
+@test "without a header of Slurm or rdma-core, it names the packages" {
 	without_header infiniband/verbs.h
 	exits 1
 	says libibverbs-dev rdma-core-devel
+	without_header infiniband/umad.h
+	exits 1
+	says libibumad-dev rdma-core-devel
 	without_header slurm/spank.h
 	exits 1
 	says libslurm-dev slurm-devel --with-slurm-includedir

@@ -3,7 +3,6 @@
 #include "cli/pin.h"
 #include "lib/model/oneslurm.h"
 #include "lib/read/library_files.h"
-#include "lib/read/read.h"
 #include "tests/unit/unit.h"
 
 static const char *settings_of(const char *text)

@@ -1,7 +1,5 @@
 /* SPDX-License-Identifier: MIT */
 /* doctor's judgement of facts that no lab can show: other releases, other sites, other GPUs. */
-#include <signal.h>
-
 #include "cli/doctor/ask.h"
 #include "cli/doctor/layers.h"
 #include "cli/doctor/slurm.h"
@@ -102,26 +100,16 @@ TEST(roots_registration_says_nothing_of_the_limit)
 	assert_string_equal(judged(verbs_judge, &facts), "register-failed");
 }
 
-static void raise_signal(void *number)
-{
-	raise(*(int *)number);
-}
-
-TEST(a_crash_is_no_timeout)
+TEST(a_crash_while_registering_is_critical)
 {
 	struct stack_facts facts = node_under("");
 	struct layer layer = { .arena = ARENA };
 
 	facts.registration = (struct registration){ .bytes = 4096, .limit = UINT64_MAX };
-	facts.registration.failure =
-		ask_child(ARENA, &facts.config, raise_signal, &(int){ SIGKILL }, sizeof(int));
+	facts.registration.failure = "slurm-ib-probe crashed: Killed";
 	verbs_judge(&facts, &layer);
 	assert_string_equal(summary(&layer.findings), "critical register-failed mlx5_0:1");
 	assert_contains(layer.findings.at->message, "crashed: Killed");
-	facts.config.timeout = 0.05;
-	assert_contains(
-		ask_child(ARENA, &facts.config, raise_signal, &(int){ SIGSTOP }, sizeof(int)),
-		"gave no answer");
 }
 
 TEST(a_slow_ucx_need_not_be_installed_again)
@@ -289,7 +277,7 @@ int main(void)
 		RUN(values_come_from_the_whole_key),
 		RUN(uverbs_nodes_must_open_for_everyone),
 		RUN(roots_registration_says_nothing_of_the_limit),
-		RUN(a_crash_is_no_timeout),
+		RUN(a_crash_while_registering_is_critical),
 		RUN(a_slow_ucx_need_not_be_installed_again),
 		RUN(ucx_must_serve_each_port_of_the_pool),
 		RUN(memlock_may_be_cured_in_slurm_or_by_the_plugin),

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* When a node is drained and undrained, under a clock that the test sets. */
-#include "lib/gate/slurm.h"
-#include "lib/gate/state_files.h"
+#include "lib/slurm/nodes.h"
+#include "lib/state/state_records.h"
 #include "tests/unit/unit.h"
 
 enum {
@@ -190,7 +190,7 @@ TEST(what_is_not_ours_is_left_as_it_is)
 		{ .drained = true, .reason = "Prolog error" },
 		{ .drained = true, .reason = "" },
 		{ .down = true, .reason = "Not responding" },
-		{ .failing = true, .reason = "fan" },
+		{ .in_fail_state = true, .reason = "fan" },
 		{ .drained = true, .down = true, .reason = "slurm-ib: port-down mlx5_0:1: DOWN" },
 		{ .drained = true,
 		  .rebooting = true,
@@ -241,7 +241,7 @@ TEST(scontrols_output_is_read_by_the_starts_of_lines)
 			"          Reason=second\n",
 			&node),
 		0);
-	assert_true(node.drained && !node.down && !node.failing && !node.rebooting);
+	assert_true(node.drained && !node.down && !node.in_fail_state && !node.rebooting);
 	assert_string_equal(node.reason, "slurm-ib: x [y] z");
 	assert_int_equal(
 		scontrol_parse_node(ARENA, "   State=DOWN*+REBOOT_ISSUED\n   Comment=a\nReason=b\n",

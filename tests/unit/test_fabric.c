@@ -6,7 +6,7 @@
 
 #include "lib/health/judge.h"
 #include "lib/model/pool.h"
-#include "lib/read/survey.h"
+#include "probe/fabric/survey.h"
 
 enum neighbour {
 	NOTHING,

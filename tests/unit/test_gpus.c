@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "lib/plan/task_gpus.h"
-#include "lib/read/read.h"
+#include "probe/node/read.h"
 #include "tests/unit/unit.h"
 
 static const bool unconfined[] = { true, true, true, true };

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* Verdicts that rest on history, under a clock that the test sets. */
-#include "lib/gate/state_files.h"
 #include "lib/health/judge.h"
+#include "lib/state/state_records.h"
 #include "tests/unit/unit.h"
 
 enum {

@@ -3,8 +3,8 @@
  * Seeded random lives of a node, through the pure history, verdict and drain step. Its state passes
  * through the files' text, and a run may be killed before or after any action.
  */
-#include "lib/gate/state_files.h"
 #include "lib/health/judge.h"
+#include "lib/state/state_records.h"
 #include "tests/unit/unit.h"
 
 enum {

@@ -16,7 +16,7 @@ setup() {
 # leftovers NODE: the cgroups of jobs there, and the processes of steps.
 leftovers() {
 	on "$1" 'find /sys/fs/cgroup -name "step_*"
-		pgrep --list-full --runstates R,S,D,T slurmstepd | grep -v infinity' || true
+		pgrep --list-full --runstates R,S,D,T "slurmstepd|slurm-ib" | grep -v infinity' || true
 }
 
 has_no_leftovers() {
@@ -43,7 +43,7 @@ hang() {
 # The reader that is stuck on n2 is outside the job's cgroups. Then it is released.
 only_the_reader_was_left() {
 	wait_for 120 queue_is_empty && nothing_drained || return
-	run on n2 'cat /proc/$(pgrep --runstates D slurmstepd)/cgroup; find /sys/fs/cgroup -name "step_*"'
+	run on n2 'cat /proc/$(pgrep --runstates D slurm-ib-probe)/cgroup; find /sys/fs/cgroup -name "step_*"'
 	prints 0::/system.slice/n2_slurmstepd.scope/system || return
 	on n2 'kill $(</run/hung.pid)'
 	left_nothing

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 /*
  * A preload that lets the real libibumad see the cards of a node's sysroot, and leads each
- * /dev/infiniband/umadN to the card "HOST DEVICE" in ibsim. It stands in for the kernel, for one
- * open port at a time. Each datagram is a line in /run/lab/log/datagrams-HOST.
+ * /dev/infiniband/umadN to the card "HOST DEVICE" in ibsim. It is a stub for the kernel.
+ * Each datagram is a line in /run/lab/log/datagrams-HOST, with the uid that is to parse its reply.
  *
  * A file SYSROOT/faults/NAME adds what ibsim lacks:
  *   no-qp0    no agent for subnet management can be registered
@@ -22,6 +22,7 @@
 #include <stdarg.h>
 #include <stdbool.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
@@ -58,15 +59,21 @@ struct datagram {
 	uint8_t mad[256];
 };
 
-static struct {
-	int fd;
+/* An open port. They are opened and closed in one thread. */
+static struct channel {
+	bool is_open;
+	int fd, log;
 	uint32_t slot, timeout_ms;
-	char host[8], device[16];
-} channel = { .fd = -1 };
+	char device[16];
+} channels[16];
 
-static bool is_channel(int fd)
+/* NULL if the descriptor is no port. */
+static struct channel *channel_of(int fd)
 {
-	return fd >= 0 && fd == channel.fd;
+	for (size_t i = 0; i < sizeof(channels) / sizeof(*channels); i++)
+		if (channels[i].is_open && channels[i].fd == fd)
+			return &channels[i];
+	return NULL;
 }
 
 static int fail(int error)
@@ -114,40 +121,40 @@ static bool command(struct control *control)
 	return done && control->verb;
 }
 
+static int open_log(void)
+{
+	char host[8] = "", path[PATH_MAX];
+
+	gethostname(host, sizeof(host) - 1);
+	snprintf(path, sizeof(path), "/run/lab/log/datagrams-%s", host);
+	return REAL(open)(path, O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, 0644);
+}
+
 /* umadN belongs to mlx5_N. */
 static int attach(const char *number)
 {
+	struct channel *channel = &channels[strtoul(number, NULL, 10) % 16];
 	struct sockaddr_in own = { .sin_family = AF_INET };
 	socklen_t size = sizeof(own);
 	struct control control = { .verb = ATTACH };
 	int fd = socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0);
+	char host[8] = "";
 
-	gethostname(channel.host, sizeof(channel.host) - 1);
-	snprintf(channel.device, sizeof(channel.device), "mlx5_%.8s", number);
-	snprintf(control.node, sizeof(control.node), "%s %s", channel.host, channel.device);
+	gethostname(host, sizeof(host) - 1);
+	snprintf(channel->device, sizeof(channel->device), "mlx5_%.8s", number);
+	snprintf(control.node, sizeof(control.node), "%s %s", host, channel->device);
 	if (fd >= 0 && bind(fd, (struct sockaddr *)&own, size) == 0 &&
 	    getsockname(fd, (struct sockaddr *)&own, &size) == 0) {
 		control.id = ntohs(own.sin_port);
 		if (command(&control) && aim(fd, SERVER_PORT + 1 + control.id)) {
-			channel.slot = control.id;
-			return channel.fd = fd;
+			channel->slot = control.id;
+			channel->log = open_log();
+			channel->is_open = true;
+			return channel->fd = fd;
 		}
 	}
 	REAL(close)(fd);
 	return fail(EIO);
-}
-
-static void log_line(const char *line)
-{
-	char path[PATH_MAX];
-
-	snprintf(path, sizeof(path), "/run/lab/log/datagrams-%s", channel.host);
-
-	FILE *log = fopen(path, "ae");
-	if (log) {
-		fprintf(log, "%s %s\n", channel.device, line);
-		fclose(log);
-	}
 }
 
 /* NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): libc's are reserved */
@@ -162,7 +169,7 @@ int open(const char *path, int flags, ...)
 	if (strncmp(path, DEVICES "umad", strlen(DEVICES "umad")) == 0)
 		return attach(path + strlen(DEVICES "umad"));
 	if (strncmp(path, DEVICES "issm", strlen(DEVICES "issm")) == 0)
-		log_line("issm");
+		dprintf(open_log(), "issm\n");
 	return REAL(open)(moved(path, buffer), flags, mode);
 }
 
@@ -183,9 +190,12 @@ int scandir(const char *path, struct dirent ***list, int (*keep)(const struct di
 
 int close(int fd)
 {
-	if (is_channel(fd)) {
-		channel.fd = -1;
-		command(&(struct control){ .verb = DETACH, .slot = channel.slot });
+	struct channel *channel = channel_of(fd);
+
+	if (channel) {
+		channel->is_open = false;
+		REAL(close)(channel->log);
+		command(&(struct control){ .verb = DETACH, .slot = channel->slot });
 	}
 	return REAL(close)(fd);
 }
@@ -197,7 +207,7 @@ int ioctl(int fd, unsigned long what, ...)
 	va_start(rest, what);
 	struct ib_user_mad_reg_req *agent = va_arg(rest, void *);
 	va_end(rest);
-	if (!is_channel(fd))
+	if (!channel_of(fd))
 		return REAL(ioctl)(fd, what, agent);
 	if (what != IB_USER_MAD_REGISTER_AGENT)
 		return 0;
@@ -209,9 +219,9 @@ ssize_t write(int fd, const void *data, size_t size)
 {
 	struct ib_user_mad_hdr head;
 	struct datagram datagram = { .size = htobe64(sizeof(datagram.mad)) };
-	char line[64];
+	struct channel *channel = channel_of(fd);
 
-	if (!is_channel(fd))
+	if (!channel_of(fd))
 		return REAL(write)(fd, data, size);
 	if (size != sizeof(head) + sizeof(datagram.mad))
 		return fail(EINVAL);
@@ -220,14 +230,16 @@ ssize_t write(int fd, const void *data, size_t size)
 	datagram.to_lid = head.lid;
 	datagram.from_lid = head.lid == 0xffff ? 0xffff : 0;
 	datagram.to_qp = datagram.from_qp = head.qpn;
-	channel.timeout_ms = head.timeout_ms;
-	snprintf(line, sizeof(line), "class=%02x method=%02x attribute=%02x retries=%u",
-		 datagram.mad[CLASS], datagram.mad[METHOD], datagram.mad[ATTRIBUTE], head.retries);
-	log_line(line);
+	channel->timeout_ms = head.timeout_ms;
+	dprintf(channel->log, "%s class=%02x method=%02x attribute=%02x retries=%u uid=%u\n",
+		channel->device, datagram.mad[CLASS], datagram.mad[METHOD], datagram.mad[ATTRIBUTE],
+		head.retries, geteuid());
 	if (send(fd, &datagram, sizeof(datagram), 0) < 0)
 		return -1;
-	/* ibsim itself answers these, or reports their loss. On a busy host it is slower than a
-	 * switch. */
+	/*
+	 * ibsim itself answers these, or reports their loss. On a busy host it is slower than a
+	 * switch.
+	 */
 	if (head.lid == 0xffff)
 		poll(&(struct pollfd){ .fd = fd, .events = POLLIN }, 1, PATIENCE_SECONDS * 1000);
 	return (ssize_t)size;
@@ -252,7 +264,7 @@ ssize_t read(int fd, void *data, size_t size)
 	struct ib_user_mad_hdr head = { 0 };
 	struct datagram datagram;
 
-	if (!is_channel(fd))
+	if (!channel_of(fd))
 		return REAL(read)(fd, data, size);
 	if (size < sizeof(head) + sizeof(datagram.mad))
 		return fail(EINVAL);
@@ -261,7 +273,7 @@ ssize_t read(int fd, void *data, size_t size)
 	add_faults(&datagram);
 	/* ibsim reports a loss at once, and the kernel only after the timeout. */
 	if (datagram.status)
-		usleep(channel.timeout_ms * 1000);
+		usleep(channel_of(fd)->timeout_ms * 1000);
 	head.id = datagram.mad[CLASS];
 	head.status = ntohl(datagram.status);
 	head.length = sizeof(head) + sizeof(datagram.mad);

@@ -41,10 +41,10 @@ runs_release() {
 	says "slurm-ib $2"
 }
 
-# next_step N: lets the job run its MPI step of that number.
-next_step() {
-	touch "$LAB/home/go-$1"
-	wait_for 300 test -e "$LAB/home/done-$1"
+# Lets the job run its MPI step.
+run_step() {
+	touch "$LAB/home/go"
+	wait_for 300 test -e "$LAB/home/done"
 }
 
 @test "a job, the history, an old reason and a snapshot all outlast the upgrade" {
@@ -68,21 +68,13 @@ next_step() {
 	ports=$(snapshot_ports)
 	[[ $ports == *rxe0:1* ]]
 
-	# shellcheck disable=SC2016
-	job=$(submit -N2 'for step in 1 2; do
-		until [ -e go-$step ]; do sleep 1; done
-		srun --mpi=pmix --ib-devices=auto pingpong || touch broke; touch done-$step
-	done; [ ! -e broke ]')
+	job=$(submit -N2 'until [ -e go ]; do sleep 1; done
+		srun --mpi=pmix --ib-devices=auto pingpong || touch broke; touch done; [ ! -e broke ]')
 	wait_for 120 test -e "$LAB/home/slurm-$job.out"
 	on n1 'dpkg --install new.deb'
 	runs_release n1 "$(sed -n 's/^VERSION = //p' "$TOP/build/Makefile")"
 	runs_release n2 0.1.0
 	health_check n1
-	# A step on nodes of both releases: from the new release's srun, and from the old one's.
-	measure run next_step 1
-	took_rdma
-	measure run on n2 "as-user srun --jobid=$job -N2 --mpi=pmix --ib-devices=auto pingpong"
-	took_rdma
 	run as_user 'slurm-ib status'
 	[[ $output =~ n1[^$'\n']*ok && $output =~ n2[^$'\n']*unknown ]] || fail 'expected n1 ok, and n2 unknown'
 
@@ -98,7 +90,7 @@ next_step() {
 	link n2 up
 	health_check n2
 	nothing_drained
-	measure run next_step 2
+	measure run run_step
 	took_rdma
 	wait_for 120 job_is "$job" COMPLETED
 

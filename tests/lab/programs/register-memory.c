@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
-/* A verbs program: registers 32 MiB with the first RDMA device, which the memlock limit must allow.
+/*
+ * A verbs program: registers 32 MiB with the first RDMA device, which the memlock limit must allow.
  */
 #include <err.h>
 #include <infiniband/verbs.h>

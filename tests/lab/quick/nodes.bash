@@ -50,3 +50,8 @@ without_prolog() {
 plugin_is_required() {
 	sed -i 's/^optional/required/' "$LAB/etc/plugstack.conf"
 }
+
+# health_check NODE: as slurmd runs it.
+health_check() {
+	on "$1" "env -i SLURMD_NODENAME=$1 /run/lab/bin/prolog 2>/dev/null" || (($? <= 2))
+}

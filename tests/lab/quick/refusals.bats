@@ -91,7 +91,7 @@ wrong_device_is_refused() {
 	run as_user 'srun -w n2 -N1 -n2 show SLURM_IB_PORTS'
 	prints mlx5_0:1 mlx5_1:1
 	hang_port n2 mlx5_0
-	LAB_TIMEOUT=60 run as_user 'srun -w n2 --ib-devices=auto sh -c "pgrep --parent \$PPID --runstates S slurmstepd || echo ALONE"'
+	LAB_TIMEOUT=60 run as_user 'srun -w n2 --ib-devices=auto sh -c "pgrep --parent \$PPID --runstates S slurm || echo ALONE"'
 	warned probe-timeout
 	says ALONE
 }
@@ -110,5 +110,5 @@ wrong_device_is_refused() {
 	LAB_TIMEOUT=60 run as_user 'srun -w n2 --ib-require echo RAN'
 	refused probe-timeout
 	nothing_drained
-	wait_for 10 on n2 '! pgrep slurmstepd'
+	wait_for 10 on n2 '! pgrep "slurmstepd|slurm-ib"'
 }

@@ -1,9 +1,0 @@
-/* SPDX-License-Identifier: MIT */
-/* Sends datagrams through libibumad, which is loaded here. Only for a child process. */
-#pragma once
-
-#include "lib/read/survey.h"
-
-/* Fills in the wire's exchange. On OBSTACLE_NONE, the port must be closed again. */
-enum obstacle wire_open(struct arena *arena, const struct port *port, struct wire *wire);
-void wire_close(struct wire *wire);

@@ -1,0 +1,9 @@
+/* SPDX-License-Identifier: MIT */
+/* Sends datagrams through libibumad. Only opening a port needs root. */
+#pragma once
+
+#include "probe/fabric/survey.h"
+
+/* Fills in the wire's exchange. On OBSTACLE_NONE, the port must be closed again. */
+enum obstacle wire_open(struct arena *arena, const struct port *port, struct wire *wire);
+void wire_close(struct wire *wire);

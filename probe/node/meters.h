@@ -1,0 +1,8 @@
+/* SPDX-License-Identifier: MIT */
+#pragma once
+
+#include "lib/base/sysroot.h"
+#include "lib/model/meter.h"
+
+/* The traffic counters of the ports and interfaces. */
+struct meters meters_read(struct sysroot *root, const struct node *node);
