@@ -4,10 +4,11 @@
 
 load common
 
-# count_opens PROGRAM [ARGUMENT...]
+# count_opens PROGRAM [ARGUMENT...]: sorted, since ports are read side by side, in any order.
 count_opens() {
 	SLURM_JOB_ID=7 "$PYTHON" "$BATS_TEST_DIRNAME/count-opens" "$NODE" "$BUILD/$1" \
 		--sysroot "$NODE" --config "$CONF" "${@:2}" >opens
+	sort -o opens opens
 }
 
 opened() {
