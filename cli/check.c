@@ -7,32 +7,33 @@
 #include "cli/history_view.h"
 #include "cli/output.h"
 #include "lib/base/clock.h"
-#include "lib/gate/checkup.h"
-#include "lib/state/state.h"
+#include "lib/gate/run.h"
 
 static const char help[] =
 	"Usage: slurm-ib check [--history] [--record] [--forget] [--json]\n"
 	"Give the prolog's verdict on this node. It never drains, and does not wait for a link.\n\n"
-	"  --history  also show what is remembered: the baseline, waivers, flaps and drains\n"
+	"  --history  also show what is remembered: the baseline, waivers and 30 days of wear\n"
 	"  --record   add this reading to the history in StateDir, as the prolog does\n"
-	"  --forget   take the node as it is now for intended, as after removing a cable\n\n"
+	"  --forget   accept the node as it is now, after its hardware was changed on purpose\n\n"
 	"Examples:\n"
 	"  slurm-ib check\n"
 	"  sudo slurm-ib check --forget\n\n"
 	"Exit status: 0 healthy, 1 warning, 2 the prolog would drain, 3 bad usage or ib.conf.\n";
 
 /* NULL if the node's state is now what is intended, in this boot and the next. */
-static const char *why_not_forgotten(struct arena *arena, const struct checkup *checkup)
+static const char *why_not_forgotten(struct arena *arena, const struct run *run)
 {
-	if (checkup->verdict.is_unsaved)
+	const char *problem = run->decision.verdict.history.baseline_problem;
+
+	if (!run->was_saved)
 		return text_format(arena, "nothing is forgotten: %s; the prolog's state takes root",
-				   checkup->state_problem);
-	if (!checkup->was_read)
+				   run->state_problem);
+	if (!run->reading.was_read)
 		return "nothing is forgotten, as the node could not be read; see slurm-ib check";
-	if (checkup->verdict.history.baseline_problem)
+	if (problem)
 		return text_format(
 			arena, "it is forgotten until the next reboot only: %s; fix BaselineDir",
-			checkup->verdict.history.baseline_problem);
+			problem);
 	return NULL;
 }
 
@@ -43,57 +44,58 @@ static const char *headline(struct arena *arena, const struct config *config,
 	struct text line = { 0 };
 	size_t active = 0;
 
-	FOR_EACH (port, &verdict->node->ports)
+	FOR_EACH (port, &verdict->reading->node->ports)
 		active += port_is_active_candidate(port);
 	text_add(arena, &line, "%s is %s", text_printable(arena, config->node_name),
 		 output_paint(arena, output_colour_of(worst),
-			      worst == SEVERITY_CRITICAL ? "unhealthy"
-			      : !verdict->conclusive	 ? "not checked"
-			      : worst			 ? "healthy, with warnings"
-							 : "healthy"));
-	if (verdict->node->ports.count || (verdict->conclusive && worst != SEVERITY_CRITICAL))
+			      worst == SEVERITY_CRITICAL	? "unhealthy"
+			      : !verdict_is_conclusive(verdict) ? "not checked"
+			      : worst				? "healthy, with warnings"
+								: "healthy"));
+	if (verdict->reading->node->ports.count ||
+	    (verdict_is_conclusive(verdict) && worst != SEVERITY_CRITICAL))
 		text_add(arena, &line, ": %zu active %s port%s", active,
 			 link_layer_name(config->link_layer), active == 1 ? "" : "s");
 	return line.at;
 }
 
-static void print_json(struct arena *arena, const struct config *config,
-		       const struct verdict *verdict, const struct drains *drains,
-		       const struct history *history)
+/* What is saved. Unless it is recorded, this reading is no part of that. */
+static const struct history *saved_history(const struct run *run)
 {
-	struct json document = json_node_document(arena, config->node_name);
+	return run->was_saved ? &run->decision.verdict.history : &run->earlier_history;
+}
+
+static void print_json(const struct run *run, bool with_history)
+{
+	const struct verdict *verdict = &run->decision.verdict;
+	struct json document = json_node_document(run->arena, run->config.node_name);
 
 	json_add_text(document, "status", severity_status(findings_worst(&verdict->findings)));
 	json_add_findings(document, &verdict->findings);
-	hold_add_json(document, drains);
-	if (history)
-		history_add_json(document, history, drains);
+	if (run->forgets)
+		json_add_findings(json_add_object(document, "given_up"), &run->given_up);
+	hold_add_json(document, verdict, &run->decision.standing);
+	if (with_history)
+		history_add_json(document, verdict, saved_history(run));
 	json_print(document);
 }
 
-static void print_verdict(struct cli *cli, const struct config *config,
-			  const struct checkup *checkup, bool with_history)
+static void print_verdict(const struct run *run, bool with_history)
 {
-	const struct verdict *verdict = &checkup->verdict;
-	struct store store = state_store(cli->arena, config);
-	struct drains drains = state_load_drains(&store);
-	/* What is saved: the verdict's history also holds this reading, which may not be. */
-	struct history history = with_history
-					 ? state_recall(cli->arena, config, &verdict->node->facts)
-					 : (struct history){ 0 };
+	const struct verdict *verdict = &run->decision.verdict;
+	struct arena *arena = run->arena;
 
-	if (store.problem && !checkup->state_problem)
-		cli_note(cli, "note: it is not known whether slurm-ib holds the node: %s",
-			 store.problem);
-	if (cli->json) {
-		print_json(cli->arena, config, verdict, &drains, with_history ? &history : NULL);
-		return;
+	FOR_EACH (finding, &run->given_up) {
+		const char *line = finding_line(arena, finding);
+
+		output_line(stdout, 2,
+			    text_format(arena, "given up: %.*s", (int)strcspn(line, ";"), line));
 	}
-	output_line(stdout, 2, headline(cli->arena, config, verdict));
-	output_findings(cli->arena, &verdict->findings);
-	hold_print(cli->arena, &drains);
+	output_line(stdout, 2, headline(arena, &run->config, verdict));
+	output_findings(arena, &verdict->findings);
+	hold_print(arena, verdict, &run->decision.standing);
 	if (with_history)
-		history_print(cli->arena, &history, &drains);
+		history_print(arena, verdict, saved_history(run));
 }
 
 enum status command_check(struct cli *cli)
@@ -102,32 +104,34 @@ enum status command_check(struct cli *cli)
 					       { "record", no_argument, NULL, 'r' },
 					       { "forget", no_argument, NULL, 'f' },
 					       { 0 } };
-	struct checkup_request request = { .asks_fabric = true };
-	struct config config;
+	struct run run = { .arena = cli->arena, .role = COMMAND };
 	bool with_history = false;
 	int option;
 
 	while ((option = cli_next_option(cli, known, 0, help)) >= 0) {
 		with_history |= option == 'i';
-		request.record |= option != 'i';
-		request.forget |= option == 'f';
+		run.records |= option != 'i';
+		run.forgets |= option == 'f';
 	}
 	cli->source.check_every_line = true;
-	if (option == CLI_BAD || cli_load_config(cli, &config))
+	if (option == CLI_BAD || cli_load_config(cli, &run.config))
 		return STATUS_USAGE;
 
-	request.started = clock_now();
-	struct checkup checkup = checkup_run(&cli->root, &config, &request);
-	const char *problem = request.forget ? why_not_forgotten(cli->arena, &checkup) : NULL;
+	run.root = cli->root;
+	run.started = clock_now();
+	run.deadline = run.started + 2 * run.config.timeout;
+	run_check(&run);
+
+	const char *problem = run.forgets ? why_not_forgotten(cli->arena, &run) : NULL;
 	if (problem)
 		return cli_fail(cli, STATUS_USAGE, "%s", problem);
-	if (checkup.state_problem)
-		cli_note(cli, "note: the node is judged without its history: %s",
-			 checkup.state_problem);
-	if (checkup.verdict.history.baseline_problem)
-		cli_note(cli, "note: BaselineDir cannot be used: %s",
-			 checkup.verdict.history.baseline_problem);
-	cli_mention_denials(cli, &config, checkup.verdict.node, true);
-	print_verdict(cli, &config, &checkup, with_history);
-	return (enum status)findings_worst(&checkup.verdict.findings);
+	if (run.state_problem)
+		cli_note(cli, "note: trouble with StateDir: %s", run.state_problem);
+	problem = run.baseline_file.problem ? run.baseline_file.problem
+					    : run.decision.verdict.history.baseline_problem;
+	if (problem)
+		cli_note(cli, "note: trouble with BaselineDir: %s", problem);
+	cli_mention_denials(cli, &run.config, run.reading.node, true);
+	(cli->json ? print_json : print_verdict)(&run, with_history);
+	return (enum status)findings_worst(&run.decision.verdict.findings);
 }

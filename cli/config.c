@@ -8,7 +8,7 @@
 #include "cli/pin.h"
 #include "lib/health/judge.h"
 #include "lib/model/config_keys.h"
-#include "lib/state/state.h"
+#include "lib/state/baseline_dir.h"
 
 static const char help[] =
 	"Usage: slurm-ib config [--json]\n"
@@ -32,15 +32,17 @@ static const struct finding *fault_of(struct arena *arena, const struct config *
 	lenient.ipoib_interface = config->ipoib_interface;
 	lenient.ethernet_interface = config->ethernet_interface;
 
-	struct history history = state_recall(arena, config, &node->facts);
+	struct history history = history_recall(arena, config, node);
 	history.ports.count = 0; /* counters say nothing of what it should have */
 
-	struct findings findings = judge_reading(arena, &lenient, node, &history);
+	struct findings findings =
+		judge_reading(arena, &lenient, &(struct reading){ node, .was_read = true },
+			      &history)
+			.findings;
+	/* Even as a warning, or the lost rail would be pinned as right. */
 	FOR_EACH (finding, &findings)
-		if (finding->waiver && finding->id != FINDING_PCIE_NARROW &&
-		    finding->id != FINDING_PCIE_SLOW)
-			return finding; /* even as a warning: the lost rail would be pinned as right
-					 */
+		if (finding->is_loss)
+			return finding;
 
 	const struct finding *fault = findings_fault(&findings);
 	return fault ? fault

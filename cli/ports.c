@@ -9,7 +9,7 @@
 #include "cli/document.h"
 #include "lib/model/pool.h"
 #include "lib/plan/choose.h"
-#include "lib/state/state.h"
+#include "lib/state/baseline_dir.h"
 
 static const char help[] =
 	"Usage: slurm-ib ports [--tree] [--json]\n"
@@ -149,8 +149,9 @@ static void print_json(struct arena *arena, const char *node_name, const struct 
 /* A port that has been down since boot can ask nobody, but the baseline knows where it led. */
 static void recall_cables(struct arena *arena, const struct config *config, struct node *node)
 {
-	struct history history = state_recall(arena, config, &node->facts);
-	struct baseline baseline = baseline_advance(arena, &history.baseline, config, node);
+	struct history history = history_recall(arena, config, node);
+	struct baseline baseline = baseline_advance(arena, &history.baseline, config, node,
+						    history_time(history.epoch, &node->facts));
 
 	FOR_EACH (port, &node->ports)
 		port->cable = baseline_cable(&baseline, node, port->name);

@@ -16,7 +16,7 @@
 #include "lib/model/config_keys.h"
 #include "lib/model/oneslurm.h"
 #include "lib/read/library_files.h"
-#include "lib/state/fabric_file.h"
+#include "lib/state/saved_fabric.h"
 
 enum {
 	VPD_READ_ONLY = 0x90, /* the tag of that resource */

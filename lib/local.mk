@@ -47,12 +47,12 @@ lib_libmodel_a_SOURCES = \
 
 lib_libhealth_a_SOURCES = \
 	lib/health/baseline.c lib/health/baseline.h \
+	lib/health/baseline_fabric.c lib/health/baseline_fabric.h \
 	lib/health/baseline_tag.c lib/health/baseline_tag.h \
 	lib/health/comment.c lib/health/comment.h \
 	lib/health/drain.c lib/health/drain.h \
-	lib/health/drain_context.h \
-	lib/health/drain_state.c \
 	lib/health/history.c lib/health/history.h \
+	lib/health/hold.c lib/health/hold.h \
 	lib/health/judge.c lib/health/judge.h \
 	lib/health/judge_baseline.c \
 	lib/health/judge_card.c \
@@ -61,15 +61,19 @@ lib_libhealth_a_SOURCES = \
 	lib/health/judge_link.c \
 	lib/health/judge_pcie.c \
 	lib/health/judge_presence.c \
-	lib/health/judge_rails.c \
 	lib/health/metrics.c lib/health/metrics.h \
+	lib/health/old_formats.c lib/health/old_formats.h \
+	lib/health/peers.c lib/health/peers.h \
+	lib/health/rails.c lib/health/rails.h \
 	lib/health/reason.c lib/health/reason.h \
-	lib/health/recovery.c \
+	lib/health/recovery.c lib/health/recovery.h \
 	lib/health/rules.c lib/health/rules.h \
 	lib/health/shape.c lib/health/shape.h \
+	lib/health/situation.h \
 	lib/health/tag.c lib/health/tag.h \
 	lib/health/verdict.h \
-	lib/health/waivers.c lib/health/waivers.h
+	lib/health/waivers.c lib/health/waivers.h \
+	lib/health/wear.c lib/health/wear.h
 
 lib_libplan_a_SOURCES = \
 	lib/plan/choose.c lib/plan/choose.h \
@@ -95,15 +99,12 @@ lib_libplan_a_SOURCES = \
 	lib/plan/variables.c lib/plan/variables.h
 
 lib_libstate_a_SOURCES = \
-	lib/state/baseline_dir.c \
-	lib/state/baseline_file.c \
+	lib/state/baseline_dir.c lib/state/baseline_dir.h \
 	lib/state/config_copy.c lib/state/config_copy.h \
-	lib/state/drains_file.c \
-	lib/state/fabric_file.c lib/state/fabric_file.h \
-	lib/state/history_file.c \
-	lib/state/old_formats.c \
+	lib/state/records.c lib/state/records.h \
+	lib/state/saved_fabric.c lib/state/saved_fabric.h \
 	lib/state/state.c lib/state/state.h \
-	lib/state/state_records.h \
+	lib/state/state_lines.c lib/state/state_lines.h \
 	lib/state/store.c lib/state/store.h \
 	lib/state/stuck.c lib/state/stuck.h \
 	lib/state/vpd_file.c lib/state/vpd_file.h
@@ -129,8 +130,9 @@ lib_libread_a_SOURCES = \
 	lib/read/watcher.c lib/read/watcher.h
 
 lib_libgate_a_SOURCES = \
-	lib/gate/checkup.c lib/gate/checkup.h \
-	lib/gate/gate.c \
+	lib/gate/act.c \
+	lib/gate/check.c \
 	lib/gate/notify.c \
+	lib/gate/reading.c \
 	lib/gate/report.c \
 	lib/gate/run.h

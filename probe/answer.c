@@ -139,4 +139,5 @@ void answer_add_fabric(struct arena *arena, struct text *records, const struct n
 		add_for_port(arena, records, "cable", port, cable_fields, &port->cable);
 		add_for_port(arena, records, "manager", port, manager_fields, port);
 	}
+	answer_add_notes(arena, records, node);
 }

@@ -55,7 +55,8 @@ static void describe_events_and_fabric(struct sysroot *root, const struct probe_
 	process_set_deadline(config_probe_seconds(request->config));
 
 	struct events events = events_open(root, request->config, node);
-	struct round round = round_open(root, request, node);
+	bool has_managers = reads_managers(request, node);
+	struct round round = has_managers ? round_open(root, request, node) : (struct round){ 0 };
 	bool may_parse = become_nobody(arena, events.log >= 0 || round.count, node);
 	if (may_parse)
 		events_read_log(root, &events, node);
@@ -66,7 +67,7 @@ static void describe_events_and_fabric(struct sysroot *root, const struct probe_
 		events_read_devlink(root, &events, node);
 	answer_add_devlink(arena, &records, node);
 	answer_part(arena, PART_EVENTS, &records);
-	if (may_parse && request->queries != QUERIES_NONE) {
+	if (may_parse && has_managers) {
 		round_ask(root, request, &round, node);
 		answer_add_fabric(arena, &records, node);
 		answer_send(&records);
@@ -113,6 +114,10 @@ int describe_node(struct sysroot *root, const struct probe_request *request)
 
 	read_hardware(root, request, read_verbs, &node);
 	answer_add_verbs(arena, &records, &node);
+	if (request->needs.rails) {
+		last_verdict_note_lost_rails(arena, request->config, &node);
+		answer_add_notes(arena, &records, &node);
+	}
 	answer_part(arena, PART_VERBS, &records);
 
 	if (request->profile != PROFILE_STEP)

@@ -20,3 +20,7 @@ struct last_verdict last_verdict_load(struct sysroot *root, const struct config 
 /* Sets last_fault to the first critical finding of this new reading, or clears it. */
 void last_verdict_note_fault(struct arena *arena, const struct last_verdict *verdict,
 			     const struct node *now, struct node_facts *facts);
+
+/* Sets lost_rails, if most GPUs have no rail and no baseline says that this is intended. */
+void last_verdict_note_lost_rails(struct arena *arena, const struct config *config,
+				  struct node *node);

@@ -5,6 +5,7 @@
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/param.h>
 #include <sys/stat.h>
 #include <sys/time.h>
 #include <unistd.h>
@@ -12,13 +13,19 @@
 #include "lib/base/clock.h"
 #include "lib/gate/run.h"
 #include "lib/model/config_keys.h"
+#include "lib/read/config_in_force.h"
 
 enum {
 	STATUS_USAGE = 3,
 	GO_ON = -1,
-	BOOT_WAIT_SECONDS = 45, /* Slurm kills a health check after 60 */
+	HEALTH_CHECK_SECONDS = 44, /* Slurm kills a health check after 60 */
+	NESTED_SECONDS = 19,	   /* under --health: NHC allows 30 for all of its checks */
+	BOOT_WAIT_SECONDS = 35,
 	REPORT_SECONDS = 1
 };
+
+/* Kept back to end scontrol, write the state and exit. */
+static const double closing_seconds = 0.4;
 
 static const char help[] =
 	"Usage: slurm-ib-prolog [--health] [--config FILE] [--sysroot DIR] [--node NAME]\n"
@@ -130,25 +137,43 @@ static void end_at(double deadline)
 		  NULL);
 }
 
-static bool links_are_training(const struct run *run)
+/* Loads ib.conf, or in place of a bad one this boot's last valid file. */
+static void configure(struct run *run, const struct config_source *source)
 {
-	const struct verdict *verdict = &run->checkup.verdict;
+	static const char *const consequences[] = {
+		[CONFIG_LAST_VALID] = "this boot's last valid file is used",
+		[CONFIG_ABSENT] = "the defaults are used",
+		[CONFIG_UNUSABLE] = "the node is not checked",
+	};
+	const char *error;
+	enum config_outcome outcome =
+		config_load_in_force(&run->root, source, true, &run->config, &error);
 
-	return run->checkup.was_read && drain_waits_for_boot(verdict, &verdict->node->facts);
+	if (outcome != CONFIG_VALID)
+		finding_add(run->arena, &run->config.warnings, SEVERITY_WARNING,
+			    FINDING_CONFIG_INVALID, "ib.conf", "%s: %s", consequences[outcome],
+			    error);
 }
 
-/* slurmd's first health check runs before the node registers, so no job is sent to it meanwhile. */
-static int wait_for_links(struct run *run)
+static void set_deadlines(struct run *run, bool is_nested)
 {
-	double until = run->started + BOOT_WAIT_SECONDS;
+	const struct config *config = &run->config;
+	double seconds = run->role != HEALTH_CHECK ? config->timeout
+			 : is_nested		   ? NESTED_SECONDS
+						   : HEALTH_CHECK_SECONDS;
+	/* A job that no verdict can stop leaves most of its time to the controller. */
+	double most = run->role == HEALTH_CHECK ? seconds / 2
+		      : fails_job(run)		? config_probe_seconds(config) - closing_seconds
+						: seconds / 3;
 
-	while (links_are_training(run) && clock_now() + 1 < until) {
-		end_at(clock_now() + 1 + run->config.timeout);
-		clock_sleep(1);
-		run->started = clock_now();
-		run_check(run);
-	}
-	return gate_act(run);
+	run->deadline = run->started + seconds - closing_seconds;
+	if (config->action != ACTION_DRAIN || config->grace_time <= 0)
+		return;
+	run->grace_ends = run->started + MIN(config->grace_time, most);
+	/* slurmd's first health check runs before the node registers, so no job is sent to it
+	 * meanwhile. */
+	if (run->role == HEALTH_CHECK && !is_nested)
+		run->boot_ends = run->started + BOOT_WAIT_SECONDS;
 }
 
 static const char *variable(const char *name)
@@ -164,7 +189,7 @@ static void notify_jobs(struct run *run, bool stops_job)
 		notify_stopped_job(run, text_format(run->arena, "%s %s %s", own,
 						    variable("SLURM_JOB_NUM_NODES"),
 						    variable("SLURM_NODELIST")));
-	if (run->new_reason)
+	if (run->has_drained)
 		notify_running_jobs(run, own);
 }
 
@@ -174,25 +199,22 @@ static int check_and_act(struct arena *arena, void *context)
 	struct run run = { .arena = arena,
 			   .root = sysroot_at(arena, arguments->sysroot),
 			   .role = role_of(arguments),
-			   .started = arguments->started };
+			   .started = arguments->started,
+			   .records = true };
 
 	end_at(run.started + config_defaults().timeout);
-	run_configure(&run, &arguments->source);
-	end_at(run.started + run.config.timeout);
+	configure(&run, &arguments->source);
+	set_deadlines(&run, arguments->health);
+	end_at(run.deadline + closing_seconds);
 	run_check(&run);
+	exit_status = run.decision.stops_jobs && fails_job(&run);
 
-	bool is_slurmds_first =
-		run.checkup.is_first && run.role == HEALTH_CHECK && !arguments->health;
-	bool failed = gate_act(&run);
-	if (is_slurmds_first && run.config.grace_time > 0 && run.config.action == ACTION_DRAIN &&
-	    !run.drains.waits && links_are_training(&run))
-		failed = wait_for_links(&run);
-
-	const struct verdict *verdict = &run.checkup.verdict;
-	if (verdict->conclusive && findings_fault(&verdict->findings) &&
-	    run.config.action == ACTION_DRAIN) {
-		exit_status = run.role != EPILOG && !run.drains.capped_until &&
-			      (failed || fails_job(&run));
+	/* A controller that answers, however slowly, will take the drain from the next run. */
+	bool failed = run_act(&run) && !(run.slurm.timed_out && run.answered_at > 0);
+	/* NHC resumes a node that it has drained once every check exits with 0. */
+	bool must_hold = arguments->health && run.decision.is_held_by_others;
+	if (run.decision.stops_jobs) {
+		exit_status |= run.role != EPILOG && (failed || must_hold);
 		notify_jobs(&run, exit_status && run.role == PROLOG);
 	}
 	end_at(clock_now() + REPORT_SECONDS);

@@ -22,12 +22,17 @@ unit_tests += \
 	tests/unit/test_text \
 	tests/unit/test_traffic
 tests_unit_test_config_SOURCES = tests/unit/test_config.c cli/pin.c
+tests_unit_test_lives_LDFLAGS = $(AM_LDFLAGS) -Wl,--wrap=time,--wrap=read_facts,--wrap=probe_run \
+	-Wl,--wrap=file_replace_at,--wrap=file_replace_durably_at,--wrap=child_call \
+	-Wl,--wrap=slurm_ask_node,--wrap=slurm_ask_cluster,--wrap=slurm_ask_started \
+	-Wl,--wrap=slurm_drain,--wrap=slurm_undrain,--wrap=slurm_set_comment
 LDADD = probe/libprobe.a $(LAYERS) $(CMOCKA_LIBS)
 
 case_files = \
 	tests/cases/environment.toml \
 	tests/cases/field-health.toml \
 	tests/cases/field-jobs.toml \
+	tests/cases/gate.toml \
 	tests/cases/health.toml \
 	tests/cases/ports.toml \
 	tests/cases/steps.toml
@@ -47,6 +52,7 @@ command_tests += \
 	tests/command/probe.bats \
 	tests/command/prolog.bats \
 	tests/command/release.bats \
+	tests/command/severity.bats \
 	tests/command/snapshot.bats \
 	tests/command/state.bats
 

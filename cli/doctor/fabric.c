@@ -10,7 +10,7 @@
 #include "lib/model/config_keys.h"
 #include "lib/read/library_files.h"
 #include "lib/read/uverbs.h"
-#include "lib/state/state.h"
+#include "lib/state/baseline_dir.h"
 
 enum {
 	OPEN_TO_ALL = S_IROTH | S_IWOTH
@@ -37,12 +37,13 @@ static struct findings health_under(struct arena *arena, const struct stack_fact
 				    struct config config)
 {
 	const struct probe *probe = &facts->probe;
+	struct reading reading = { &probe->node, probe->outcome == PROBE_OK,
+				   probe->outcome == PROBE_TIMED_OUT, .problem = probe->problem };
 
 	config.warnings = (struct findings){ 0 }; /* the setup layer reports them */
-	if (probe->outcome == PROBE_OK)
-		return judge_reading(arena, &config, &probe->node, &facts->history);
-	return judge_probe_failure(arena, &config, &(struct history){ 0 },
-				   probe->outcome == PROBE_TIMED_OUT, probe->problem);
+	return judge_reading(arena, &config, &reading,
+			     reading.was_read ? &facts->history : &(struct history){ 0 })
+		.findings;
 }
 
 struct findings fabric_health(struct arena *arena, const struct stack_facts *facts)
@@ -68,7 +69,7 @@ void fabric_read(struct sysroot *root, struct stack_facts *facts)
 	facts->probe =
 		probe_run(root, &request, clock_now() + config_probe_seconds(&facts->config));
 	library_files_add_sites(root, &facts->site_settings);
-	facts->history = state_recall(root->arena, &facts->config, &node->facts);
+	facts->history = history_recall(root->arena, &facts->config, node);
 	facts->pool = pool_of(root->arena, &facts->config, node);
 	facts->uverbs = arena_alloc(root->arena, node->ports.count, sizeof(*facts->uverbs));
 	for (size_t i = 0; i < node->ports.count; i++)

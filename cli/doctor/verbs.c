@@ -7,6 +7,7 @@
 
 #include "cli/doctor/ask.h"
 #include "cli/doctor/layers.h"
+#include "lib/health/judge.h"
 
 /* More than any default limit allows, and little enough for a node that is running jobs. */
 static const uint64_t trial_bytes = 64 << 20;
@@ -83,7 +84,8 @@ static void judge_opening(const struct stack_facts *facts, struct layer *layer)
 		if (uverbs && (uverbs->missing || uverbs->denied)) /* the layer below has told */
 			continue;
 		if (finding->severity == SEVERITY_INFO)
-			finding->severity = facts->config.ignore.has[finding->id]
+			finding->severity = judge_matches(&facts->config.ignore, node,
+							  &facts->history.baseline, finding)
 						    ? SEVERITY_WARNING
 						    : SEVERITY_CRITICAL;
 		PUSH(layer->arena, &layer->findings, *finding);

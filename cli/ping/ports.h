@@ -2,7 +2,7 @@
 /* The ports of a rank: which it tries in each pass of --each-port, and which went down. */
 #pragma once
 
-#include "lib/state/fabric_file.h"
+#include "lib/state/saved_fabric.h"
 
 struct pool_port {
 	const char *name; /* NULL: none */

@@ -2,7 +2,7 @@
 /* The cluster as slurm-ib status sees it. Nothing here calls Slurm or prints. */
 #pragma once
 
-#include "lib/health/drain.h"
+#include "lib/health/situation.h"
 
 /* From the best to the worst. */
 enum health {
@@ -27,6 +27,7 @@ struct member {
 	struct slurm_node slurm;
 	bool in_partition, powered_down, unresponsive;
 	bool listed_twice;
+	bool may_be_pasted; /* it follows a record with somebody's text, and may be part of that */
 
 	/* What we make of that. */
 	enum health health;
@@ -40,7 +41,8 @@ struct member {
 	const char *shape, *expected_shape, *firmware, *leaves;
 	bool shape_accepted; /* by check --forget */
 	enum wait waits;     /* for nothing, unless we hold it */
-	bool third_drain, has_note, capped, reporting;
+	enum repeat repeat;
+	bool has_note, capped, reporting;
 	size_t group; /* of the nodes that share their leaves, from 1; 0 if none is known */
 };
 
@@ -54,12 +56,12 @@ struct members members_parse(struct arena *arena, const char *output);
 const char *members_fold(struct arena *arena, const struct members *members);
 
 /* Judges each node by its comment and reason, and then beside the others. */
-void cluster_judge(struct arena *arena, const struct members *all);
+void cluster_judge(struct arena *arena, const struct members *all, int64_t now);
 /* The value for RDMANodes, if some nodes have InfiniBand and all others are known to have none. */
 const char *cluster_rdma_nodes(struct arena *arena, const struct members *all);
 
 /* The parts of cluster_judge, in its order. */
-void member_judge(struct arena *arena, struct member *member);
+void member_judge(struct arena *arena, struct member *member, int64_t now);
 void leaves_group(struct arena *arena, const struct members *all);
 void peers_compare(struct arena *arena, const struct members *all);
 

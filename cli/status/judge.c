@@ -33,7 +33,8 @@ static void take_comment(struct arena *arena, const struct comment *comment, str
 				    (struct member_finding){ listed->id, listed->subject,
 							     listed->severity, NULL });
 	member->more_findings = comment->more;
-	member->shape = clipped(arena, comment->has ? comment->has : comment->tag.shape);
+	member->shape = clipped(arena, comment->shortfall.has ? comment->shortfall.has
+							      : comment->tag.shape);
 	member->expected_shape =
 		comment->tag.shape ? clipped(arena, comment->tag.shape) : member->shape;
 	member->shape_accepted = comment->tag.accepted;
@@ -56,20 +57,30 @@ static bool reason_is_the_word(const struct comment *comment)
 static const char *why_unknown(const struct comment *comment, bool held)
 {
 	if (held && reason_is_the_word(comment))
-		return "its drain reason is damaged, or of a later release";
+		return "its drain reason is of a later release";
 	switch (comment->kind) {
 	case COMMENT_NONE:
 		return "no health check has reported";
 	case COMMENT_FOREIGN:
 		return "its comment is the site's own";
 	case COMMENT_UNREADABLE:
-		return "its comment is damaged, or of a later release";
+		return "its comment is of a later release";
 	default:
 		return NULL;
 	}
 }
 
-void member_judge(struct arena *arena, struct member *member)
+/* What lapses by itself needs no repair, though only a health check knows when. */
+static enum wait wait_of(const struct reason *reason, const struct comment *comment)
+{
+	if (reason->repeat || reason->has_note)
+		return WAITS_FOR_ADMINISTRATOR;
+	if (comment->waits)
+		return comment->waits;
+	return finding_kinds[reason->id].traits & WEAR ? WAITS_FOR_TIME : WAITS_FOR_REPAIR;
+}
+
+void member_judge(struct arena *arena, struct member *member, int64_t now)
 {
 	if (member->listed_twice) {
 		member->health = HEALTH_UNKNOWN;
@@ -77,10 +88,10 @@ void member_judge(struct arena *arena, struct member *member)
 		return;
 	}
 
-	bool held = member->slurm.drained && text_after(member->slurm.reason, REASON_PREFIX);
 	struct comment comment = comment_read(arena, member->slurm.comment);
 	struct reason reason =
-		held ? reason_read(arena, member->slurm.reason) : (struct reason){ 0 };
+		reason_read(arena, member->slurm.drained ? member->slurm.reason : "");
+	bool held = reason.id || reason.has_tag;
 	bool by_reason = reason.id && reason_is_the_word(&comment);
 
 	if (by_reason)
@@ -98,25 +109,27 @@ void member_judge(struct arena *arena, struct member *member)
 		member->health = HEALTH_UNKNOWN;
 	}
 
-	member->third_drain = reason.held;
+	member->repeat = reason.repeat;
 	member->has_note = reason.has_note;
-	if (held)
-		member->waits = reason.held || reason.has_note ? WAITS_FOR_ADMINISTRATOR
-				: comment.waits		       ? comment.waits
-							       : WAITS_FOR_REPAIR;
+	member->waits = held ? wait_of(&reason, &comment) : WAITS_FOR_NOTHING;
 
+	bool is_out = member->slurm.down || member->unresponsive || member->powered_down;
+	bool is_old = comment.date && comment.date < now - DAY;
+	member->stale = is_out || is_old;
 	/* An old fault stays in sight, but an old "ok" says nothing. */
-	member->stale = member->slurm.down || member->unresponsive || member->powered_down;
-	if (member->stale && member->health == HEALTH_OK) {
+	if (is_out && member->health == HEALTH_OK) {
 		member->health = HEALTH_UNKNOWN;
 		member->why_unknown = "ok when last checked";
+	} else if (is_old && !is_out && !by_reason) {
+		member->health = HEALTH_UNKNOWN;
+		member->why_unknown = "no health check has reported for over a day";
 	}
 }
 
-void cluster_judge(struct arena *arena, const struct members *all)
+void cluster_judge(struct arena *arena, const struct members *all, int64_t now)
 {
 	FOR_EACH (member, all)
-		member_judge(arena, *member);
+		member_judge(arena, *member, now);
 	leaves_group(arena, all);
 	peers_compare(arena, all);
 }

@@ -102,22 +102,32 @@ static const char *first_record(const char *output)
 	return text_after(output, RECORD_START) ? output : later ? later + 1 : "";
 }
 
+static bool has_free_text(struct arena *arena, const char *record, const struct member *member)
+{
+	return !member || strstr(record, "\n   Extra=") ||
+	       comment_read(arena, member->slurm.comment).kind == COMMENT_FOREIGN;
+}
+
 struct members members_parse(struct arena *arena, const char *output)
 {
 	struct members members = { 0 };
 	const char *at = first_record(output), *end = at + strlen(at);
+	bool follows_text = false;
 
 	while (at < end) {
 		const char *next = memmem(at, (size_t)(end - at), "\n\n" RECORD_START,
 					  strlen(RECORD_START) + 2);
 		struct arena scratch = { .unwind = arena->unwind };
-		struct member *member =
-			parse_record(arena, &scratch,
-				     text_slice(&scratch, at, (size_t)((next ? next : end) - at)));
+		const char *record = text_slice(&scratch, at, (size_t)((next ? next : end) - at));
+		struct member *member = parse_record(arena, &scratch, record);
 
-		arena_free(&scratch);
-		if (member)
+		if (member) {
+			member->may_be_pasted = follows_text;
 			PUSH(arena, &members, member);
+		}
+		/* A text may hold several records, so the doubt lasts. */
+		follows_text = follows_text || has_free_text(&scratch, record, member);
+		arena_free(&scratch);
 		at = next ? next + 2 : end;
 	}
 	SORT(&members, compare_names);

@@ -44,8 +44,10 @@ static const char *outlook(const struct member *member)
 {
 	if (member->has_note)
 		return "held by a note in its reason";
-	if (member->third_drain)
-		return "third drain in a day, waits for an administrator";
+	if (member->repeat)
+		return member->repeat == THIRD_IN_A_DAY
+			       ? "third drain in a day, waits for an administrator"
+			       : "second time in seven days, waits for an administrator";
 	if (member->waits == WAITS_FOR_ADMINISTRATOR)
 		return "waits for an administrator";
 	if (member->waits == WAITS_FOR_TIME)

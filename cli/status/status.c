@@ -2,6 +2,7 @@
 /* slurm-ib status: every node's InfiniBand, from what the health checks have left with Slurm. */
 #include <stdio.h>
 #include <stdlib.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "cli/commands.h"
@@ -19,7 +20,7 @@ static const char help[] =
 	"Usage: slurm-ib status [--healed | --topology] [--json] [NODES]\n"
 	"Show the InfiniBand of every node, or of a host list, as the health checks last found "
 	"it.\n"
-	"Any user may run it. It asks the controller once, and changes nothing.\n\n"
+	"Any user may run it. It asks only the controller, and changes nothing.\n\n"
 	"  --healed     print the host list of the nodes that are healthy, and that we still hold\n"
 	"  --topology   print a topology.conf, with a switch for the nodes that share their "
 	"leaves\n\n"
@@ -28,6 +29,40 @@ static const char help[] =
 	"  sudo scontrol update State=RESUME NodeName=\"$(slurm-ib status --healed)\"\n\n"
 	"Exit status: the worst node's: 0 healthy, 1 warning or unknown, 2 critical.\n"
 	"3 bad usage, or no answer from the controller.\n";
+
+/*
+ * scontrol does not quote a comment, so a record that was pasted into one looks like a node's. So
+ * the controller is asked by name for those that could be such.
+ */
+static void drop_pasted(struct slurm *slurm, const char *table, struct members *all)
+{
+	struct members doubtful = { 0 }, real = { 0 };
+	struct strings unknown = { 0 };
+
+	FOR_EACH (member, all)
+		if ((*member)->may_be_pasted)
+			PUSH(slurm->arena, &doubtful, *member);
+	if (!doubtful.count)
+		return;
+	SLURM_RUN(slurm, "scontrol", "--all", "show", "node",
+		  members_fold(slurm->arena, &doubtful));
+
+	for (const char *at = slurm->output; (at = strstr(at, " not found\n")); at++) {
+		const char *line = at;
+
+		while (line > slurm->output && line[-1] != '\n')
+			line--;
+		line = text_slice(slurm->arena, line, (size_t)(at - line));
+		/* That line may have been pasted too. */
+		if (text_after(line, "Node ") &&
+		    !strstr(table, text_format(slurm->arena, "%s not found", line)))
+			PUSH(slurm->arena, &unknown, text_after(line, "Node "));
+	}
+	FOR_EACH (member, all)
+		if (!strings_have(&unknown, (*member)->name))
+			PUSH(slurm->arena, &real, *member);
+	*all = real;
+}
 
 static enum status ask_controller(const struct cli *cli, const struct config *config,
 				  struct members *all)
@@ -45,6 +80,7 @@ static enum status ask_controller(const struct cli *cli, const struct config *co
 				: access(config->scontrol, X_OK) ? "; correct Scontrol in ib.conf"
 								 : "; try scontrol ping");
 	*all = members_parse(cli->arena, output);
+	drop_pasted(&slurm, output, all);
 	if (!all->count)
 		return cli_fail(cli, STATUS_USAGE,
 				"the controller shows no node to this user; see PrivateData in "
@@ -168,7 +204,7 @@ enum status command_status(struct cli *cli)
 	if ((list && expand(cli, list, &names)) || cli_load_config(cli, &config) ||
 	    ask_controller(cli, &config, &all) || select_named(cli, &names, &all, &named))
 		return STATUS_USAGE;
-	cluster_judge(cli->arena, &all);
+	cluster_judge(cli->arena, &all, time(NULL));
 
 	const struct members *shown = list ? &named : &all;
 	if (healed || topology)

@@ -121,7 +121,7 @@ int file_read_until(struct arena *arena, int fd, const char *marker, double dead
 	return 0;
 }
 
-int file_replace_at(int directory, const char *path, const char *text)
+static int replace(int directory, const char *path, const char *text, bool syncs)
 {
 	char draft[PATH_MAX];
 
@@ -135,7 +135,8 @@ int file_replace_at(int directory, const char *path, const char *text)
 	if (fd < 0)
 		return -1;
 
-	bool failed = file_write_all(fd, text, strlen(text)) || fchmod(fd, 0644);
+	bool failed =
+		file_write_all(fd, text, strlen(text)) || fchmod(fd, 0644) || (syncs && fsync(fd));
 	if (failed)
 		file_close(fd);
 	else if (close(fd) == 0 && renameat(directory, draft, directory, path) == 0)
@@ -145,6 +146,16 @@ int file_replace_at(int directory, const char *path, const char *text)
 	unlinkat(directory, draft, 0);
 	errno = cause;
 	return -1;
+}
+
+int file_replace_at(int directory, const char *path, const char *text)
+{
+	return replace(directory, path, text, false);
+}
+
+int file_replace_durably_at(int directory, const char *path, const char *text)
+{
+	return replace(directory, path, text, true);
 }
 
 int file_make_directories(const char *path)

@@ -125,15 +125,12 @@ bool record_is(const char *line, const char *kind)
 	return rest && (!*rest || *rest == ' ');
 }
 
-/* Format 1 has an enum's number. A word of a later release leaves the member as it is. */
+/* A word of a later release leaves the member as it is. */
 static void set_word(const struct field *field, const char *value, unsigned *member)
 {
-	int number = -1;
-
-	number_parse_int(value, INT_MOST, &number);
-	for (int i = 0; field->words[i]; i++)
-		if (i == number || text_is(value, field->words[i]))
-			*member = (unsigned)i;
+	for (unsigned i = 0; field->words[i]; i++)
+		if (text_is(value, field->words[i]))
+			*member = i;
 }
 
 static int set_member(const struct field *field, const char *value, void *member)

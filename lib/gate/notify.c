@@ -79,7 +79,8 @@ static void tell_once(struct run *run, const struct job *job, const char *text, 
 /* The remedy is the administrator's, and so is left out. */
 static const char *fault_in_brief(const struct run *run)
 {
-	const char *line = finding_line(run->arena, findings_fault(&run->checkup.verdict.findings));
+	const char *line =
+		finding_line(run->arena, findings_fault(&run->decision.verdict.findings));
 
 	return text_slice(run->arena, line, strcspn(line, ";"));
 }

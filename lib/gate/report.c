@@ -19,6 +19,14 @@ void run_log(struct run *run, enum severity severity, const char *format, ...)
 	PUSH(run->arena, &run->log, ((struct log_entry){ severity, line }));
 }
 
+void run_log_once(struct run *run, struct standing *standing, enum severity severity,
+		  const char *line)
+{
+	if (line && !text_is(line, standing->last_decision))
+		run_log(run, severity, "%s", line);
+	standing->last_decision = line;
+}
+
 PRINTF(3) static void emit(struct arena *arena, enum severity severity, const char *format, ...)
 {
 	static const int priorities[] = { LOG_NOTICE, LOG_WARNING, LOG_ERR };
@@ -43,14 +51,13 @@ static bool has(const struct findings *findings, const struct finding *wanted)
 /* The findings that the run before did not have, and those that have gone. */
 static void log_changes(const struct run *run)
 {
-	const struct checkup *checkup = &run->checkup;
-	const struct findings *findings = &checkup->verdict.findings;
+	const struct findings *findings = &run->decision.verdict.findings;
 
 	FOR_EACH (finding, findings) {
 		const char *line = finding_line(run->arena, finding);
 		bool critical = finding->severity == SEVERITY_CRITICAL;
 
-		if (!has(&checkup->earlier_findings, finding))
+		if (!has(&run->earlier_history.findings, finding))
 			emit(run->arena, finding->severity, "%s: %s%s",
 			     severity_name(finding->severity), line,
 			     critical && run->config.action == ACTION_REPORT
@@ -60,8 +67,8 @@ static void log_changes(const struct run *run)
 			fprintf(stderr, "slurm-ib: %s: %s\n", severity_name(finding->severity),
 				line);
 	}
-	FOR_EACH (earlier, &checkup->earlier_findings)
-		if (checkup->was_read && checkup->verdict.node->ports.count &&
+	FOR_EACH (earlier, &run->earlier_history.findings)
+		if (run->reading.node->ports.count &&
 		    !findings_find(findings, SEVERITY_INFO, earlier->id, earlier->subject))
 			emit(run->arena, SEVERITY_INFO, "cleared: %s %s", finding_name(earlier->id),
 			     earlier->subject);
@@ -69,11 +76,14 @@ static void log_changes(const struct run *run)
 
 static void write_metrics(const struct run *run)
 {
-	const struct verdict *verdict = &run->checkup.verdict;
+	const struct verdict *verdict = &run->decision.verdict;
 	const char *path = run->config.metrics_file;
-	const char *metrics = metrics_format(run->arena, verdict->node, &verdict->findings,
-					     &run->drains, clock_now() - run->started);
+	struct standing standing = run->decision.standing;
 
+	standing.returns_at = verdict_wall_time(verdict, standing.returns_at);
+
+	const char *metrics = metrics_format(run->arena, &run->config, verdict, &standing,
+					     clock_now() - run->started);
 	if (file_replace_at(AT_FDCWD, path, metrics))
 		emit(run->arena, SEVERITY_WARNING, "cannot write MetricsFile %s: %s", path,
 		     strerror(errno));
@@ -81,18 +91,14 @@ static void write_metrics(const struct run *run)
 
 void run_report(struct run *run)
 {
-	const struct checkup *checkup = &run->checkup;
-
-	if (checkup->state_problem)
-		emit(run->arena, SEVERITY_WARNING, "the node is judged without its history: %s",
-		     checkup->state_problem);
-	if (checkup->baseline_problem)
-		emit(run->arena, SEVERITY_WARNING, "BaselineDir cannot be used: %s",
-		     checkup->baseline_problem);
-	if (!checkup->verdict.is_copied || checkup->lock_was_busy)
-		log_changes(run);
+	if (run->state_problem)
+		emit(run->arena, SEVERITY_WARNING, "trouble with StateDir: %s", run->state_problem);
+	if (run->baseline_problem)
+		emit(run->arena, SEVERITY_WARNING, "trouble with BaselineDir: %s",
+		     run->baseline_problem);
+	log_changes(run);
 	FOR_EACH (entry, &run->log)
 		emit(run->arena, entry->severity, "%s", entry->line);
-	if (!checkup->verdict.is_copied && run->config.metrics_file)
+	if (run->config.metrics_file)
 		write_metrics(run);
 }

@@ -1,43 +1,80 @@
 /* SPDX-License-Identifier: MIT */
-/* One run of slurm-ib-prolog. */
+/* One run of slurm-ib-prolog, or of slurm-ib check: probe; lock, load, judge, save, unlock; act;
+ * report. */
 #pragma once
 
-#include "lib/gate/checkup.h"
+#include "lib/health/drain.h"
+#include "lib/read/probe.h"
 #include "lib/slurm/nodes.h"
+#include "lib/state/baseline_dir.h"
+#include "lib/state/state.h"
 
 struct log_entry {
 	enum severity severity;
 	const char *line;
 };
 
+/* Its times are in clock_now's terms. */
 struct run {
+	/* The caller sets these. */
 	struct arena *arena;
 	struct sysroot root;
 	struct config config;
 	enum role role;
-	double started;
+	double started, deadline;
+	bool records;	   /* in StateDir and BaselineDir */
+	bool forgets;	   /* check --forget */
+	double grace_ends; /* the wait for a link that may be coming up */
+	double boot_ends;  /* the same in a boot's first check */
 
-	struct checkup checkup;
-	struct drains drains;
+	/* What it has learned. */
+	struct reading reading;
+	const char *answer; /* the probe's, if this run has one that others may share */
+	struct baseline_file baseline_file;
 	struct slurm slurm;
-	const char *new_reason; /* if this run took the node out of service */
+	struct slurm_view view;
+	double asked_at, answered_at; /* about the node */
+	bool is_first, lock_was_busy;
+
+	/* What has come of it. */
+	struct situation situation;
+	struct decision decision;
+	struct history earlier_history;
+	struct findings given_up; /* by check --forget */
+	bool was_saved;
+	const char *state_problem;    /* or NULL */
+	const char *baseline_problem; /* only if it is new */
+	bool has_drained;	      /* a node that was in service */
 	/* Kept until the run has acted, so that a stuck log prevents nothing. */
 	struct {
 		ARRAY_OF(struct log_entry);
 	} log;
 };
 
-/* Loads ib.conf, or in place of a bad one this boot's last valid file. */
-void run_configure(struct run *run, const struct config_source *source);
-/* Checks the node. What the run's first check remembered is kept, for the log. */
+/* Reads the node, judges it, and saves the state. It asks Slurm what the decision needs. */
 void run_check(struct run *run);
-/* Brings the node's state in Slurm into line with the checkup. Returns -1 if that failed. */
-int gate_act(struct run *run);
+/* Brings the node's state in Slurm into line with the decision. Returns -1 if that failed. */
+int run_act(struct run *run);
 
 /* These tell a job's owner, once for the whole job. The line is "ID COUNT NODES". */
 void notify_stopped_job(struct run *run, const char *line);
 void notify_running_jobs(struct run *run, const char *but_job);
 
 void run_log(struct run *run, enum severity severity, const char *format, ...) PRINTF(3);
+/* The same, unless the run before has logged that line. */
+void run_log_once(struct run *run, struct standing *standing, enum severity severity,
+		  const char *line);
 /* Logs to syslog, and to stderr, which slurmd logs if we fail. Then it writes the metrics. */
 void run_report(struct run *run);
+
+/* Returns the descriptor that holds StateDir's lock, or -1. Half of the probe's time is the most it
+ * waits. */
+int run_lock(struct run *run, struct store *store);
+/* Sets the reading. With the fabric's queries, the caller must hold no lock. */
+void run_probe(struct run *run, enum fabric_queries queries);
+/*
+ * Jobs start many at once, so each reading is left in the lock's file for those that wait. This
+ * takes one that began after that time, if there is one.
+ */
+bool run_take_reading(struct run *run, int lock, double after);
+void run_leave_reading(struct run *run, int lock);

@@ -1,18 +1,15 @@
 /* SPDX-License-Identifier: MIT */
 #include "lib/health/baseline.h"
 
-#include <inttypes.h>
+#include "lib/health/baseline_fabric.h"
+#include "lib/health/baseline_tag.h"
+#include "lib/model/pool.h"
 
-const char *expected_key(struct arena *arena, const char *what, const struct expected_port *port)
+const struct known_port *baseline_of(const struct baseline *baseline, const struct port *port)
 {
-	return waiver_key(arena, what, port->guid, port->pci, port->number);
-}
-
-const struct expected_port *baseline_of(const struct baseline *baseline, const struct port *port)
-{
-	FOR_EACH (expected, &baseline->ports)
-		if (expected->now == port)
-			return expected;
+	FOR_EACH (known, &baseline->ports)
+		if (known->now == port)
+			return known;
 	return NULL;
 }
 
@@ -22,299 +19,363 @@ struct cable baseline_cable(const struct baseline *baseline, const struct node *
 	const struct port *port = node_port(node, name);
 	struct cable cable = port ? port->cable : (struct cable){ 0 };
 
-	FOR_EACH (expected, &baseline->ports) {
-		if (!text_is(expected->name, name) ||
-		    (expected->now && (cable.switch_guid || port_is_active(expected->now))))
+	FOR_EACH (known, &baseline->ports) {
+		if (!text_is(known->name, name) ||
+		    (known->now && (cable.switch_guid || port_is_active(known->now))))
 			continue;
-		cable.switch_guid = expected->switch_guid;
-		cable.switch_port = expected->switch_port;
-		STORE(cable.switch_name, expected->switch_name ? expected->switch_name : "");
+		cable.switch_guid = known->switch_guid;
+		cable.switch_port = known->switch_port;
+		STORE(cable.switch_name, known->switch_name ? known->switch_name : "");
 		/* A card that is gone may have left its name to another. */
-		if (!expected->now)
+		if (!known->now)
 			break;
 	}
 	return cable;
 }
 
-const char *baseline_card_digest(struct arena *arena, uint64_t guid)
-{
-	return tag_digest(arena, text_format(arena, "%016" PRIx64, guid));
-}
-
-static const char *selection_of(struct arena *arena, const struct config *config)
-{
-	if (!config->devices.count && !config->exclude_devices.count &&
-	    config->link_layer == LINK_INFINIBAND)
-		return NULL;
-	return tag_digest(arena, text_format(arena, "%d %s %s", config->link_layer,
-					     text_join(arena, &config->devices, ","),
-					     text_join(arena, &config->exclude_devices, ",")));
-}
-
-static bool has_card(const struct baseline *baseline, uint64_t guid)
-{
-	FOR_EACH (card, &baseline->cards)
-		if (*card == guid)
-			return true;
-	return false;
-}
-
-/* That happens with a cloned image. If either side has no card, it cannot be known. */
-static bool is_another_machines(const struct baseline *earlier, const struct baseline *current)
-{
-	FOR_EACH (card, &current->cards)
-		if (has_card(earlier, *card))
-			return false;
-	return earlier->cards.count && current->cards.count;
-}
-
-static bool is_another_machines_tag(struct arena *arena, const struct baseline *baseline)
-{
-	const char *cards = baseline->inherited.cards;
-
-	FOR_EACH (card, &baseline->cards)
-		for (const char *at = cards; at && *at; at += strnlen(at, DIGEST_LENGTH))
-			if (text_after(at, baseline_card_digest(arena, *card)))
-				return false;
-	return cards && baseline->cards.count;
-}
-
 /* Pass 0 wants the GUID and the place to agree, pass 1 the GUID, and pass 2 the place. */
-static bool is_same_port(const struct expected_port *expected, const struct port *port, int pass)
+static bool is_same_port(const struct known_port *known, const struct port *port, int pass)
 {
-	bool same_guid = expected->guid && expected->guid == port->card_guid;
-	bool same_place = text_is(expected->pci, port->pci.address) &&
-			  (*expected->pci || text_is(expected->name, port->name));
+	bool same_guid = known->guid && known->guid == port->card_guid;
+	bool same_place = *known->pci ? text_is(known->pci, port->pci.address)
+				      : text_is(known->name, port->name);
 
-	return port->is_adapter && expected->number == port->number && (same_guid || pass == 2) &&
-	       (same_place || pass == 1);
+	return port->is_adapter && (known->number == port->number || !known->number) &&
+	       (same_guid || pass == 2) && (same_place || pass == 1);
 }
 
 static void match_ports(struct baseline *baseline, const struct node *node)
 {
 	for (int pass = 0; pass < 3; pass++)
-		FOR_EACH (expected, &baseline->ports)
+		FOR_EACH (known, &baseline->ports)
 			FOR_EACH (port, &node->ports)
-				if (!expected->now && is_same_port(expected, port, pass) &&
+				if (!known->now && is_same_port(known, port, pass) &&
 				    !baseline_of(baseline, port))
-					expected->now = port;
+					known->now = port;
 }
 
-static bool absent_is_named(const struct expected_port *expected, const struct strings *patterns)
+static bool absent_is_named(const struct known_port *known, const struct strings *patterns)
 {
-	return absent_port_matches(expected->name, expected->pci, patterns) ||
-	       (expected->interface && absent_port_matches(expected->interface, "", patterns));
+	return absent_port_matches(known->name, known->pci, patterns) ||
+	       (known->interface && absent_port_matches(known->interface, "", patterns));
 }
 
-/* A port is no longer expected once ib.conf excludes it, or a guest has its card. */
-static bool is_still_expected(const struct config *config, const struct node *node,
-			      const struct expected_port *expected)
+static bool is_excluded(const struct config *config, const struct known_port *known)
 {
-	if (expected->link_layer != config->link_layer && expected->link_layer != LINK_OTHER)
-		return false;
-	if (expected->now && expected->now->exclusion != EXCLUDED_LINK_LAYER)
-		return port_is_link(node, expected->now);
+	if (known->link_layer != config->link_layer && known->link_layer != LINK_OTHER)
+		return true;
+	if (known->now && known->now->exclusion != EXCLUDED_LINK_LAYER)
+		return port_is_excluded_by_name(known->now);
+	return absent_is_named(known, &config->exclude_devices) ||
+	       (config->devices.count && !absent_is_named(known, &config->devices));
+}
+
+/* What ib.conf excludes stays. A card that a guest has leaves, and comes back as a new port. */
+static bool stays_known(const struct node *node, const struct known_port *known)
+{
+	const struct port *port = known->now;
+
+	if (port)
+		return port_is_link(node, port) || port_is_excluded_by_name(port) ||
+		       port->exclusion == EXCLUDED_LINK_LAYER;
 	FOR_EACH (function, &node->passed_through)
-		if (text_is(function->address, expected->pci))
+		if (text_is(function->address, known->pci))
 			return false;
-	return !absent_is_named(expected, &config->exclude_devices) &&
-	       (!config->devices.count || absent_is_named(expected, &config->devices));
+	return known->is_expected;
 }
 
-static void learn_cable(struct expected_port *expected, const struct cable *cable)
+static void learn(struct known_port *known)
 {
-	bool same_switch = expected->switch_guid == cable->switch_guid;
+	const struct port *port = known->now;
 
-	if (!cable->switch_guid)
-		return;
-	expected->had_uplink = cable->uplink || (same_switch && expected->had_uplink);
-	expected->switch_guid = cable->switch_guid;
-	expected->switch_port = cable->switch_port;
-	if (*cable->switch_name || !same_switch)
-		expected->switch_name = cable->switch_name;
-}
-
-static void learn(struct expected_port *expected, const struct port *port)
-{
-	expected->now = port;
-	if (!port_is_candidate(port))
-		return;
-	expected->guid = port->card_guid ? port->card_guid : expected->guid;
-	expected->pci = port->pci.address;
-	expected->name = port->name;
-	expected->link_layer = port->link_layer;
+	known->guid = port->card_guid ? port->card_guid : known->guid;
+	known->pci = port->pci.address;
+	known->number = port->number;
+	known->name = port->name;
+	known->link_layer = port->link_layer;
 	if (!port_is_active(port))
 		return;
-	expected->interface = port->interface;
-	expected->prefix = port->subnet_prefix;
-	learn_cable(expected, &port->cable);
+	known->interface = port->interface;
 	for (int i = 0; i < PCIE_MEASURES; i++)
-		if (port->path[i].least > expected->path[i])
-			expected->path[i] = port->path[i].least;
+		if (port->path[i].least > known->path[i])
+			known->path[i] = port->path[i].least;
 }
 
-static struct expected_port expect(const struct node *node, const struct port *port)
+static void follow_ports(struct arena *arena, struct baseline *baseline,
+			 const struct config *config, const struct node *node)
 {
-	struct expected_port expected = { .number = port->number,
-					  .since = node->facts.time,
-					  .rate = port->rate };
+	struct baseline earlier = *baseline;
 
-	learn(&expected, port);
-	return expected;
-}
+	baseline->ports.count = baseline->ports.capacity = 0;
+	FOR_EACH (known, &earlier.ports) {
+		PUSH(arena, &baseline->ports, *known);
+		baseline->ports.at[baseline->ports.count - 1].now = NULL;
+	}
+	match_ports(baseline, node);
 
-static bool is_lost(const struct expected_port *expected)
-{
-	const struct port *port = expected->now;
-
-	return !port || !port_is_candidate(port) ||
-	       (!port_is_active(port) && port->state != PORT_UNKNOWN);
-}
-
-/* A card in another slot, or a cable in another port, leaves the node's shape whole. */
-static bool takes_a_lost_ones_place(struct baseline *baseline, const struct node *node,
-				    const struct port *port)
-{
-	struct expected_port *fastest = NULL;
-
-	FOR_EACH (expected, &baseline->ports)
-		if (is_lost(expected) && port->rate >= expected->rate &&
-		    (!expected->now || expected->prefix == port->subnet_prefix) &&
-		    (!fastest || expected->rate > fastest->rate))
-			fastest = expected;
-	if (fastest)
-		*fastest = expect(node, port);
-	return fastest;
-}
-
-static bool awaits_a_port(struct arena *arena, const struct baseline *baseline)
-{
-	FOR_EACH (expected, &baseline->ports)
-		if (is_lost(expected) &&
-		    !waivers_find(&baseline->waivers, expected_key(arena, "link", expected)))
-			return true;
-	return false;
-}
-
-/*
- * While a port is lost, a slower new one is not added: once it is faster, it replaces the lost one.
- */
-static void add_new_ports(struct arena *arena, struct baseline *baseline, const struct node *node)
-{
-	struct ports new_ports = { 0 };
-
+	size_t kept = 0;
+	FOR_EACH (known, &baseline->ports)
+		if (stays_known(node, known))
+			baseline->ports.at[kept++] = *known;
+	baseline->ports.count = kept;
 	FOR_EACH (port, &node->ports)
-		if (port_is_active(port) && port_is_link(node, port) &&
-		    !baseline_of(baseline, port) && !takes_a_lost_ones_place(baseline, node, port))
-			PUSH(arena, &new_ports, port);
-	if (awaits_a_port(arena, baseline))
+		if (port_is_link(node, port) && !baseline_of(baseline, port))
+			PUSH(arena, &baseline->ports, ((struct known_port){ .now = port }));
+	FOR_EACH (known, &baseline->ports) {
+		if (known->now && port_is_candidate(known->now))
+			learn(known);
+		known->is_excluded = is_excluded(config, known);
+	}
+}
+
+static bool is_lost(const struct known_port *known)
+{
+	return !known_is_active(known) &&
+	       !(known->now && port_is_candidate(known->now) && known->now->state == PORT_UNKNOWN);
+}
+
+static bool is_slow(const struct known_port *known)
+{
+	return known_is_active(known) && known->now->rate > 0 && known->now->rate < known->rate;
+}
+
+static bool is_short(const struct known_port *known)
+{
+	return known_is_expected(known) && (is_lost(known) || is_slow(known));
+}
+
+/* A cable in another port, or two cables that were swapped, leave the node whole. */
+static bool can_replace(const struct known_port *other, const struct known_port *known)
+{
+	if (!known_is_active(other) || other->now->rate < known->rate ||
+	    !fabric_is_same(fabric_of_port(other->now), known->fabric))
+		return false;
+	if (!other->is_expected)
+		return is_lost(known);
+	return is_slow(known) && known->now->rate >= other->rate && known->role == other->role;
+}
+
+static void trade_places(struct known_port *known, struct known_port *other, int64_t time)
+{
+	struct known_port was = *other;
+
+	other->is_expected = true;
+	other->role = known->role;
+	other->rate = known->rate;
+	other->since = time;
+	known->is_expected = was.is_expected;
+	known->is_seeded = false;
+	known->role = was.role;
+	known->rate = was.rate;
+}
+
+static void grow(struct known_port *known, bool at_once, int64_t now, int64_t time)
+{
+	double rate = known_is_active(known) ? known->now->rate : 0;
+
+	if (known_is_active(known) && rate >= known->rate)
+		known->is_seeded = false;
+	if (!known_is_active(known) || (known->is_expected && rate <= known->rate)) {
+		known->better_since = 0;
 		return;
-	FOR_EACH (port, &new_ports)
-		PUSH(arena, &baseline->ports, expect(node, *port));
+	}
+	if (!known->better_since || rate < known->better_rate || at_once)
+		known->better_rate = rate;
+	if (!known->better_since)
+		known->better_since = now;
+	if (!at_once && now - known->better_since < HOUR &&
+	    (!known->is_expected || known->rate > 0))
+		return;
+	known->since = known->is_expected ? known->since : time;
+	known->is_expected = true;
+	known->rate = known->better_rate;
+	known->better_since = 0;
 }
 
-/* A port whose rate is unknown counts as having kept it. */
-static double rate_now(const struct expected_port *expected)
+/* Links that train late in a node's first boot are part of its first sight. */
+static bool is_first_sight(const struct baseline *baseline, const struct node *node)
 {
-	const struct port *port = expected->now;
-
-	return port && port_is_active_candidate(port) && port->rate > 0 ? port->rate
-									: expected->rate;
+	FOR_EACH (known, &baseline->ports)
+		if (known_is_expected(known) && !known->is_seeded)
+			return node_is_booting(node) && !baseline->is_seeded &&
+			       text_is(baseline->first_boot, node->facts.boot_id);
+	return true;
 }
 
-struct shape baseline_own_shape(struct arena *arena, const struct baseline *baseline)
+static void grow_all(struct arena *arena, struct baseline *baseline, const struct node *node,
+		     int64_t now)
 {
-	struct shape shape = { 0 };
+	bool at_once = is_first_sight(baseline, node),
+	     has_room = baseline_lacks_inherited(arena, baseline);
 
-	FOR_EACH (expected, &baseline->ports)
-		PUSH(arena, &shape, expected->rate);
-	return shape;
+	FOR_EACH (known, &baseline->ports)
+		FOR_EACH (other, &baseline->ports)
+			if (is_short(known) && can_replace(other, known))
+				trade_places(known, other, node->facts.time);
+	FOR_EACH (known, &baseline->ports)
+		grow(known, at_once || (has_room && !known->is_expected), now, node->facts.time);
 }
 
-/* A shape that was counted under other settings says nothing of the ports that count now. */
-struct shape baseline_inherited_shape(struct arena *arena, const struct baseline *baseline)
+static bool is_whole(const struct baseline *baseline)
 {
-	const char *then = baseline->inherited.selection, *now = baseline->selection;
-	bool applies =
-		baseline->origin == BASELINE_INHERITED && (then == now || text_is(then, now));
+	FOR_EACH (known, &baseline->ports)
+		if (known->role != ROLE_OTHER && (is_short(known) || known->astray_since))
+			return false;
+	return true;
+}
 
-	return shape_parse(arena, applies ? baseline->inherited.shape : NULL);
+static struct known_port *add_absent(struct arena *arena, struct baseline *baseline,
+				     const char *name, const char *pci)
+{
+	const char *colon = strrchr(name, ':');
+	struct known_port known = { .name = name, .pci = pci, .link_layer = LINK_OTHER };
+
+	if (colon && !text_is(name, pci))
+		number_parse_int(colon + 1, UINT8_MAX, &known.number);
+	PUSH(arena, &baseline->ports, known);
+	return &baseline->ports.at[baseline->ports.count - 1];
+}
+
+void baseline_expect(struct arena *arena, struct baseline *baseline, const char *name,
+		     const char *pci, double rate)
+{
+	struct known_port *found = NULL;
+
+	FOR_EACH (known, &baseline->ports)
+		if (!found &&
+		    (*pci ? text_is(known->pci, pci) &&
+				     (text_is(name, pci) ||
+				      text_is(strrchr(known->name, ':'), strrchr(name, ':')))
+			  : text_is(known->name, name)))
+			found = known;
+	found = found ? found : add_absent(arena, baseline, name, pci);
+	found->is_expected = true;
+	found->rate = rate > found->rate ? rate : found->rate;
+}
+
+void baseline_seed(struct arena *arena, struct baseline *baseline, const struct rails *rails)
+{
+	FOR_EACH (port, &rails->short_ports) {
+		struct known_port *known = (struct known_port *)baseline_of(baseline, *port);
+
+		if (!known)
+			known = add_absent(arena, baseline, (*port)->pci.address,
+					   (*port)->pci.address);
+		if (is_short(known))
+			continue;
+		if (!known_is_active(known) && rails->like)
+			known->fabric = fabric_of_port(rails->like);
+		known->is_expected = known->is_seeded = true;
+		known->role = ROLE_COMPUTE;
+		known->rate = rails->rate;
+	}
 }
 
 /*
- * Swapping two cables swaps two ports' rates. So rates are updated only if the node has lost none.
+ * First sight lasts while links may still be training, or the fabric may not be cabled. It waits
+ * for a port that is lost, or that port's neighbour would be taken for the rail.
  */
-static void learn_rates(struct arena *arena, struct baseline *baseline)
+static void seed_once(struct arena *arena, struct baseline *baseline, const struct config *config,
+		      const struct node *node, int64_t now)
 {
-	struct shape own = baseline_own_shape(arena, baseline), have = { 0 };
-
-	FOR_EACH (expected, &baseline->ports)
-		PUSH(arena, &have, rate_now(expected));
-	if (shape_covers(&have, &own))
-		FOR_EACH (expected, &baseline->ports)
-			expected->rate = rate_now(expected);
-}
-
-static void settle_inheritance(struct arena *arena, struct baseline *baseline)
-{
-	struct shape own = baseline_own_shape(arena, baseline),
-		     wanted = shape_parse(arena, baseline->inherited.shape);
-
-	if (baseline->origin != BASELINE_INHERITED)
+	if (baseline->is_seeded || baseline->accepted || tag_is_settled(&baseline->inherited)) {
+		baseline->is_seeded = true;
 		return;
-	if (is_another_machines_tag(arena, baseline))
-		baseline->inherited = (struct tag){ 0 };
-	else if (!shape_covers(&own, &wanted))
+	}
+
+	struct rails rails = rails_compare(arena, config, node);
+	if (rails.verdict > RAILS_SHORT || !is_whole(baseline) || node_is_booting(node))
 		return;
-	baseline->origin = BASELINE_OWN;
-	baseline->inherited.shape = baseline->inherited.cards = baseline->inherited.selection =
-		NULL;
+	FOR_EACH (known, &baseline->ports)
+		if (!known->is_expected)
+			grow(known, true, now, node->facts.time);
+	baseline_seed(arena, baseline, &rails);
+	baseline->is_seeded = true;
 }
 
 struct baseline baseline_advance(struct arena *arena, const struct baseline *earlier,
-				 const struct config *config, const struct node *node)
+				 const struct config *config, const struct node *node, int64_t now)
 {
-	struct baseline seen = { 0 };
-	size_t kept = 0;
+	struct baseline baseline = *earlier;
 
-	FOR_EACH (port, &node->ports)
-		if (port->card_guid && !port->is_virtual_function &&
-		    !has_card(&seen, port->card_guid))
-			PUSH(arena, &seen.cards, port->card_guid);
-
-	struct baseline baseline = is_another_machines(earlier, &seen) ? seen : *earlier;
-	size_t count = baseline.ports.count;
-	baseline.cards = seen.cards.count ? seen.cards : baseline.cards;
-	baseline.selection = selection_of(arena, config);
-	baseline.ports = seen.ports;
-	for (size_t i = 0; i < count && earlier->ports.at; i++) {
-		PUSH(arena, &baseline.ports, earlier->ports.at[i]);
-		baseline.ports.at[i].now = NULL;
-	}
-
-	match_ports(&baseline, node);
-	FOR_EACH (expected, &baseline.ports) {
-		if (!is_still_expected(config, node, expected))
-			continue;
-		if (expected->now)
-			learn(expected, expected->now);
-		baseline.ports.at[kept++] = *expected;
-	}
-	baseline.ports.count = kept;
-	add_new_ports(arena, &baseline, node);
-	learn_rates(arena, &baseline);
-	settle_inheritance(arena, &baseline);
+	if (!baseline_is_of(arena, earlier, node) ||
+	    (!earlier->origin && !earlier->cards.count && !earlier->ports.count))
+		baseline = (struct baseline){ .first_boot = node->facts.boot_id };
+	baseline_note_machine(arena, &baseline, config, node);
+	follow_ports(arena, &baseline, config, node);
+	baseline_follow_fabrics(arena, &baseline, node, now);
+	grow_all(arena, &baseline, node, now);
+	seed_once(arena, &baseline, config, node, now);
+	baseline_settle_inheritance(arena, &baseline, config, node);
 	return baseline;
 }
 
 struct baseline baseline_accept(struct arena *arena, const struct config *config,
-				const struct node *node)
+				const struct node *node, int64_t now)
 {
 	struct baseline baseline = baseline_advance(
 		arena, &(struct baseline){ .origin = BASELINE_OWN, .accepted = node->facts.time },
-		config, node);
+		config, node, now);
 
-	FOR_EACH (expected, &baseline.ports)
-		expected->accepted = true;
+	FOR_EACH (known, &baseline.ports)
+		known->accepted = known->is_expected;
 	return baseline;
+}
+
+/* Whether the pool may be standing in for compute ports that are out, or yet to come. */
+static bool pool_may_be_a_stopgap(struct arena *arena, const struct baseline *baseline,
+				  const struct config *config, const struct node *node,
+				  const struct pool *pool)
+{
+	struct shape all = shape_parse(arena, baseline->inherited.shape),
+		     compute = shape_parse(arena, baseline->inherited.compute);
+
+	if (compute.count && pool->ports.count + compute.count <= all.count)
+		return true;
+	if (!baseline->is_seeded && rails_compare(arena, config, node).verdict == RAILS_UNCABLED)
+		return true;
+	return node_is_booting(node) && !baseline->inherited.compute &&
+	       text_is(baseline->first_boot, node->facts.boot_id);
+}
+
+/* A node with no disk guesses its roles until its pool has the shape that Slurm had for it. */
+static void settle_inherited_roles(struct arena *arena, struct baseline *baseline,
+				   const struct pool *pool)
+{
+	struct shape wanted = shape_parse(arena, baseline->inherited.compute), pooled = { 0 };
+
+	FOR_EACH (port, &pool->ports)
+		PUSH(arena, &pooled, (*port)->rate);
+	if (!wanted.count || !shape_covers(&pooled, &wanted))
+		return;
+	FOR_EACH (known, &baseline->ports)
+		if (known->is_expected && !known->is_seeded)
+			known->role =
+				ports_have(&pool->ports, known->now) ? ROLE_COMPUTE : ROLE_OTHER;
+	if (baseline->origin == BASELINE_OWN)
+		baseline->inherited.compute = NULL;
+}
+
+void baseline_learn_roles(struct arena *arena, struct baseline *baseline,
+			  const struct config *config, const struct node *node)
+{
+	struct pool pool = pool_of(arena, config, node);
+	bool has_all_compute_ports = is_whole(baseline);
+
+	if (!pool.ports.count || *node->facts.omission ||
+	    pool_may_be_a_stopgap(arena, baseline, config, node, &pool))
+		return;
+	settle_inherited_roles(arena, baseline, &pool);
+	FOR_EACH (known, &baseline->ports)
+		if (known->role == ROLE_COMPUTE && !ports_have(&pool.ports, known->now))
+			has_all_compute_ports = false;
+	FOR_EACH (known, &baseline->ports) {
+		if (!known_is_active(known) || !port_is_usable(known->now) ||
+		    known->now->rate <= 0 || is_slow(known) || known->astray_since)
+			continue;
+		if (!ports_have(&pool.ports, known->now))
+			known->role = known->role ? known->role : ROLE_OTHER;
+		else if (known->is_expected && (has_all_compute_ports || !known->role))
+			known->role = ROLE_COMPUTE;
+	}
 }

@@ -1,30 +1,60 @@
 /* SPDX-License-Identifier: MIT */
-/* What a node should have: the best that it has shown, across reboots. */
+/* What a node should have: what it has shown for long enough, across reboots. */
 #pragma once
 
+#include "lib/health/rails.h"
 #include "lib/health/shape.h"
 #include "lib/health/tag.h"
 #include "lib/health/waivers.h"
-#include "lib/model/finding.h"
 
-/* A port that was active. It is known by its card's GUID, else by its PCI address. */
-struct expected_port {
+enum port_role {
+	ROLE_UNKNOWN,
+	ROLE_COMPUTE, /* a healthy node's pool has held it */
+	ROLE_OTHER,   /* it has only ever worked outside the pool, as for storage */
+};
+
+struct fabric_id {
+	uint64_t prefix;
+	struct manager manager;
+};
+
+/* A port is known by its card's GUID, else by its PCI address. */
+struct known_port {
 	uint64_t guid;
 	const char *pci;
-	int number;
 	const char *name, *interface; /* as it was last seen, for messages and for Devices */
-	enum link_layer link_layer;   /* LINK_OTHER in state format 1, which lacks it */
-	uint64_t prefix;
+	int number;		      /* 0 for a card that has never had a driver */
+	enum link_layer link_layer;   /* LINK_OTHER if that is not known */
+
+	enum port_role role;
+	bool is_expected; /* else it is new, or has no cable */
+	bool is_seeded;	  /* only the like rails say that it should have its rate */
+	bool accepted;	  /* its PCIe path, by check --forget */
 	int64_t since;
 	double rate;
 	double path[PCIE_MEASURES];
-	/* Where its cable led, and whether that switch had a link to another. */
+	struct fabric_id fabric;
+
+	/* Where its cable last led, and whether that switch had a link to another. */
 	uint64_t switch_guid;
-	int switch_port;
 	const char *switch_name;
+	int switch_port;
 	bool had_uplink;
-	bool accepted;		/* its PCIe path, by check --forget */
-	const struct port *now; /* in the node that the baseline was last advanced with, or NULL */
+	/* Where it led at first. */
+	uint64_t home_switch;
+	const char *home_cable;
+
+	/* These hold for one boot. */
+	int64_t better_since; /* it has been new, or faster than its rate */
+	double better_rate;   /* the least since then */
+	uint64_t link_downed;
+	int64_t astray_since; /* it has been on another fabric than the others */
+	bool has_left;	      /* and that is no failover */
+	bool is_steady;	      /* its link has stayed up since it was last seen on its fabric */
+
+	/* These are of the node that the baseline was last advanced with. */
+	bool is_excluded;	/* by ib.conf */
+	const struct port *now; /* or NULL */
 };
 
 enum baseline_origin {
@@ -33,39 +63,57 @@ enum baseline_origin {
 	BASELINE_OWN,
 };
 
+/* A copy shares its arrays. baseline_advance returns one with arrays of its own. */
 struct baseline {
 	enum baseline_origin origin;
+	const char *first_boot; /* in which it began */
+	bool is_seeded;		/* by the like rails, which are then never compared again */
 	struct {
-		ARRAY_OF(struct expected_port);
+		ARRAY_OF(struct known_port);
 	} ports;
 	struct {
 		ARRAY_OF(uint64_t);
-	} cards; /* the GUID of every RDMA device that was seen last, candidate or not */
+	} cards; /* what tells this machine from others: see baseline_is_of */
 	struct waivers waivers;
-	const char *selection; /* see struct tag */
-	int64_t accepted;      /* when check --forget ran */
+	struct waivers ignored; /* what Ignore let pass in the last verdict, for the tag */
+	const char *selection;	/* see struct tag */
+	int64_t accepted;	/* when check --forget ran */
 	struct tag inherited;
 };
 
-/* The baseline with this reading added. Another machine's is dropped. */
+/* The baseline with this reading added, at that steady time. Another machine's is dropped. */
 struct baseline baseline_advance(struct arena *arena, const struct baseline *earlier,
-				 const struct config *config, const struct node *node);
+				 const struct config *config, const struct node *node, int64_t now);
 /* check --forget: the node as it is now is what is intended. */
 struct baseline baseline_accept(struct arena *arena, const struct config *config,
-				const struct node *node);
+				const struct node *node, int64_t now);
+/* Call this only with a healthy node, or one that has inherited the shape of its compute ports. */
+void baseline_learn_roles(struct arena *arena, struct baseline *baseline,
+			  const struct config *config, const struct node *node);
+/* Enters the rails that are short as expected. */
+void baseline_seed(struct arena *arena, struct baseline *baseline, const struct rails *rails);
+/* Enters a port as expected: by its PCI address if that is not "", else by its name. */
+void baseline_expect(struct arena *arena, struct baseline *baseline, const char *name,
+		     const char *pci, double rate);
 
-const struct expected_port *baseline_of(const struct baseline *baseline, const struct port *port);
+/* NULL if there is none. */
+const struct known_port *baseline_of(const struct baseline *baseline, const struct port *port);
 /* The cable of the port with this name: as it is known now, else as it was before it went down. */
 struct cable baseline_cable(const struct baseline *baseline, const struct node *node,
 			    const char *name);
-/*
- * The shape that Slurm had for the node, until the node has reached it; after that, an empty one.
- */
-struct shape baseline_inherited_shape(struct arena *arena, const struct baseline *baseline);
 
-/* The ports of the baseline itself, each at its best rate. */
-struct shape baseline_own_shape(struct arena *arena, const struct baseline *baseline);
-/* Four characters that stand for a card's GUID in a tag. */
-const char *baseline_card_digest(struct arena *arena, uint64_t guid);
-/* The key of a waiver for this kind of loss on that port. */
-const char *expected_key(struct arena *arena, const char *what, const struct expected_port *port);
+/* It is expected, and ib.conf does not exclude it. */
+static inline bool known_is_expected(const struct known_port *known)
+{
+	return known->is_expected && !known->is_excluded;
+}
+
+static inline bool known_is_active(const struct known_port *known)
+{
+	return known->now && port_is_active_candidate(known->now);
+}
+
+static inline const char *known_id(struct arena *arena, const struct known_port *known)
+{
+	return waiver_port_id(arena, known->guid, known->pci, known->number);
+}

@@ -16,16 +16,11 @@ enum {
 const char *const wait_names[] = { "", "repair", "time", "administrator", NULL };
 
 static const struct field comment_fields[] = {
-	FIELD(struct comment, has),
-	FIELD(struct comment, firmware),
-	FIELD(struct comment, leaves),
-	FIELD(struct comment, cable),
-	FIELD(struct comment, critical),
-	FIELD(struct comment, more),
-	WORD_FIELD(struct comment, waits, wait_names),
-	FIELD(struct comment, capped),
-	FIELD(struct comment, reporting),
-	{ 0 },
+	FIELD(struct comment, firmware), FIELD(struct comment, leaves),
+	FIELD(struct comment, cable),	 FIELD(struct comment, critical),
+	FIELD(struct comment, more),	 WORD_FIELD(struct comment, waits, wait_names),
+	FIELD(struct comment, capped),	 FIELD(struct comment, reporting),
+	FIELD(struct comment, date),	 { 0 },
 };
 
 static int compare_versions(const void *a, const void *b)
@@ -97,46 +92,32 @@ static void list_findings(struct arena *arena, const struct findings *findings,
 }
 
 struct comment comment_of(struct arena *arena, const struct config *config,
-			  const struct verdict *verdict)
+			  const struct verdict *verdict, bool is_unsaved)
 {
 	const struct baseline *baseline = &verdict->history.baseline;
-	struct shape shape = shape_of(arena, verdict->node);
+	const struct node *node = verdict->reading->node;
 	struct findings findings = { .at = verdict->findings.at, .count = verdict->findings.count };
 
-	if (verdict->is_unsaved)
+	if (is_unsaved)
 		finding_add(arena, &findings, SEVERITY_WARNING, FINDING_PROBE_FAILED, "StateDir",
-			    "the node is judged without its history");
+			    "nothing can be saved there");
 
 	struct comment comment = { .kind = COMMENT_OURS,
 				   .status = findings_worst(&findings),
 				   .tag = baseline_tag(arena, baseline),
-				   .firmware = firmware_of(arena, verdict->node) };
-	bool was_read = verdict->conclusive && !verdict->history.timeouts;
+				   .firmware = firmware_of(arena, node),
+				   .leaves = leaves_of(arena, config, node) };
 
 	list_findings(arena, &findings, SEVERITY_CRITICAL, &comment);
 	list_findings(arena, &findings, SEVERITY_WARNING, &comment);
-	comment.leaves = leaves_of(arena, config, verdict->node);
 	if (comment.findings.count && config->fabric) {
-		struct cable cable =
-			baseline_cable(baseline, verdict->node, comment.findings.at[0].subject);
+		struct cable cable = baseline_cable(baseline, node, comment.findings.at[0].subject);
 
 		comment.cable = cable_text(arena, &cable);
 	}
-	if (was_read && !text_is(shape_format(arena, &shape), comment.tag.shape))
-		comment.has = shape_format(arena, &shape);
+	comment.shortfall = shortfall_of(arena, verdict, &comment.tag);
 	comment.reporting = comment.status == SEVERITY_CRITICAL && config->action == ACTION_REPORT;
 	return comment;
-}
-
-void comment_keep_tag(struct arena *arena, struct comment *comment, const char *published)
-{
-	struct tag earlier = comment_read(arena, published).tag;
-
-	if (!earlier.shape)
-		return;
-	if (!comment->has && !text_is(earlier.shape, comment->tag.shape))
-		comment->has = comment->tag.shape;
-	comment->tag = earlier;
 }
 
 const char *comment_format(struct arena *arena, const struct comment *comment)
@@ -147,9 +128,9 @@ const char *comment_format(struct arena *arena, const struct comment *comment)
 	FOR_EACH (finding, &comment->findings)
 		text_add(arena, &line, "%s %s %s", finding > comment->findings.at ? "," : "",
 			 finding->id, record_escape(arena, finding->subject, ",[]\""));
+	record_add_fields(arena, &more, shortfall_fields, &comment->shortfall);
 	record_add_fields(arena, &more, comment_fields, comment);
-	return text_format(arena, "%s%s", line.at,
-			   tag_format(arena, &comment->tag, text_string(&more)));
+	return tag_append(arena, line.at, &comment->tag, text_string(&more));
 }
 
 /* " ID SUBJECT, ID SUBJECT" */
@@ -180,17 +161,18 @@ struct comment comment_read(struct arena *arena, const char *text)
 	const char *words = text_after(tagged.before, REASON_PREFIX);
 	struct comment comment = { .kind = COMMENT_OURS, .tag = tagged.tag };
 
-	/* What somebody has added to our line is theirs. */
-	if (!words || *tagged.after)
-		return (struct comment){ .kind = *text ? COMMENT_FOREIGN : COMMENT_NONE };
-	for (comment.status = SEVERITY_INFO; comment.status <= SEVERITY_CRITICAL;
+	if (words && tagged.version > TAG_VERSION && !*tagged.after)
+		return (struct comment){ .kind = COMMENT_UNREADABLE };
+	/* What somebody has added to our line, or changed in it, is theirs. */
+	for (comment.status = SEVERITY_INFO; words && comment.status <= SEVERITY_CRITICAL;
 	     comment.status++) {
 		const char *list = text_after(words, severity_status(comment.status));
 
-		if (list && tagged.version == TAG_VERSION &&
+		if (list && tagged.version && !*tagged.after && !tagged.is_retyped &&
 		    record_read(arena, tagged.fields, comment_fields, &comment) == 0 &&
+		    record_read(arena, tagged.fields, shortfall_fields, &comment.shortfall) == 0 &&
 		    read_findings(arena, list, &comment) == 0)
 			return comment;
 	}
-	return (struct comment){ .kind = COMMENT_UNREADABLE };
+	return (struct comment){ .kind = *text ? COMMENT_FOREIGN : COMMENT_NONE };
 }

@@ -11,7 +11,7 @@
 enum wait {
 	WAITS_FOR_NOTHING,
 	WAITS_FOR_REPAIR,
-	WAITS_FOR_TIME, /* the rest of UndrainAfter */
+	WAITS_FOR_TIME, /* for its findings to lapse, and UndrainAfter to pass */
 	WAITS_FOR_ADMINISTRATOR,
 };
 
@@ -28,7 +28,7 @@ struct comment {
 	enum {
 		COMMENT_NONE,
 		COMMENT_FOREIGN,
-		COMMENT_UNREADABLE, /* ours, but damaged or of a later version */
+		COMMENT_UNREADABLE, /* ours, but of a later version */
 		COMMENT_OURS,
 	} kind;
 	enum severity status;
@@ -38,7 +38,8 @@ struct comment {
 	struct tag tag;
 
 	/* In the tag too. */
-	const char *has; /* its shape now, where that is not the tag's */
+	struct shortfall shortfall;
+	int64_t date; /* on which it was written; 0 if it does not say */
 	const char *firmware;
 	const char *leaves; /* each pool port's switch, in PCI order: "1a2b3c.-.4d5e6f", "-" if
 			       unknown */
@@ -50,10 +51,8 @@ struct comment {
 	bool reporting; /* so does Action=report */
 };
 
-/* The caller adds what only the drain step knows: waits and capped. */
+/* The caller adds what only the drain rules know: date, waits and capped. */
 struct comment comment_of(struct arena *arena, const struct config *config,
-			  const struct verdict *verdict);
-/* For a node that has no history, and so knows less of its shape than Slurm does. */
-void comment_keep_tag(struct arena *arena, struct comment *comment, const char *published);
+			  const struct verdict *verdict, bool is_unsaved);
 const char *comment_format(struct arena *arena, const struct comment *comment);
 struct comment comment_read(struct arena *arena, const char *text);

@@ -1,411 +1,388 @@
 /* SPDX-License-Identifier: MIT */
-/* The rules of the drain step. Each says whether it applies, and may then fill in the step. */
-#include "lib/health/drain_context.h"
+/* The drain rules change nothing. drain_decide, at the end, applies the one that holds. */
+#include "lib/health/drain.h"
+
+#include "lib/health/judge.h"
+#include "lib/health/peers.h"
+#include "lib/health/recovery.h"
 
 enum {
 	/* The whole node table is dear, so it is not fetched again for five to ten minutes. */
-	TABLE_SECONDS = 5 * MINUTE
+	TABLE_SECONDS = 5 * MINUTE,
+	RENEW_SECONDS = 5 * HOUR /* the comment; the next question comes within two hours */
 };
 
-/* In the first minutes, a link that has not come up yet is no reason. */
-static const struct finding *settled_fault(const struct verdict *verdict,
-					   const struct node_facts *now)
+struct ruling {
+	enum drain_action action;
+	enum wait waits; /* if we hold the node */
+	const char *note;
+	bool is_capped;
+};
+
+static struct ruling leave(enum wait waits, const char *note)
 {
-	bool booting = drain_is_boot_time(now);
+	return (struct ruling){ LEAVE, waits, .note = note };
+}
+
+/* In the first minutes, a link that has not come up yet is no reason. */
+static const struct finding *settled_fault(const struct verdict *verdict)
+{
+	bool is_booting = node_is_booting(verdict->reading->node);
 
 	FOR_EACH (finding, &verdict->findings)
-		if (finding->severity == SEVERITY_CRITICAL && !(booting && finding->at_boot))
+		if (finding->severity == SEVERITY_CRITICAL && !(is_booting && finding->at_boot))
 			return finding;
 	return NULL;
 }
 
-bool drain_waits_for_boot(const struct verdict *verdict, const struct node_facts *now)
+static const struct finding *fault_of(const struct observer *o)
 {
-	return findings_fault(&verdict->findings) && !settled_fault(verdict, now);
+	const struct finding *settled = settled_fault(o->verdict);
+
+	return settled ? settled : findings_fault(&o->verdict->findings);
 }
 
-static bool is_health_check(const struct context *c)
+static bool is_health_check(const struct observer *o)
 {
-	return c->situation->role == HEALTH_CHECK;
+	return o->situation->role == HEALTH_CHECK;
 }
 
-static bool is_booting(const struct context *c)
+static bool links_are_training(const struct observer *o)
 {
-	return is_health_check(c) && drain_waits_for_boot(c->verdict, &c->situation->now);
+	return is_health_check(o) && fault_of(o) && !settled_fault(o->verdict);
 }
 
-static bool is_ours(const struct context *c)
+static bool is_held_by_others(const struct observer *o)
 {
-	return c->slurm->drained && c->reason.id;
+	const struct slurm_node *slurm = o->slurm;
+
+	return slurm->down || slurm->in_fail_state || (slurm->drained && !o->is_ours) ||
+	       (slurm->rebooting && *slurm->reason && !reason_read(o->arena, slurm->reason).id);
 }
 
-static bool with(struct context *c, bool condition, const char *text)
+static bool is_subject_to_cap(const struct observer *o)
 {
-	c->step->text = text;
-	return condition;
+	return o->situation->config->max_drained.count != UNSET && !o->slurm->drained;
 }
 
-/* NULL if this run publishes nothing. */
-static const char *wanted_comment(const struct context *c)
+static bool was_capped_lately(const struct observer *o)
 {
-	if (!is_health_check(c) || !c->config->publish || c->verdict->is_copied || is_booting(c))
-		return NULL;
-
-	struct comment comment = comment_of(c->arena, c->config, c->verdict);
-	if (c->verdict->is_unsaved && c->slurm)
-		comment_keep_tag(c->arena, &comment, c->slurm->comment);
-	comment.waits = c->state->waits;
-	comment.capped = c->state->capped_until;
-	return comment_format(c->arena, &comment);
+	return o->verdict->history.now < o->standing->capped_until;
 }
 
-static bool nothing_new(struct context *c)
+static bool is_capped(const struct observer *o)
 {
-	const struct drains *state = c->state;
-	const struct history *history = &c->verdict->history;
-	const char *comment = c->slurm ? NULL : wanted_comment(c);
-
-	if (c->slurm || (c->fault && c->config->action == ACTION_DRAIN && !is_booting(c) &&
-			 c->now >= state->capped_until))
-		return false;
-	return !is_health_check(c) || c->verdict->is_copied ||
-	       (state->phase == IN_SERVICE && !state->failing && c->now < state->ask_at &&
-		history->flapped_at <= state->asked && history->baseline.origin != BASELINE_NEW &&
-		(!comment || text_is(comment, state->published)));
+	return is_subject_to_cap(o) && (!o->situation->config->max_drained.count ||
+					was_capped_lately(o) || peers_fill_cap(o));
 }
 
-static bool not_asked(struct context *c)
+/* Each further outage of a port within a day doubles the wait, up to an hour. */
+static int64_t undrain_after(const struct observer *o)
 {
-	return !c->slurm;
+	int64_t least = o->situation->config->undrain_after, wait = least;
+
+	for (int outages = drains_count_outages(&o->verdict->history.drains);
+	     outages > 1 && wait < HOUR; outages--)
+		wait *= 2;
+	return wait < HOUR ? wait : least > HOUR ? least : HOUR;
 }
 
-/* A shape that could be neither waived nor forgotten may hold a drained node, but drains none. */
-static bool new_baseline(struct context *c)
+/* When all that is critical will have lapsed by itself; 0 if it will not. */
+static int64_t lapses_at(const struct observer *o)
 {
-	if (c->verdict->history.baseline.origin != BASELINE_NEW || c->verdict->is_copied)
-		return false;
+	int64_t last = 0;
 
-	struct tag *tag = arena_alloc(c->arena, 1, sizeof(*tag));
-	struct comment comment = { 0 };
-	if (!c->verdict->is_unsaved && c->config->publish)
-		comment = comment_read(c->arena, c->slurm->comment);
-	/* A comment that was written during the drain is later than its reason. */
-	*tag = is_ours(c) && c->reason.tag.shape && !comment.waits ? c->reason.tag : comment.tag;
-	c->step->amendment.inherited = tag;
-	return true;
+	FOR_EACH (finding, &o->verdict->findings) {
+		if (finding->severity == SEVERITY_CRITICAL && !finding->lapses_at)
+			return 0;
+		if (finding->severity == SEVERITY_CRITICAL && finding->lapses_at > last)
+			last = finding->lapses_at;
+	}
+	return last;
 }
 
-static bool drain_gone(struct context *c)
+static int64_t returns_at(const struct observer *o)
 {
-	return c->drain_is_gone && !c->situation->controller_started;
+	const struct hold *hold = &o->standing->hold;
+	int64_t time = (fault_of(o) ? lapses_at(o) : hold->good_since) + undrain_after(o);
+
+	return time > hold->not_before || o->verdict->history.baseline.accepted ? time
+										: hold->not_before;
 }
 
-static bool resumed(struct context *c)
+/* Why a healthy node that we hold would not return by itself, or NULL. */
+static const char *needs_administrator(const struct observer *o)
 {
-	if (!c->drain_is_gone)
-		return false;
+	enum repeat repeat = drains_repeat(&o->verdict->history.drains);
 
-	/* Faults that came after a healthy spell are not those that the administrator let pass. */
-	bool was_well = c->verdict->history.healthy_at > c->state->seen_drained;
-	c->step->amendment =
-		(struct amendment){ .resumed = true,
-				    .waivers = was_well ? (struct waivers){ 0 } : c->state->faults,
-				    .restarts_counters = !c->fault || !was_well };
-	c->state->past.count = 0;
-	drain_end(c->state);
-	return with(c, true,
-		    was_well && c->fault ? "an administrator resumed the node, but it has been "
-					   "healthy since, so nothing is waived"
-					 : "an administrator resumed the node, so what it lacked "
-					   "then is waived, and its "
-					   "counters start anew");
+	if (o->slurm->down || o->slurm->in_fail_state || o->slurm->rebooting)
+		return "stays drained, as it is DOWN, FAIL or due to reboot";
+	if (repeat == THIRD_IN_A_DAY)
+		return "was drained three times within a day; resume it by hand";
+	if (repeat == SECOND_IN_A_WEEK)
+		return "the same port's flaps or errors have drained it twice in seven days; "
+		       "replace the cable, and resume it by hand";
+	if (o->situation->config->undrain_after == NEVER)
+		return "UndrainAfter=never; resume it by hand";
+	return o->situation->can_save
+		       ? NULL
+		       : "nothing can be saved in StateDir; fix that, or resume the node";
 }
 
-static bool just_drained(struct context *c)
+static bool needs_rewording(const struct observer *o)
 {
-	if (!is_health_check(c) || !is_ours(c) || !c->state->look_at ||
-	    c->now < c->state->look_at || c->situation->cluster)
-		return false;
-	c->state->look_at =
-		drain_jittered(c, TABLE_SECONDS, TABLE_SECONDS); /* if this look fails */
-	return true;
+	return o->is_ours && !o->standing->failing && o->situation->can_save &&
+	       !is_held_by_others(o) &&
+	       o->reason.repeat != drains_repeat(&o->verdict->history.drains);
 }
 
-static bool is_subject_to_cap(const struct context *c)
+static struct ruling rule_on_unhealthy(const struct observer *o)
 {
-	return c->fault && !c->slurm->drained && c->config->max_drained.count != UNSET;
-}
-
-static bool cap_is_reached(const struct context *c)
-{
-	const struct slurm_nodes *cluster = c->situation->cluster;
-	struct share_of_nodes cap = c->config->max_drained;
-	size_t ours = 0;
-
-	if (!cap.count || !cluster)
-		return true;
-	FOR_EACH (node, cluster)
-		ours += node->drained && reason_read(c->arena, node->reason).id;
-	return cluster->count && ours * (cap.is_percent ? 100 : 1) >=
-					 (size_t)cap.count * (cap.is_percent ? cluster->count : 1);
-}
-
-/* MaxDrained may keep a node from the drain that it would share. */
-static bool shares_fault(const struct context *c)
-{
-	return c->state->shared ||
-	       (is_subject_to_cap(c) && c->situation->cluster && cap_is_reached(c) &&
-		drain_is_shared(c, c->fault->id, c->situation->real_time));
-}
-
-static bool flaps_forgiven(struct context *c)
-{
-	bool shared = shares_fault(c);
-	int64_t since = shared ? 0 : c->state->asked;
-
-	if (!(shared || c->slurm->maintenance) || !history_has_flaps(&c->verdict->history, since))
-		return false;
-	c->step->amendment = (struct amendment){ .forgives_flaps = true, .forgiven_since = since };
-	return with(c, true,
-		    shared ? "other nodes were drained with this one, so its flaps are forgiven"
-			   : "the node is in a maintenance reservation, so its flaps do not count");
-}
-
-static bool not_checked(struct context *c)
-{
-	return !c->verdict->conclusive;
-}
-
-static bool reporting(struct context *c)
-{
-	return c->fault && c->config->action == ACTION_REPORT;
-}
-
-static bool out_for_another_reason(struct context *c)
-{
-	const struct slurm_node *slurm = c->slurm;
-
-	return with(c,
-		    c->fault && (slurm->down || slurm->in_fail_state ||
-				 (!c->reason.id &&
-				  (slurm->drained || (slurm->rebooting && *slurm->reason)))),
-		    text_format(c->arena,
+	if (o->situation->config->action == ACTION_REPORT)
+		return leave(WAITS_FOR_REPAIR, NULL);
+	if (is_held_by_others(o))
+		return leave(
+			WAITS_FOR_REPAIR,
+			text_format(
+				o->arena,
 				"the node is unhealthy, but is left as it is, with the reason %s",
-				text_quoted(c->arena, slurm->reason)));
+				text_quoted(o->arena, o->slurm->reason)));
+	if (links_are_training(o))
+		return leave(WAITS_FOR_REPAIR, "the node has just booted, and its links are given "
+					       "five minutes to come up");
+	if (o->is_ours && !o->standing->failing &&
+	    (!o->standing->hold.has_cleared || o->slurm->rebooting))
+		return leave(WAITS_FOR_REPAIR, NULL);
+	if (is_capped(o))
+		return (struct ruling){ .is_capped = true,
+					.note = "the node is unhealthy, but stays in service, as "
+						"MaxDrained allows no further drain" };
+	if (o->situation->is_claimed && !is_health_check(o))
+		return leave(WAITS_FOR_REPAIR, NULL);
+	return (struct ruling){ DRAIN, .waits = WAITS_FOR_REPAIR };
 }
 
-static bool has_note(struct context *c)
+static struct ruling rule_on_healthy(const struct observer *o)
 {
-	return with(c, is_ours(c) && c->reason.has_note,
-		    "the node stays drained, as a note was added to its reason; resume it by hand");
+	if (!o->is_ours || !is_health_check(o))
+		return leave(WAITS_FOR_TIME, NULL);
+
+	const char *awaited = recovery_awaited(o->situation->config, o->verdict, &o->reason);
+	if (awaited)
+		return leave(WAITS_FOR_REPAIR, text_format(o->arena,
+							   "the node stays drained, as %s has not "
+							   "recovered; fix it, or resume the node",
+							   awaited));
+	if (needs_administrator(o))
+		return leave(WAITS_FOR_ADMINISTRATOR,
+			     text_format(o->arena, "the node is healthy, but %s",
+					 needs_administrator(o)));
+	/* Nodes that share a drain must still see each other's when they look. */
+	if (o->verdict->history.now < returns_at(o) ||
+	    (o->situation->view->has_cluster == YES &&
+	     drains_count_outages(&o->verdict->history.drains)))
+		return leave(
+			WAITS_FOR_TIME,
+			text_format(o->arena,
+				    "the node is healthy, and returns if it stays so for %lld s",
+				    (long long)(returns_at(o) - o->standing->hold.good_since)));
+	return (struct ruling){ UNDRAIN, .note = text_format(o->arena, "%s is healthy again",
+							     o->reason.subject) };
 }
 
-static bool third_was_shared(struct context *c)
+static struct ruling rule_on(const struct observer *o)
 {
-	return with(c,
-		    is_ours(c) && c->reason.held && c->state->shared && !c->state->failing &&
-			    !c->slurm->down && !c->slurm->in_fail_state,
-		    reason_without_hold(c->arena, c->slurm->reason));
+	if (o->drain_is_gone)
+		return leave(WAITS_FOR_NOTHING, NULL);
+	if (o->is_ours && o->reason.has_note)
+		return leave(WAITS_FOR_ADMINISTRATOR, "the node stays drained, as a note was added "
+						      "to its reason; resume it by hand");
+	if (!verdict_is_conclusive(o->verdict))
+		return leave(WAITS_FOR_REPAIR, NULL);
+	return fault_of(o) ? rule_on_unhealthy(o) : rule_on_healthy(o);
 }
 
-static bool links_training(struct context *c)
+/* NULL if this run publishes nothing. With no date, it is only for comparing. */
+static const char *comment_for(const struct observer *o, enum wait waits, int64_t date)
 {
-	return with(c, is_booting(c),
-		    "the node has just booted, and its links are given five minutes to come up");
-}
-
-/* check --forget also answers a reason that has no tag. */
-static const char *awaited(const struct context *c)
-{
-	if (!c->reason.has_tag && c->state->since &&
-	    c->verdict->history.baseline.accepted >= c->state->since)
+	if (!is_health_check(o) || !o->situation->config->publish || links_are_training(o))
 		return NULL;
-	return reason_awaits(c->arena, c->config, c->verdict, &c->reason);
-}
 
-/* It also stays where a node with no disk knows only that its shape is not whole. */
-static bool reason_stands(struct context *c)
-{
-	return c->fault && is_ours(c) && !c->state->failing &&
-	       (awaited(c) || verdict_has_lost(c->verdict, c->reason.subject) ||
-		text_is(c->fault->waiver, SHAPE_WAIVER));
-}
+	struct comment comment =
+		comment_of(o->arena, o->situation->config, o->verdict, !o->situation->can_save);
+	/* A slip in Devices must not cost a node with no disk its shape. */
+	if (date &&
+	    findings_find(&o->verdict->findings, SEVERITY_INFO, FINDING_PORT_MISSING, "Devices")) {
+		struct tag old = comment_read(o->arena, o->slurm->comment).tag;
 
-static bool cap_unknown(struct context *c)
-{
-	return is_subject_to_cap(c) && c->config->max_drained.count &&
-	       c->now >= c->state->capped_until && !c->situation->cluster;
-}
-
-static bool capped(struct context *c)
-{
-	if (!is_subject_to_cap(c) || !cap_is_reached(c)) {
-		c->state->capped_until = 0;
-		return false;
+		comment.shortfall.has = old.shape ? "0" : NULL;
+		comment.tag = old.shape ? old : comment.tag;
 	}
-	if (c->now >= c->state->capped_until)
-		c->state->capped_until = drain_jittered(c, TABLE_SECONDS, TABLE_SECONDS);
-	return with(c, true,
-		    "the node is unhealthy, but stays in service, as MaxDrained allows no further "
-		    "drain");
+	comment.waits = waits;
+	comment.capped = o->standing->capped_until;
+	comment.date = date;
+	return comment_format(o->arena, &comment);
 }
 
-static bool unhealthy(struct context *c)
+/* After flaps, only Slurm knows whether somebody is at work on the node. */
+static bool has_flaps_to_explain(const struct observer *o)
 {
-	const struct finding *settled = settled_fault(c->verdict, &c->situation->now);
+	const struct history *history = &o->verdict->history;
 
-	if (!c->fault)
+	FOR_EACH (port, &history->ports)
+		FOR_EACH (rise, &port->rises)
+			if (rise_flapped_after(rise, o->standing->asked))
+				return true;
+	return false;
+}
+
+static bool must_ask_node(const struct observer *o)
+{
+	const struct standing *standing = o->standing;
+	const struct history *history = &o->verdict->history;
+
+	if (fault_of(o) && o->situation->config->action == ACTION_DRAIN && !links_are_training(o) &&
+	    !was_capped_lately(o))
+		return is_health_check(o) || !o->situation->was_just_out;
+	if (!is_health_check(o))
 		return false;
-	c->step->text = reason_format(c->arena, c->verdict, settled ? settled : c->fault,
-				      c->slurm->drained ? c->state->held : drain_would_be_third(c));
-	/* So that a drain is found again even if this run is killed as it makes it. */
-	c->state->ask_at = 0;
-	/* If we fail and the node is not drained, Slurm drains it as "Prolog error". */
-	if (c->situation->role == PROLOG && !c->state->failing)
-		c->state->failing = c->step->text;
-	return true;
+	if (standing->hold.phase || standing->failing || history->now >= standing->ask_at ||
+	    history->baseline.origin == BASELINE_NEW || has_flaps_to_explain(o))
+		return true;
+
+	const char *comment = comment_for(o, standing->waits, 0);
+	return comment && !text_is(comment, standing->published);
 }
 
-static bool not_ours(struct context *c)
+static enum question question_of(const struct observer *o)
 {
-	return !is_ours(c) || !is_health_check(c);
+	const struct slurm_view *view = o->situation->view;
+
+	if (!o->slurm)
+		return view->has_node == UNKNOWN && must_ask_node(o) ? ASK_NODE : NO_QUESTION;
+	if (o->drain_is_gone)
+		return view->has_start == UNKNOWN ? ASK_START : NO_QUESTION;
+	if (view->has_cluster == UNKNOWN &&
+	    (peers_look_is_due(o) || (is_subject_to_cap(o) && rule_on(o).action == DRAIN)))
+		return ASK_CLUSTER;
+	return NO_QUESTION;
 }
 
-static bool not_recovered(struct context *c)
+/* If a prolog fails and the node is not drained, Slurm drains it as "Prolog error". That is then
+ * ours. */
+static void prepare_drain(struct observer *o, struct decision *decision)
 {
-	const char *subject = awaited(c);
+	struct history *history = &decision->verdict.history;
+	struct standing *standing = &decision->standing;
+	const struct finding *fault = fault_of(o);
 
-	if (subject)
-		c->state->good_since = 0;
-	else if (!c->state->good_since)
-		c->state->good_since = c->now;
-	return subject && with(c, true,
-			       text_format(c->arena,
-					   "the node stays drained, as %s has not recovered; fix "
-					   "it, or resume the node",
-					   subject));
+	if (o->slurm && !o->slurm->maintenance)
+		drains_add_for(o->arena, &history->drains, &o->verdict->findings, fault,
+			       history->now);
+	decision->reason =
+		reason_format(o->arena, o->verdict, fault, drains_repeat(&history->drains));
+	if (o->situation->role == PROLOG && !standing->failing)
+		standing->failing = decision->reason;
+	if (o->slurm && !standing->hold.phase)
+		standing->hold = (struct hold){ HOLD_UNCONFIRMED, .since = history->now };
 }
 
-static bool down_or_rebooting(struct context *c)
+/* A site's own comment is never replaced. */
+static void prepare_comment(struct observer *o, struct decision *decision)
 {
-	return with(c, c->slurm->down || c->slurm->in_fail_state || c->slurm->rebooting,
-		    "the node is healthy, but stays drained, as it is DOWN, FAIL or due to reboot");
+	struct comment old = comment_read(o->arena, o->slurm->comment);
+	int64_t today = o->situation->reading->node->facts.time;
+	bool is_fresh = old.date <= today + RENEW_SECONDS && old.date > today - RENEW_SECONDS;
+
+	decision->undated_comment = comment_for(o, decision->waits, 0);
+	if (decision->undated_comment && old.kind != COMMENT_FOREIGN &&
+	    !(is_fresh && text_is(comment_for(o, decision->waits, old.date), o->slurm->comment)))
+		decision->comment = comment_for(o, decision->waits, today);
+	decision->standing.published = decision->comment ? NULL : decision->undated_comment;
 }
 
-static bool third_drain(struct context *c)
+static void apply(struct observer *o, struct ruling ruling, struct decision *decision)
 {
-	return with(
-		c, c->state->held,
-		"the node is healthy, but was drained three times within a day; resume it by hand");
-}
+	struct standing *standing = &decision->standing;
 
-static bool never_undrained(struct context *c)
-{
-	return with(c, c->config->undrain_after == NEVER,
-		    "the node is healthy, but UndrainAfter=never; resume it by hand");
-}
-
-static bool cannot_be_timed(struct context *c)
-{
-	return with(c, c->verdict->is_unsaved && c->config->undrain_after,
-		    "the node is healthy, but UndrainAfter cannot be timed without StateDir; fix "
-		    "that, or resume the node");
-}
-
-/* Nodes that share a drain must still see each other's when they look. */
-static bool too_soon(struct context *c)
-{
-	c->state->returns_at = c->state->good_since + drain_undrain_after(c);
-	return with(c, c->now < c->state->returns_at || (c->situation->cluster && c->state->shared),
-		    text_format(c->arena,
-				"the node is healthy, and returns if it stays so for %lld s",
-				(long long)drain_undrain_after(c)));
-}
-
-static bool recovered(struct context *c)
-{
-	c->state->phase = UNDRAINING;
-	return with(c, true, text_format(c->arena, "%s is healthy again", c->reason.subject));
-}
-
-/* The first row that applies is taken. The last column is what the drained node then waits for. */
-#define WHEN(rule, action, waits)                                                                  \
-	{                                                                                          \
-#rule, rule, action, WAITS_FOR_##waits                                             \
+	if (ruling.action == DRAIN)
+		prepare_drain(o, decision);
+	if (ruling.action == UNDRAIN)
+		standing->hold.phase = HOLD_UNCONFIRMED;
+	if (ruling.action == LEAVE && !o->reason.has_note && needs_rewording(o)) {
+		ruling.action = REWORD;
+		decision->reason = reason_reword(o->arena, &o->reason,
+						 drains_repeat(&o->verdict->history.drains));
 	}
-static const struct transition {
-	const char *name;
-	bool (*applies)(struct context *c);
-	enum drain_action action;
-	enum wait waits;
-} transitions[] = {
-	/* clang-format off */
-	WHEN(nothing_new,		LEAVE,		NOTHING),
-	WHEN(not_asked,			ASK_NODE,	NOTHING),
-	WHEN(new_baseline,		AMEND_HISTORY,	REPAIR),
-	WHEN(drain_gone,		ASK_CONTROLLER,	NOTHING),
-	WHEN(resumed,			AMEND_HISTORY,	NOTHING),
-	WHEN(just_drained,		ASK_CLUSTER,	REPAIR),
-	WHEN(flaps_forgiven,		AMEND_HISTORY,	REPAIR),
-	WHEN(not_checked,		LEAVE,		REPAIR),
-	WHEN(reporting,			LEAVE,		REPAIR),
-	WHEN(out_for_another_reason,	LEAVE,		REPAIR),
-	WHEN(has_note,			LEAVE,		ADMINISTRATOR),
-	WHEN(third_was_shared,		DRAIN,		REPAIR),
-	WHEN(links_training,		LEAVE,		REPAIR),
-	WHEN(reason_stands,		LEAVE,		REPAIR),
-	WHEN(cap_unknown,		ASK_CLUSTER,	NOTHING),
-	WHEN(capped,			LEAVE,		NOTHING),
-	WHEN(unhealthy,			DRAIN,		REPAIR),
-	/* From here on the node is healthy. */
-	WHEN(not_ours,			LEAVE,		TIME),
-	WHEN(not_recovered,		LEAVE,		REPAIR),
-	WHEN(down_or_rebooting,		LEAVE,		ADMINISTRATOR),
-	WHEN(third_drain,		LEAVE,		ADMINISTRATOR),
-	WHEN(never_undrained,		LEAVE,		ADMINISTRATOR),
-	WHEN(cannot_be_timed,		LEAVE,		ADMINISTRATOR),
-	WHEN(too_soon,			LEAVE,		TIME),
-	WHEN(recovered,			UNDRAIN,	TIME),
-	/* clang-format on */
-};
+	if (ruling.waits == WAITS_FOR_REPAIR && lapses_at(o))
+		ruling.waits = needs_administrator(o) ? WAITS_FOR_ADMINISTRATOR : WAITS_FOR_TIME;
+	if (ruling.is_capped && !was_capped_lately(o)) {
+		standing->capped_until = hold_jittered(o, TABLE_SECONDS, TABLE_SECONDS);
+		peers_pardon_capped(o);
+	}
+	if (!ruling.is_capped && verdict_is_conclusive(o->verdict))
+		standing->capped_until = 0;
 
-/* The last act of a health check that has asked. A site's own comment is never replaced. */
-static void publish(struct context *c)
-{
-	const char *wanted = wanted_comment(c);
-	bool is_foreign = comment_read(c->arena, c->slurm->comment).kind == COMMENT_FOREIGN;
-
-	c->state->asked = c->now;
-	if (!is_health_check(c))
-		return;
-	c->state->published = wanted;
-	if (wanted && !is_foreign && !text_is(wanted, c->slurm->comment))
-		c->step->comment = wanted;
+	decision->action = ruling.action;
+	decision->note = ruling.note;
+	decision->waits = o->is_ours || ruling.action == DRAIN ? ruling.waits : WAITS_FOR_NOTHING;
+	standing->waits = !o->is_ours	 ? WAITS_FOR_NOTHING
+			  : ruling.waits ? ruling.waits
+					 : WAITS_FOR_TIME;
+	standing->returns_at = decision->waits == WAITS_FOR_TIME ? returns_at(o) : 0;
+	if (is_health_check(o) && !o->drain_is_gone)
+		prepare_comment(o, decision);
 }
 
-struct drain_step drain_step(struct arena *arena, const struct drains *state,
-			     const struct situation *situation)
+struct decision drain_decide(struct arena *arena, const struct situation *situation,
+			     const struct history *history, const struct standing *standing)
 {
-	struct drain_step step = { .state = *state };
-	struct context c = { .arena = arena,
-			     .situation = situation,
-			     .config = situation->config,
-			     .verdict = situation->verdict,
-			     .slurm = situation->slurm,
-			     .now = situation->now.time,
-			     .step = &step,
-			     .state = &step.state,
-			     .fault = findings_fault(&situation->verdict->findings) };
-	const struct transition *row = transitions;
+	const struct config *config = situation->config;
+	struct decision decision = { .verdict.reading = situation->reading, .standing = *standing };
+	struct observer o = { arena, situation,
+			      situation->view->has_node == YES ? &situation->view->node : NULL,
+			      &decision.verdict, .standing = &decision.standing };
+	struct history earlier = *history;
 
-	drain_observe(&c);
-	for (; !row->applies(&c); row++)
-		step.text = NULL;
-	step.action = row->action;
-	step.rule = row->name;
-	if (c.slurm)
-		step.state.waits = is_ours(&c) ? row->waits : WAITS_FOR_NOTHING;
-	if (c.slurm && step.action == LEAVE)
-		publish(&c);
-	return step;
+	hold_read_slurm(&o, &earlier);
+	decision.verdict.history = history_advance(arena, &earlier, config, situation->reading);
+	hold_apply_slurm(&o);
+	peers_apply_outage(&o);
+	judge_find(arena, config, &decision.verdict);
+	peers_apply_fleet(&o);
+	judge_weigh(arena, config, &decision.verdict);
+	hold_apply_verdict(&o);
+	if (config->max_drained.count == UNSET || (!fault_of(&o) && situation->reading->was_read))
+		decision.standing.capped_until = 0;
+
+	decision.question = question_of(&o);
+	if (o.slurm)
+		apply(&o, rule_on(&o), &decision);
+	else if (situation->view->has_node == NO && fault_of(&o))
+		prepare_drain(&o, &decision);
+	decision.was_resumed = o.was_resumed;
+	decision.links_are_training = links_are_training(&o);
+	decision.stops_jobs = fault_of(&o) && config->action == ACTION_DRAIN &&
+			      !decision.standing.capped_until && !o.drain_is_gone;
+	decision.is_held_by_others = decision.stops_jobs && o.slurm && is_held_by_others(&o);
+	return decision;
+}
+
+void drain_note_action(struct arena *arena, const struct situation *situation,
+		       const struct decision *decision, struct history *history,
+		       struct standing *standing)
+{
+	struct hold *hold = &standing->hold;
+
+	standing->waits = decision->waits;
+	if (decision->action == UNDRAIN) {
+		*hold = (struct hold){ 0 };
+		standing->failing = NULL;
+		drains_end(&history->drains, DRAIN_LIFTED);
+	} else if (decision->action == DRAIN) {
+		hold_confirm(arena, hold, decision->reason, situation,
+			     decision->verdict.history.now);
+		hold->phase = situation->view->node.rebooting ? HOLD_UNCONFIRMED : HOLD_CONFIRMED;
+		hold->seen_drained_real = situation->real_time;
+	}
 }

@@ -1,16 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "lib/health/history.h"
 
-/* Rises this close are kept as one, which bounds the file however often the prolog runs. */
-enum {
-	MERGE_SECONDS = 60,
-	STEP_SECONDS = 2 /* less may be the time between reading the two clocks */
-};
-
-static uint64_t capped_sum(uint64_t a, uint64_t b)
-{
-	return a + b < a ? UINT64_MAX : a + b;
-}
+#include "lib/health/baseline_tag.h"
 
 bool counter_is_saturated(const struct port *port, enum counter counter)
 {
@@ -28,137 +19,102 @@ const struct port_history *history_of(const struct history *history, const char 
 	return NULL;
 }
 
-uint64_t history_rise(const struct port_history *port, enum counter counter, int64_t now,
-		      int64_t window)
-{
-	uint64_t total = 0;
-
-	FOR_EACH (rise, &port->rises)
-		if (rise->since >= now - window)
-			total = capped_sum(total, rise->by[counter]);
-	return total;
-}
-
-/* Two checks may fall in one second, and rises may have been merged across that time. */
-static bool came_since(const struct rise *rise, int64_t time)
-{
-	return rise->since >= time || rise->until > time;
-}
-
-bool history_has_flaps(const struct history *history, int64_t since)
-{
-	FOR_EACH (port, &history->ports)
-		FOR_EACH (rise, &port->rises)
-			if (came_since(rise, since) && rise->by[COUNTER_LINK_DOWNED])
-				return true;
-	return false;
-}
-
-/* With no uptime to compare with, only a step back shows. */
-int64_t clock_step(struct moment then, const struct node_facts *now)
-{
-	int64_t step = now->time - then.time;
-
-	if (!then.time)
-		return 0;
-	if (then.uptime <= 0 || now->uptime <= 0)
-		return step < 0 ? step : 0;
-	step -= (int64_t)(now->uptime - then.uptime);
-	return now->time < then.time || step > STEP_SECONDS || step < -STEP_SECONDS ? step : 0;
-}
-
-void clock_shift(int64_t *time, int64_t step)
-{
-	if (*time)
-		*time = *time + step > 0 ? *time + step : 1;
-}
-
-static void keep_rise(struct arena *arena, struct port_history *port, struct rise rise, int64_t now)
-{
-	int64_t window = rise.by[COUNTER_LINK_DOWNED] ? DAY : HOUR;
-	struct rise *last = port->rises.count ? &port->rises.at[port->rises.count - 1] : NULL;
-	bool any = false;
-
-	for (int i = 0; i < COUNTER_COUNT; i++)
-		any |= rise.by[i] > 0;
-	if (!any || rise.since < now - window || rise.since > now)
-		return;
-	if (!last || rise.since - last->since >= MERGE_SECONDS) {
-		PUSH(arena, &port->rises, rise);
-		return;
-	}
-	last->until = rise.until;
-	for (int i = 0; i < COUNTER_COUNT; i++)
-		last->by[i] = capped_sum(last->by[i], rise.by[i]);
-}
-
 /* A counter that fell was reset. What it had shown before still counts. */
-static void add_rises(struct arena *arena, const struct port_history *earlier,
-		      const struct port *port, struct port_history *current)
+static void add_rise(struct arena *arena, struct port_history *past, const struct port *port,
+		     int64_t now)
 {
-	struct rise latest = { .since = earlier->sampled, .until = current->sampled };
-	bool comparable[COUNTER_COUNT];
+	struct rise rise = { .since = past->sampled, .until = now };
+	bool comparable[COUNTER_COUNT], is_stuck = false;
 
-	for (int i = 0; i < COUNTER_COUNT; i++) {
+	for (enum counter i = 0; i < COUNTER_COUNT; i++) {
 		comparable[i] =
-			port->counters[i] != NO_COUNT && port->counters[i] >= earlier->counters[i];
-		latest.by[i] = comparable[i] ? port->counters[i] - earlier->counters[i] : 0;
+			port->counters[i] != NO_COUNT && port->counters[i] >= past->counters[i];
+		rise.by[i] = comparable[i] ? port->counters[i] - past->counters[i] : 0;
+		is_stuck |= counter_is_saturated(port, i) &&
+			    (past->saturated || (rise.by[i] && now - past->sampled <= DAY));
 	}
+	past->saturated = is_stuck;
 	/* Pulling a cable makes errors too. They count only if the link surely stayed up. */
-	if (latest.by[COUNTER_LINK_DOWNED] || !comparable[COUNTER_LINK_DOWNED] ||
+	if (rise.by[COUNTER_LINK_DOWNED] || !comparable[COUNTER_LINK_DOWNED] ||
 	    counter_is_saturated(port, COUNTER_LINK_DOWNED))
-		latest.by[COUNTER_INTEGRITY] = latest.by[COUNTER_OVERRUN] = 0;
-	if (latest.by[COUNTER_LINK_DOWNED])
-		latest.by[COUNTER_RECEIVE] = latest.by[COUNTER_RECOVERY] = 0;
-
-	FOR_EACH (old, &earlier->rises)
-		keep_rise(arena, current, *old, current->sampled);
-	keep_rise(arena, current, latest, current->sampled);
+		rise.by[COUNTER_INTEGRITY] = rise.by[COUNTER_OVERRUN] = 0;
+	if (rise.by[COUNTER_LINK_DOWNED])
+		rise.by[COUNTER_RECEIVE] = rise.by[COUNTER_RECOVERY] = 0;
+	rises_add(arena, &past->rises, rise, now);
 }
 
-static bool is_at_same_place(const struct port_history *known, const struct port *port)
+static bool is_at(const struct port_history *past, const char *pci, const char *name)
 {
-	return port->is_adapter && *known->pci && text_is(known->pci, port->pci.address) &&
-	       text_is(strrchr(known->name, ':'), strrchr(port->name, ':'));
+	return *pci && text_is(past->pci, pci) &&
+	       text_is(strrchr(past->name, ':'), strrchr(name, ':'));
 }
 
 /* udev may rename a device, and cards may swap names. NULL if the port is gone. */
-static const struct port *port_now(const struct node *node, const struct port_history *known)
+static const struct port *port_now(const struct node *node, const struct port_history *past)
 {
-	const struct port *named = node_port(node, known->name);
-
-	if (named && is_at_same_place(known, named))
-		return named;
 	FOR_EACH (port, &node->ports)
-		if (is_at_same_place(known, port))
+		if (port->is_adapter && is_at(past, port->pci.address, port->name))
 			return port;
-	return named;
+	return node_port(node, past->name);
 }
 
-static void advance_port(struct arena *arena, const struct history *kept, const struct node *node,
-			 const struct port *port, struct history *history)
+static void sample(struct arena *arena, struct port_history *past, const struct port *port,
+		   bool is_new_reading, int64_t now)
 {
-	struct port_history current = { .name = port->name,
-					.pci = port->pci.address,
-					.was_active = port_is_active(port),
-					.firmware_errors = port->firmware_error,
-					.sampled = node->facts.time };
+	if (past->sampled)
+		add_rise(arena, past, port, now);
+	past->name = port->name;
+	past->pci = port->pci.address;
+	past->was_active |= port_is_active(port);
+	past->firmware_errors = port->firmware_error ? past->firmware_errors + is_new_reading : 0;
+	past->sampled = now;
+	memcpy(past->counters, port->counters, sizeof(past->counters));
+}
 
-	memcpy(current.counters, port->counters, sizeof(current.counters));
-	FOR_EACH (earlier, &kept->ports) {
-		/* The first test only saves time. */
-		if ((!text_is(earlier->name, port->name) && !is_at_same_place(earlier, port)) ||
-		    port_now(node, earlier) != port)
+static struct port_history aged(struct arena *arena, const struct port_history *earlier,
+				int64_t now)
+{
+	struct port_history past = *earlier;
+
+	past.rises = (struct rises){ 0 };
+	FOR_EACH (rise, &earlier->rises)
+		rises_add(arena, &past.rises, *rise, now);
+	return past;
+}
+
+static void sample_ports(struct arena *arena, struct history *history,
+			 const struct history *earlier, const struct node *node)
+{
+	bool *is_sampled = arena_alloc(arena, earlier->ports.count + 1, sizeof(*is_sampled));
+
+	FOR_EACH (port, &node->ports) {
+		const struct port_history *found = NULL;
+
+		if (!port_is_candidate(port))
 			continue;
-		current.was_active |= earlier->was_active;
-		current.firmware_errors += port->firmware_error ? earlier->firmware_errors : 0;
-		add_rises(arena, earlier, port, &current);
-		if (history_rise(&current, COUNTER_LINK_DOWNED, current.sampled, DAY) >
-		    history_rise(earlier, COUNTER_LINK_DOWNED, current.sampled, DAY))
-			history->flapped_at = current.sampled;
-		break;
+		/* Its place counts for more than its name. */
+		FOR_EACH (old, &earlier->ports)
+			if (is_at(old, port->pci.address, port->name) ||
+			    (!found && text_is(old->name, port->name) &&
+			     port_now(node, old) == port))
+				found = old;
+
+		struct port_history past =
+			found ? aged(arena, found, history->now) : (struct port_history){ 0 };
+		if (found)
+			is_sampled[found - earlier->ports.at] = true;
+		sample(arena, &past, port, history->read_at != earlier->read_at, history->now);
+		PUSH(arena, &history->ports, past);
 	}
-	PUSH(arena, &history->ports, current);
+	FOR_EACH (old, &earlier->ports) {
+		bool is_missed = old->rises.count;
+
+		FOR_EACH (known, &history->baseline.ports)
+			is_missed |= !known->now && text_is(known->name, old->name);
+		if (is_missed && !is_sampled[old - earlier->ports.at] &&
+		    !history_of(history, old->name))
+			PUSH(arena, &history->ports, aged(arena, old, history->now));
+	}
 }
 
 static struct card_events merge_events(struct arena *arena, const struct history *kept,
@@ -181,105 +137,103 @@ static struct card_events merge_events(struct arena *arena, const struct history
 	return events;
 }
 
-static struct port_history shifted(struct arena *arena, const struct port_history *earlier,
-				   int64_t step)
-{
-	struct port_history port = *earlier;
-
-	clock_shift(&port.sampled, step);
-	port.rises.count = port.rises.capacity = 0;
-	FOR_EACH (old, &earlier->rises) {
-		struct rise rise = *old;
-
-		clock_shift(&rise.since, step);
-		clock_shift(&rise.until, step);
-		PUSH(arena, &port.rises, rise);
-	}
-	return port;
-}
-
-struct history history_skip(struct arena *arena, const struct history *earlier,
-			    const struct node *node, bool timed_out)
-{
-	static const struct history empty;
-	const struct history *kept =
-		text_is(earlier->boot_id, node->facts.boot_id) ? earlier : &empty;
-	struct history history = *kept;
-	int64_t step = clock_step(kept->last_run, &node->facts);
-
-	history.boot_id = node->facts.boot_id;
-	history.last_run = (struct moment){ node->facts.time, node->facts.uptime };
-	history.timeouts += timed_out;
-	clock_shift(&history.healthy_at, step);
-	clock_shift(&history.flapped_at, step);
-	clock_shift(&history.resumed_at, step);
-	history.ports = empty.ports;
-	FOR_EACH (port, &kept->ports)
-		PUSH(arena, &history.ports, shifted(arena, port, step));
-	return history;
-}
-
 struct history history_advance(struct arena *arena, const struct history *earlier,
-			       const struct config *config, const struct node *node)
+			       const struct config *config, const struct reading *reading)
 {
-	struct history kept = history_skip(arena, earlier, node, false), history = kept;
+	const struct node *node = reading->node;
+	struct history history = *earlier;
 
-	history.timeouts = 0;
-	history.baseline = baseline_advance(arena, &kept.baseline, config, node);
-	history.card_events = merge_events(arena, &kept, node);
+	if (!history.epoch && node->facts.uptime > 0 &&
+	    node->facts.time > (int64_t)node->facts.uptime)
+		history.epoch = node->facts.time - (int64_t)node->facts.uptime;
+	history.now = history_time(history.epoch, &node->facts);
+	history.first_run = history.first_run ? history.first_run : history.now;
+	history.drains = drains_kept(arena, &earlier->drains, history.now);
 	history.ports.count = history.ports.capacity = 0;
-	FOR_EACH (port, &node->ports)
-		if (port_is_candidate(port))
-			advance_port(arena, &kept, node, port, &history);
-	FOR_EACH (known, &kept.ports) {
-		bool is_missed = false;
-
-		FOR_EACH (expected, &history.baseline.ports)
-			is_missed |= !expected->now && text_is(expected->name, known->name);
-		if (is_missed && !history_of(&history, known->name))
-			PUSH(arena, &history.ports, *known);
+	if (!reading->was_read) {
+		history.timeouts += reading->timed_out;
+		FOR_EACH (old, &earlier->ports)
+			PUSH(arena, &history.ports, aged(arena, old, history.now));
+		return history;
 	}
+	history.timeouts = 0;
+	history.read_at = reading->began;
+	history.baseline = baseline_advance(arena, &earlier->baseline, config, node, history.now);
+	history.card_events = merge_events(arena, earlier, node);
+	sample_ports(arena, &history, earlier, node);
 	return history;
 }
 
-struct history history_forgotten(struct arena *arena, const struct history *earlier,
-				 const struct config *config, const struct node *node)
+void history_forget(struct arena *arena, struct history *history, const struct config *config,
+		    const struct node *node)
 {
-	struct history history = { .boot_id = node->facts.boot_id,
-				   .baseline = baseline_accept(arena, config, node),
-				   .node_name = earlier->node_name,
-				   .baseline_read_from = config_baseline_dir(config),
-				   .baseline_unsaved = true };
-
+	history->baseline = baseline_accept(arena, config, node, history->now);
+	history->card_events.count = 0;
 	FOR_EACH (event, &node->card_events)
-		history.log_forgotten = event->uptime;
-	return history;
+		history->log_forgotten = event->uptime;
+	FOR_EACH (port, &history->ports) {
+		port->saturated = false;
+		FOR_EACH (rise, &port->rises)
+			rise->is_excused = true;
+	}
 }
 
-void history_amend(struct arena *arena, struct history *history, const struct amendment *amendment)
+static int64_t born(const struct baseline *baseline)
 {
-	struct baseline *baseline = &history->baseline;
-	struct waivers waivers = { 0 };
+	int64_t first = INT64_MAX;
 
-	if (amendment->inherited && baseline->origin == BASELINE_NEW) {
-		baseline->inherited = *amendment->inherited;
-		baseline->origin = baseline->inherited.shape ? BASELINE_INHERITED : BASELINE_OWN;
-	}
-	FOR_EACH (waiver, &baseline->waivers)
-		if (!waivers_find(&amendment->waivers, waiver->key))
-			PUSH(arena, &waivers, *waiver);
-	FOR_EACH (waiver, &amendment->waivers)
-		PUSH(arena, &waivers, *waiver);
-	baseline->waivers = waivers;
-	if (amendment->resumed)
-		history->resumed_at = history->last_run.time;
+	FOR_EACH (known, &baseline->ports)
+		if (known->since && known->since < first)
+			first = known->since;
+	return first;
+}
 
-	FOR_EACH (port, &history->ports) {
-		if (amendment->restarts_counters)
-			port->rises.count = 0;
-		FOR_EACH (rise, &port->rises)
-			if (amendment->forgives_flaps &&
-			    came_since(rise, amendment->forgiven_since))
-				rise->by[COUNTER_LINK_DOWNED] = 0;
+bool history_lacks(struct arena *arena, const struct history *history, const struct history *saved,
+		   const struct node *node)
+{
+	const struct baseline *own = &history->baseline, *other = &saved->baseline;
+	bool is_new = !history->first_run || text_is(own->first_boot, history->boot_id) ||
+		      (!own->origin && !own->cards.count && !own->ports.count);
+	/* Ours may be from a file that an earlier boot left under the mount point. */
+	bool is_stopgap = own->first_boot && !text_is(own->first_boot, other->first_boot) &&
+			  (other->accepted || born(other) < born(own));
+
+	return (is_new || is_stopgap) && !own->accepted &&
+	       (other->ports.count || other->accepted) &&
+	       (!history->first_run || !text_is(other->first_boot, history->boot_id)) &&
+	       baseline_is_of(arena, other, node);
+}
+
+void history_adopt(struct arena *arena, struct history *history, const struct history *saved)
+{
+	struct history own = *history;
+
+	history->baseline = saved->baseline;
+	FOR_EACH (waiver, &own.baseline.waivers)
+		waivers_add(arena, &history->baseline.waivers, *waiver);
+	history->drains = drains_kept(arena, &saved->drains, 0);
+	if (own.drains.count)
+		drains_end(&history->drains, DRAIN_LIFTED);
+	FOR_EACH (drain, &own.drains)
+		PUSH(arena, &history->drains, *drain);
+
+	history->ports.count = history->ports.capacity = 0;
+	FOR_EACH (past, &saved->ports)
+		PUSH(arena, &history->ports, *past);
+	FOR_EACH (past, &own.ports) {
+		struct port_history *same = NULL, merged = *past;
+
+		FOR_EACH (old, &history->ports)
+			if (!old->sampled && (*past->pci ? is_at(old, past->pci, past->name)
+							 : text_is(old->name, past->name)))
+				same = old;
+		if (!same) {
+			PUSH(arena, &history->ports, merged);
+			continue;
+		}
+		merged.rises = (struct rises){ .at = same->rises.at, .count = same->rises.count };
+		FOR_EACH (rise, &past->rises)
+			PUSH(arena, &merged.rises, *rise);
+		*same = merged;
 	}
 }

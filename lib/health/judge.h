@@ -2,18 +2,19 @@
 /* Whether a node is healthy. What could not be read is unknown, and never a fault. */
 #pragma once
 
-#include "lib/health/reason.h"
+#include "lib/health/verdict.h"
 
-/* The history already holds this reading. The first critical finding is the best drain reason. */
-struct findings judge_node(struct arena *arena, const struct config *config,
-			   const struct node *node, const struct history *history);
-/* The same for a history that does not hold it yet, and may be empty. */
-struct findings judge_reading(struct arena *arena, const struct config *config,
-			      const struct node *node, const struct history *earlier);
-/* The verdict when the hardware did not answer, or the probe failed for another reason. */
-struct findings judge_probe_failure(struct arena *arena, const struct config *config,
-				    const struct history *history, bool timed_out,
-				    const char *problem);
+/* All of it at once. The history does not hold this reading yet, and may be empty. */
+struct verdict judge_reading(struct arena *arena, const struct config *config,
+			     const struct reading *reading, const struct history *earlier);
 
-/* Fills in a verdict whose node and history are set, and drops the waivers that have cleared. */
-void judge_verdict(struct arena *arena, const struct config *config, struct verdict *verdict);
+/* Its two halves, for a verdict whose history has been advanced. */
+/* Runs the rules, and ends the waivers whose findings have cleared. */
+void judge_find(struct arena *arena, const struct config *config, struct verdict *verdict);
+/* Sets the findings. The first critical one is the best drain reason. A healthy node learns roles.
+ */
+void judge_weigh(struct arena *arena, const struct config *config, struct verdict *verdict);
+
+/* How closely Ignore or Critical names the finding: 0 not at all, 1 by its id, 2 by its device. */
+int judge_matches(const struct finding_patterns *patterns, const struct node *node,
+		  const struct baseline *baseline, const struct finding *finding);

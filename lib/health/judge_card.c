@@ -59,24 +59,38 @@ static bool is_first_of_function(const struct node *node, const struct port *por
 /* A card that the driver gave up on has no port left to report. */
 void judge_failed_cards(const struct judge *judge)
 {
-	const struct strings *devices = &judge->config->devices;
-
 	FOR_EACH (function, &judge->node->driverless) {
 		const char *address = function->address;
 		struct card_log log = log_of(&judge->history->card_events, address);
 		bool is_expected = false;
 
-		FOR_EACH (expected, &judge->history->baseline.ports)
-			is_expected |= text_is(expected->pci, address);
+		FOR_EACH (known, &judge->history->baseline.ports)
+			is_expected |= known->number && text_is(known->pci, address);
 		if (log.fault && !is_expected && !judge->history->baseline.accepted &&
-		    judge_is_driverless_hca(judge->config, function) &&
-		    (!devices->count || absent_port_matches("", address, devices)))
+		    rails_miss_driver(judge->config, function))
 			finding_add(judge->arena, judge->findings, SEVERITY_CRITICAL,
 				    FINDING_HCA_FAULT, address,
 				    "the kernel reported \"%s\" for this card, and it has no RDMA "
 				    "device; " DMESG_REMEDY,
 				    log.fault->words);
 	}
+}
+
+/* A resume accepts this line of the log, and no later one. */
+static void report_fault(const struct judge *judge, const struct port *port,
+			 const struct card_event *fault)
+{
+	struct finding *finding =
+		REPORT(SEVERITY_CRITICAL, FINDING_HCA_FAULT,
+		       "the kernel reported \"%s\" for %s, and no recovery since; " DMESG_REMEDY,
+		       fault->words, fault->address);
+
+	finding->key =
+		waiver_key(judge->arena, FINDING_HCA_FAULT,
+			   text_format(judge->arena, "%s@%.0f", fault->address, fault->uptime));
+	if (card_works(judge->node, port))
+		finding->lapses_at = judge->history->now + HOUR -
+				     (int64_t)(judge->node->facts.uptime - fault->uptime);
 }
 
 void judge_card_events(const struct judge *judge, const struct port *port)
@@ -90,9 +104,7 @@ void judge_card_events(const struct judge *judge, const struct port *port)
 		log = log_of(&judge->history->card_events, address);
 
 	if (log.fault && (is_recent(node, log.fault) || !card_works(node, port)))
-		REPORT(SEVERITY_CRITICAL, FINDING_HCA_FAULT,
-		       "the kernel reported \"%s\" for %s, and no recovery since; " DMESG_REMEDY,
-		       log.fault->words, address);
+		report_fault(judge, port, log.fault);
 	else if (port->is_in_fatal_error)
 		REPORT(SEVERITY_CRITICAL, FINDING_HCA_FAULT,
 		       "devlink has the reporter fw_fatal of %s in error; " DMESG_REMEDY, address);
@@ -106,7 +118,7 @@ void judge_card_events(const struct judge *judge, const struct port *port)
 		       "the cable and the cooling",
 		       log.degraded->words, address);
 	else if (is_recent(node, log.recovery) ||
-		 (past && history_rise(past, COUNTER_FIRMWARE, node->facts.time, HOUR)))
+		 (past && rises_sum(&past->rises, COUNTER_FIRMWARE, judge->history->now, HOUR)))
 		REPORT(SEVERITY_WARNING, FINDING_HCA_FAULT,
 		       "%s had a firmware error within the hour; see dmesg, and replace the "
 		       "card if that happens again",

@@ -12,21 +12,15 @@ static bool has_finding(const struct judge *judge, enum finding_id id, const str
 static void judge_manager(const struct judge *judge, const struct port *port)
 {
 	const struct cable *cable = &port->cable;
-	const struct expected_port *expected = baseline_of(&judge->history->baseline, port);
-	bool had_uplink = cable->uplink || (expected && expected->had_uplink);
-	/* A job's prolog cannot ask whether the administrator has repaired it. */
-	bool resumed_since = cable->manager_asked < judge->history->resumed_at;
+	const struct known_port *known = baseline_of(&judge->history->baseline, port);
+	bool had_uplink = cable->uplink || (known && known->had_uplink);
 
 	if (!cable->silent_since || !cable->manager_asked)
 		return;
 	if (cable->cut_off && had_uplink)
-		REPORT(resumed_since ? SEVERITY_WARNING : SEVERITY_CRITICAL, FINDING_PORT_ISOLATED,
+		REPORT(SEVERITY_CRITICAL, FINDING_PORT_ISOLATED,
 		       "ACTIVE, but no subnet manager answers, and its switch has lost every link "
-		       "to "
-		       "other switches; %s",
-		       resumed_since
-			       ? "that was before the resume, and the next health check asks again"
-			       : "check the switch's uplinks");
+		       "to other switches; check the switch's uplinks");
 	else if (cable->manager_asked - cable->silent_since >= FAILOVER_SECONDS)
 		REPORT(SEVERITY_WARNING, FINDING_SM_SILENT,
 		       "no subnet manager has answered at LID %" PRIu64
@@ -56,9 +50,31 @@ static void judge_far_errors(const struct judge *judge, const struct port *port)
 
 	if (errors->excess && !has_finding(judge, FINDING_LINK_ERRORS, port))
 		REPORT(SEVERITY_WARNING, FINDING_LINK_ERRORS,
-		       "the switch's end counted %d %s lately; clean or reseat the cable, then run "
-		       "slurm-ib check --forget",
+		       "the switch's end counted %d %s lately; clean or reseat the cable",
 		       errors->excess, names[errors->excess_of]);
+}
+
+static void judge_move(const struct judge *judge, const struct port *port)
+{
+	const struct known_port *known = baseline_of(&judge->history->baseline, port);
+
+	if (!known || !known->is_expected)
+		return;
+
+	const char *home = known->home_cable && judge->config->fabric ? known->home_cable : NULL;
+	bool has_new_prefix = port->subnet_prefix != known->fabric.prefix;
+	if (known->has_left)
+		REPORT(SEVERITY_CRITICAL, FINDING_CABLE_MOVED,
+		       "it has left the fabric of the other ports, and has another subnet %s; put "
+		       "the cable back%s%s; " FORGET_HINT,
+		       has_new_prefix ? "prefix" : "manager", home ? " into " : "",
+		       home ? home : "")
+			->is_transient = has_new_prefix;
+	else if (home && known->switch_guid != known->home_switch)
+		REPORT(SEVERITY_WARNING, FINDING_CABLE_MOVED,
+		       "it is on another switch than before; put the cable back into "
+		       "%s; " FORGET_HINT,
+		       home);
 }
 
 void judge_fabric(const struct judge *judge)
@@ -66,6 +82,7 @@ void judge_fabric(const struct judge *judge)
 	FOR_EACH (port, &judge->node->ports) {
 		if (!port_is_active_candidate(port))
 			continue;
+		judge_move(judge, port);
 		judge_manager(judge, port);
 		judge_mode(judge, port);
 		judge_far_errors(judge, port);

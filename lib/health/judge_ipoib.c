@@ -138,6 +138,8 @@ void judge_ipoib(const struct judge *judge)
 	size_t first = judge->findings->count;
 	const struct interface *required = judge_required(judge);
 
+	for (size_t i = first; i < judge->findings->count; i++)
+		judge->findings->at[i].is_demanded = true;
 	FOR_EACH (interface, &judge->node->interfaces) {
 		if (interface == required || interface->kind != INTERFACE_IPOIB ||
 		    interface->port == NO_PORT || interface_works(interface))

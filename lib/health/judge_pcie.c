@@ -19,12 +19,14 @@ static void judge_minimums(const struct judge *judge, const struct port *port)
 	if (port->pcie_width && port->pcie_width < config->min_pcie_width)
 		REPORT(SEVERITY_CRITICAL, FINDING_PCIE_NARROW,
 		       "%d PCIe lanes, expected %d; reseat the card at %s", port->pcie_width,
-		       config->min_pcie_width, port->pci.address);
+		       config->min_pcie_width, port->pci.address)
+			->is_demanded = true;
 	if (port->pcie_speed > 0 && port->pcie_speed < config->min_pcie_speed)
 		REPORT(SEVERITY_CRITICAL, FINDING_PCIE_SLOW,
 		       "PCIe at %g GT/s, expected %g; reseat the card at %s, and check the slot in "
 		       "the BIOS",
-		       port->pcie_speed, config->min_pcie_speed, port->pci.address);
+		       port->pcie_speed, config->min_pcie_speed, port->pci.address)
+			->is_demanded = true;
 }
 
 /* Most of the pool's other cards are better, and this one cannot carry its ports' rate. */
@@ -52,31 +54,42 @@ static bool holds_the_pool_back(const struct judge *judge, const struct port *po
 	       port->path_capacity < carried;
 }
 
+static void report_path(const struct judge *judge, const struct port *port,
+			enum pcie_measure measure, enum severity severity, const char *ground)
+{
+	const struct pcie_path *path = &port->path[measure];
+	const char *unit = measures[measure].unit;
+	const char *seen = path->ceiling > 0
+				   ? text_format(judge->arena,
+						 "the PCIe link of %s has %g %s of a possible %g",
+						 path->low_at, path->low, unit, path->ceiling)
+				   : text_format(judge->arena, "the PCIe path of %s has %g %s",
+						 port->pci.address, path->least, unit);
+
+	REPORT(severity, measures[measure].id, "%s%s; %s; " FORGET_HINT, seen, ground,
+	       measures[measure].remedy)
+		->level = path->least;
+}
+
 static void judge_path(const struct judge *judge, const struct port *port,
 		       enum pcie_measure measure)
 {
 	const struct baseline *baseline = &judge->history->baseline;
-	const struct expected_port *expected = baseline_of(baseline, port);
+	const struct known_port *known = baseline_of(baseline, port);
 	const struct pcie_path *path = &port->path[measure];
-	const char *ground = NULL;
+	bool is_under_ceiling =
+		path->ceiling > 0 && !(known && known->accepted) && !baseline->inherited.accepted;
 
-	if (path->ceiling <= 0 ||
-	    findings_find(judge->findings, SEVERITY_INFO, measures[measure].id, port->name))
+	if (findings_find(judge->findings, SEVERITY_INFO, measures[measure].id, port->name))
 		return;
-	if (expected && path->low < expected->path[measure])
-		ground = text_format(judge->arena, ", and had %g before", expected->path[measure]);
-	else if ((expected && expected->accepted) || baseline->inherited.accepted)
-		return; /* NOLINT(bugprone-branch-clone): the order of the tests matters */
-	else if (holds_the_pool_back(judge, port, measure))
-		ground = ", so unlike the other cards it cannot carry its ports' rate";
-	else if (!path->both_ends_known)
-		return;
-	judge_waivable(judge,
-		       REPORT(ground ? SEVERITY_CRITICAL : SEVERITY_WARNING, measures[measure].id,
-			      "the PCIe link of %s has %g %s of a possible %g%s; %s; " FORGET_HINT,
-			      path->low_at, path->low, measures[measure].unit, path->ceiling,
-			      ground ? ground : "", measures[measure].remedy),
-		       finding_name(measures[measure].id), port, path->low);
+	if (known && path->least > 0 && path->least < known->path[measure])
+		report_path(judge, port, measure, SEVERITY_CRITICAL,
+			    text_format(judge->arena, ", and had %g before", known->path[measure]));
+	else if (is_under_ceiling && holds_the_pool_back(judge, port, measure))
+		report_path(judge, port, measure, SEVERITY_CRITICAL,
+			    ", so unlike the other cards it cannot carry its ports' rate");
+	else if (is_under_ceiling && path->both_ends_known)
+		report_path(judge, port, measure, SEVERITY_WARNING, "");
 }
 
 void judge_pcie(const struct judge *judge)

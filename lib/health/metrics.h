@@ -2,8 +2,8 @@
 /* A verdict in Prometheus's text format, for node_exporter's textfile collector. */
 #pragma once
 
-#include "lib/health/drain.h"
+#include "lib/health/situation.h"
 
-const char *metrics_format(struct arena *arena, const struct node *node,
-			   const struct findings *findings, const struct drains *drains,
+const char *metrics_format(struct arena *arena, const struct config *config,
+			   const struct verdict *verdict, const struct standing *standing,
 			   double run_seconds);

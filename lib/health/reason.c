@@ -4,76 +4,159 @@
 #include "lib/health/baseline_tag.h"
 
 #define ALSO_LOST " (also lost: "
-#define THIRD_DRAIN " (third drain within a day: resume it by hand)"
 
-static const struct field reason_fields[] = { FIELD(struct reason, pcie), { 0 } };
+enum {
+	ACCOUNTING_BYTES = 255 /* slurmdbd keeps no more of a reason */
+};
 
-bool verdict_has_lost(const struct verdict *verdict, const char *port)
+static const char *const repeat_words[] = {
+	[NO_REPEAT] = "",
+	[THIRD_IN_A_DAY] = " (third drain within a day: resume it by hand)",
+	[SECOND_IN_A_WEEK] = " (second time in seven days: resume it by hand)",
+};
+
+const struct field shortfall_fields[] = { FIELD(struct shortfall, has),
+					  FIELD(struct shortfall, slow_pcie),
+					  { 0 } };
+
+static const struct field reason_fields[] = {
+	FIELD(struct reason, faults),
+	FIELD(struct reason, others),
+	FIELD(struct reason, pcie),
+	{ 0 },
+};
+
+struct shortfall shortfall_of(struct arena *arena, const struct verdict *verdict,
+			      const struct tag *tag)
 {
-	FOR_EACH (finding, &verdict->findings)
-		if (finding->severity == SEVERITY_CRITICAL && text_is(finding->subject, port) &&
-		    (finding->id == FINDING_PORT_MISSING || finding->id == FINDING_PORT_DOWN ||
-		     finding->id == FINDING_PORT_INIT))
-			return true;
-	return false;
+	struct shape shape = shape_of(arena, verdict->reading->node), slow = { 0 };
+	const char *has = shape_format(arena, &shape);
+
+	FOR_EACH (finding, &verdict->found)
+		if (finding->id == FINDING_PCIE_SLOW && finding->severity == SEVERITY_CRITICAL &&
+		    !finding->is_demanded)
+			PUSH(arena, &slow, finding->level);
+	return (struct shortfall){ verdict->reading->was_read && !text_is(has, tag->shape) ? has
+											   : NULL,
+				   slow.count ? shape_format(arena, &slow) : NULL };
 }
 
-const char *reason_format(struct arena *arena, const struct verdict *verdict,
-			  const struct finding *fault, bool held)
+/* The remedy is shortened, so that the cable stands in what slurmdbd keeps. */
+static const char *words_of(struct arena *arena, const struct finding *fault)
 {
-	const struct baseline *baseline = &verdict->history.baseline;
-	struct tag tag = baseline_tag(arena, baseline);
-	struct text others = { 0 }, more = { 0 };
-	bool is_pcie = fault->id == FINDING_PCIE_NARROW || fault->id == FINDING_PCIE_SLOW;
+	char *words = text_format(arena, REASON_PREFIX "%s", finding_line(arena, fault));
+	char *cable = strstr(words, CABLE_TO), *end = cable;
 
-	FOR_EACH (expected, &baseline->ports)
-		if (!text_is(expected->name, fault->subject) &&
-		    verdict_has_lost(verdict, expected->name))
-			text_add_item(arena, &others, ",", text_printable(arena, expected->name));
+	while (cable && (size_t)(end - words) + strlen(cable) > ACCOUNTING_BYTES) {
+		char *earlier = memrchr(words, ';', (size_t)(end - words));
 
-	char *words =
-		text_format(arena, REASON_PREFIX "%s%s%s", finding_line(arena, fault),
-			    others.length ? text_format(arena, ALSO_LOST "%s)", others.at) : "",
-			    held ? THIRD_DRAIN : "");
+		earlier = earlier ? earlier : memrchr(words, ' ', (size_t)(end - words));
+		if (!earlier || earlier < strstr(words + strlen(REASON_PREFIX), ": ") + 2)
+			break;
+		end = earlier;
+	}
+	if (cable)
+		memmove(end, cable, strlen(cable) + 1);
 	/* A device's name must not pass for the tag. */
 	for (char *at = words; (at = strstr(at, " [v"));)
 		*++at = '(';
-	record_add_fields(arena, &more, reason_fields,
-			  &(struct reason){ .pcie = is_pcie ? fault->level : 0 });
-	return text_format(arena, "%s%s", words, tag_format(arena, &tag, text_string(&more)));
+	return words;
 }
 
-const char *reason_without_hold(struct arena *arena, const char *text)
+static const char *assemble(struct arena *arena, const char *words, const struct reason *reason)
 {
-	const char *at = strstr(text, THIRD_DRAIN);
+	struct text more = { 0 };
 
-	return at ? text_format(arena, "%.*s%s", (int)(at - text), text, at + strlen(THIRD_DRAIN))
-		  : text;
+	if (!reason->has_tag)
+		return words;
+	record_add_fields(arena, &more, shortfall_fields, &reason->shortfall);
+	record_add_fields(arena, &more, reason_fields, reason);
+	return tag_append(arena, words, &reason->tag, text_string(&more));
 }
 
-/* What follows the phrase, up to one of the characters in "ends"; "" if the phrase is absent. */
-static const char *after_phrase(struct arena *arena, const char *message, const char *phrase,
-				const char *ends)
+/* After a reboot, a node with no disk finds its lost ports only as a smaller shape. */
+static const char *faults_of(struct arena *arena, const struct verdict *verdict)
 {
-	const char *at = strstr(message, phrase);
+	const struct baseline *baseline = &verdict->history.baseline;
+	struct waivers faults = { 0 }, losses = baseline->waivers;
 
-	return at ? text_slice(arena, at + strlen(phrase), strcspn(at + strlen(phrase), ends)) : "";
+	FOR_EACH (finding, &verdict->findings) {
+		if (finding->severity != SEVERITY_CRITICAL || finding->is_demanded ||
+		    (finding_kinds[finding->id].traits & WEAR))
+			continue;
+		waivers_add(arena, &faults, waiver_of(finding, 0));
+		waivers_add(arena, &losses, waiver_of(finding, 0));
+	}
+
+	double total = baseline_total_after(arena, baseline, &losses);
+	if (total > 0 && total != baseline_total_after(arena, baseline, &baseline->waivers))
+		waivers_add(arena, &faults, (struct waiver){ SHAPE_KEY, .level = total });
+	return waivers_format(arena, &faults);
 }
 
-/* The only place that reads our own words. */
-static void read_phrases(struct arena *arena, const char *message, struct reason *reason)
+const char *reason_format(struct arena *arena, const struct verdict *verdict,
+			  const struct finding *fault, enum repeat repeat)
 {
-	const char *cable = strstr(message, CABLE_TO);
-	const char *ours = cable ? text_slice(arena, message, (size_t)(cable - message)) : message;
-	const char *rate = after_phrase(arena, ours, EARLIER_RATE, " ");
-	const char *place = after_phrase(arena, ours, EARLIER_PLACE, ",");
+	struct reason reason = { .has_tag = true,
+				 .tag = baseline_tag(arena, &verdict->history.baseline) };
+	bool is_pcie = fault->id == FINDING_PCIE_NARROW || fault->id == FINDING_PCIE_SLOW;
+	struct strings lost = { 0 }, others = { 0 };
 
-	if (reason->id == FINDING_RATE_LOW)
-		number_scan_decimal(&rate, &reason->earlier_rate);
-	reason->earlier_place = text_is(place, "this node") ? "" : place;
-	reason->named_by_devices = text_after(message, NAMED_BY_DEVICES);
-	reason->also_lost = text_list(arena, after_phrase(arena, message, ALSO_LOST, ")"));
-	reason->held = strstr(message, THIRD_DRAIN);
+	FOR_EACH (finding, &verdict->findings) {
+		bool is_lost = finding->is_loss && text_is(waiver_kind(finding->id), "link");
+
+		if (finding->severity == SEVERITY_CRITICAL && finding->port_id &&
+		    !text_is(finding->subject, fault->subject) &&
+		    !strings_have(&lost, finding->subject) &&
+		    !strings_have(&others, finding->subject))
+			PUSH(arena, is_lost ? &lost : &others, finding->subject);
+	}
+	reason.shortfall = shortfall_of(arena, verdict, &reason.tag);
+	reason.faults = faults_of(arena, verdict);
+	reason.others = text_join(arena, &others, ",");
+	reason.pcie = is_pcie ? fault->level : 0;
+
+	const char *also =
+		lost.count ? text_format(arena, ALSO_LOST "%s)", text_join(arena, &lost, ",")) : "";
+	return assemble(
+		arena,
+		text_format(arena, "%s%s%s", words_of(arena, fault), also, repeat_words[repeat]),
+		&reason);
+}
+
+const char *reason_reword(struct arena *arena, const struct reason *reason, enum repeat repeat)
+{
+	return assemble(arena,
+			text_format(arena, REASON_PREFIX "%s %s: %s%s", finding_name(reason->id),
+				    reason->subject, reason->message, repeat_words[repeat]),
+			reason);
+}
+
+/* Takes the words on a repeat off the message. Returns the message without the other ports too. */
+static const char *read_phrases(struct arena *arena, struct reason *reason)
+{
+	size_t length = strlen(reason->message);
+
+	for (enum repeat repeat = THIRD_IN_A_DAY; repeat < LENGTH(repeat_words); repeat++) {
+		const char *at = strstr(reason->message, repeat_words[repeat]);
+
+		if (at && !at[strlen(repeat_words[repeat])]) {
+			reason->repeat = repeat;
+			length = (size_t)(at - reason->message);
+		}
+	}
+	reason->message = text_slice(arena, reason->message, length);
+
+	const char *also = strstr(reason->message, ALSO_LOST),
+		   *list = also ? also + strlen(ALSO_LOST) : "";
+	size_t list_length = strcspn(list, ")");
+	reason->lost = text_list(arena, text_slice(arena, list, list_length));
+	reason->subjects =
+		text_list(arena, text_format(arena, "%s,%.*s,%s", reason->subject, (int)list_length,
+					     list, reason->others ? reason->others : ""));
+	return also && text_is(list + list_length, ")")
+		       ? text_slice(arena, reason->message, (size_t)(also - reason->message))
+		       : reason->message;
 }
 
 /* scontrol reboot adds its own words to a reason. */
@@ -95,24 +178,27 @@ static bool is_note(const char *after)
 struct reason reason_read(struct arena *arena, const char *text)
 {
 	struct tagged tagged = tag_read(arena, text);
-	const char *line = text_after(tagged.before, REASON_PREFIX);
+	const char *line = tagged.is_retyped ? NULL : text_after(tagged.before, REASON_PREFIX);
 	const char *space = line ? strchr(line, ' ') : NULL;
 	const char *end = line ? strstr(line, ": ") : NULL;
-	struct reason reason = { 0 };
+	struct reason reason = { .has_tag = line && tagged.version };
 
 	if (!end || space + 1 >= end)
 		return reason;
 
 	enum finding_id id = finding_named(text_slice(arena, line, (size_t)(space - line)));
-	if (!(finding_kinds[id].traits & IGNORABLE))
+	if (!(finding_kinds[id].traits & ABOUT_HEALTH))
 		return reason;
 	reason.id = id;
 	reason.subject = text_slice(arena, space + 1, (size_t)(end - space - 1));
 	reason.message = end + 2;
-	reason.has_tag = tagged.version;
 	reason.tag = tagged.tag;
+	reason.lists_faults = tagged.has_sum;
 	reason.has_note = is_note(tagged.after);
 	record_read(arena, tagged.fields, reason_fields, &reason);
-	read_phrases(arena, reason.message, &reason);
-	return reason;
+	record_read(arena, tagged.fields, shortfall_fields, &reason.shortfall);
+
+	const char *message = read_phrases(arena, &reason);
+	reason.old = old_reason_read(arena, message, reason.has_tag);
+	return reason.has_tag || reason.old.is_as_written ? reason : (struct reason){ 0 };
 }

@@ -2,41 +2,42 @@
 /* Our drain reasons: "slurm-ib: ID SUBJECT: MESSAGE [TAG]". */
 #pragma once
 
+#include "lib/health/old_formats.h"
 #include "lib/health/verdict.h"
 
 #define REASON_PREFIX "slurm-ib: "
 
-/* Phrases that reason_read looks for, since the reasons of release 0.1.0 have no tag. */
-#define EARLIER_RATE "ran at "
-#define EARLIER_PLACE "gone from "
-#define NAMED_BY_DEVICES "Devices names it"
+/* What the node has less of than its baseline, for other nodes to compare with. */
+struct shortfall {
+	const char *has;       /* its shape now, where that is not the tag's */
+	const char *slow_pcie; /* the GT/s of its slow PCIe paths, as a shape */
+};
 
-/* What follows this is a switch's own text, in which no phrase counts. */
-#define CABLE_TO "; cable to "
+extern const struct field shortfall_fields[];
+struct shortfall shortfall_of(struct arena *arena, const struct verdict *verdict,
+			      const struct tag *tag);
 
 /* What a node was drained for. */
 struct reason {
 	enum finding_id id; /* FINDING_NONE if the reason is not ours */
 	const char *subject, *message;
-	bool held; /* it is the third drain within a day */
-	bool has_tag;
-	struct tag tag;
-	double pcie;   /* the lanes or GT/s that were too few */
-	bool has_note; /* an administrator's, after the tag */
+	enum repeat repeat;
+	bool has_tag;		 /* even if its id is of a later release */
+	bool has_note;		 /* an administrator's, after the tag */
+	bool lists_faults;	 /* as those of earlier releases do not */
+	struct strings lost;	 /* the other ports that were lost then */
+	struct strings subjects; /* of all that was critical then */
 
-	double earlier_rate;	   /* or 0 */
-	const char *earlier_place; /* a PCI address, or "" */
-	bool named_by_devices;
-	struct strings also_lost; /* other ports */
+	struct tag tag;
+	struct shortfall shortfall;
+	const char *faults; /* what a resume accepts, as waivers_format writes it */
+	const char *others; /* the subjects that the words do not name */
+	double pcie;	    /* the lanes or GT/s that were too few */
+	struct old_reason old;
 };
 
 const char *reason_format(struct arena *arena, const struct verdict *verdict,
-			  const struct finding *fault, bool held);
-/* The same reason, less its word of a third drain. */
-const char *reason_without_hold(struct arena *arena, const char *text);
+			  const struct finding *fault, enum repeat repeat);
+/* The same reason, with other words on a repeat. */
+const char *reason_reword(struct arena *arena, const struct reason *reason, enum repeat repeat);
 struct reason reason_read(struct arena *arena, const char *text);
-
-/* The subject or other port of the reason that is not known to have recovered, or NULL. */
-const char *reason_awaits(struct arena *arena, const struct config *config,
-			  const struct verdict *verdict, const struct reason *reason);
-bool verdict_has_lost(const struct verdict *verdict, const char *port);

@@ -1,162 +1,165 @@
 /* SPDX-License-Identifier: MIT */
-/* Whether what a reason names has recovered. */
-#include "lib/health/reason.h"
-#include "lib/model/ipoib.h"
+#include "lib/health/recovery.h"
 
-/* rate-low is about the node where only its shape is known. */
-static enum subject_kind subject_kind_of(const struct reason *reason)
+/* A node with no disk does not know after a reboot that its switch had an uplink. */
+static bool may_be_cut_off(const struct cable *cable)
 {
-	return text_is(reason->subject, "node") ? SUBJECT_NODE : finding_kinds[reason->id].subject;
+	bool is_yet_to_ask = !cable->due_at && !cable->obstacle;
+
+	return cable->cut_off || (cable->silent_since && !cable->uplink) || is_yet_to_ask;
 }
 
-static bool has_ports(const struct config *config, const struct node *node)
+/* Whether this active port could still have the finding, unseen. */
+static bool is_in_doubt(const struct config *config, const struct known_port *known,
+			enum finding_id id)
 {
-	FOR_EACH (port, &node->ports)
-		if (port_is_active_candidate(port))
-			return true;
-	return config->min_ports == 0;
-}
+	const struct port *port = known->now;
 
-/* When a card is missing at boot, the next one takes its name. */
-static bool is_subject(const struct node *node, const struct port *port,
-		       const struct reason *reason)
-{
-	if (*reason->earlier_place)
-		return text_is(reason->earlier_place, port->pci.address) &&
-		       text_is(strrchr(reason->subject, ':'), strrchr(port->name, ':'));
-	return port_matches(node, port, reason->subject);
-}
-
-static bool port_has_recovered(const struct port *port, const struct reason *reason)
-{
-	if (port_is_excluded_by_name(port) || finding_kinds[reason->id].subject == SUBJECT_CARD)
-		return true;
-	if (reason->id == FINDING_VERBS_UNUSABLE && port->opens != YES)
-		return false;
-	return port_is_active(port) && port->rate >= reason->earlier_rate;
-}
-
-static bool interface_has_recovered(const struct config *config, const struct node *node,
-				    const struct reason *reason)
-{
-	const struct interface *interface = node_interface(node, reason->subject);
-
-	if (reason->id != FINDING_IPOIB_MISSING)
-		return interface && interface_works(interface);
-	interface = ipoib_interface(config, node);
-	return interface ? interface_works(interface)
-			 : !config->ipoib_subnet.prefix && !config->ipoib_interface;
-}
-
-static bool subject_has_recovered(const struct config *config, const struct node *node,
-				  const struct reason *reason)
-{
-	enum subject_kind kind = subject_kind_of(reason);
-	const char *place = reason->earlier_place;
-
-	if (kind == SUBJECT_INTERFACE)
-		return interface_has_recovered(config, node, reason);
-	if (kind == SUBJECT_NODE ||
-	    (reason->named_by_devices && !strings_have(&config->devices, reason->subject)))
-		return has_ports(config, node);
-	FOR_EACH (port, &node->ports)
-		if (is_subject(node, port, reason) && port_has_recovered(port, reason))
-			return true;
-	return absent_port_matches(reason->subject, *place ? place : reason->subject,
-				   &config->exclude_devices);
-}
-
-/* After a reboot, a dead port looks like one that never had a cable. So each is looked for. */
-static const char *awaits_by_name(const struct config *config, const struct verdict *verdict,
-				  const struct reason *reason)
-{
-	if (!subject_has_recovered(config, verdict->node, reason))
-		return reason->subject;
-	/* One that is reported now needs no remembering: the node's next reason names it. */
-	FOR_EACH (name, &reason->also_lost)
-		if (!verdict_has_lost(verdict, *name) &&
-		    !subject_has_recovered(
-			    config, verdict->node,
-			    &(struct reason){ FINDING_PORT_DOWN, *name, .earlier_place = "" }))
-			return *name;
-	return NULL;
-}
-
-/* Whether what the reason is about could not be read of an active port. */
-static bool is_in_doubt(const struct config *config, const struct port *port,
-			const struct reason *reason)
-{
-	bool is_named = text_is(port->name, reason->subject);
-
-	switch (reason->id) {
+	switch (id) {
 	case FINDING_VERBS_UNUSABLE:
 		return !port_is_psm(port) && port->opens != YES;
 	case FINDING_RATE_LOW:
 		return port->rate <= 0;
 	case FINDING_PKEY_MISSING:
-		return is_named && config->pkey && port->has_pkey == UNKNOWN;
+		return config->pkey && port->has_pkey == UNKNOWN;
 	case FINDING_PCIE_NARROW:
-		return is_named && !port->pcie_width && port->path[PCIE_WIDTH].own <= 0;
+		return !port->pcie_width && port->path[PCIE_WIDTH].own <= 0;
 	case FINDING_PCIE_SLOW:
-		return is_named && port->pcie_speed <= 0 && port->path[PCIE_SPEED].own <= 0;
+		return port->pcie_speed <= 0 && port->path[PCIE_SPEED].own <= 0;
+	case FINDING_PORT_ISOLATED:
+		return config->fabric && may_be_cut_off(&port->cable);
+	case FINDING_CABLE_MOVED:
+		return !known->is_steady;
 	default:
 		return false;
 	}
 }
 
-/* The baseline reports whatever is still lost, so only what is unknown is left to wait for. */
-static const char *awaits_by_baseline(const struct config *config, const struct verdict *verdict,
-				      const struct reason *reason)
+/* The port that a waiver is about, or NULL. A digest gets its whole key. */
+static const struct known_port *resolve(struct arena *arena, const struct baseline *baseline,
+					struct waiver *waiver)
 {
-	FOR_EACH (port, &verdict->node->ports)
-		if (port_is_candidate(port) &&
-		    (port->state == PORT_UNKNOWN ||
-		     (port_is_active(port) && is_in_doubt(config, port, reason))))
-			return port->name;
+	static const enum finding_id of_ports[] = { FINDING_PORT_DOWN,	    FINDING_RATE_LOW,
+						    FINDING_PCIE_NARROW,    FINDING_PCIE_SLOW,
+						    FINDING_VERBS_UNUSABLE, FINDING_PORT_ISOLATED,
+						    FINDING_CABLE_MOVED };
 
-	/* After a reboot, an address or the best PCIe link is forgotten, which leaves a warning. */
-	const struct finding *same =
-		findings_find(&verdict->findings, SEVERITY_WARNING, reason->id, reason->subject);
-	bool stands = same && (reason->id == FINDING_IPOIB_DOWN ||
-			       (same->waiver && same->level <= reason->pcie && reason->pcie > 0));
-	return stands ? reason->subject : NULL;
-}
+	FOR_EACH (known, &baseline->ports) {
+		for (size_t i = 0; i < LENGTH(of_ports); i++) {
+			const char *key = waiver_key(arena, of_ports[i], known_id(arena, known));
 
-/* A node with no disk does not know after a reboot that its switch had an uplink. */
-static const char *awaits_manager(const struct config *config, const struct node *node)
-{
-	FOR_EACH (port, &node->ports) {
-		const struct cable *cable = &port->cable;
-		bool is_yet_to_ask = !cable->due_at && !cable->obstacle;
-
-		if (config->fabric && port_is_active(port) && port_is_link(node, port) &&
-		    (cable->cut_off || (cable->silent_since && !cable->uplink) || is_yet_to_ask))
-			return port->name;
+			if (!waiver_has_key(arena, waiver, key))
+				continue;
+			waiver->key = key;
+			waiver->id = *waiver->id ? waiver->id : finding_name(of_ports[i]);
+			waiver->subject = known->name;
+			return known;
+		}
 	}
 	return NULL;
 }
 
-const char *reason_awaits(struct arena *arena, const struct config *config,
-			  const struct verdict *verdict, const struct reason *reason)
+static bool is_found(struct arena *arena, const struct verdict *verdict, struct waiver *waiver)
+{
+	FOR_EACH (finding, &verdict->found) {
+		if (finding->severity != SEVERITY_CRITICAL ||
+		    !waiver_has_key(arena, waiver, finding->key))
+			continue;
+		waiver->key = finding->key;
+		waiver->id = finding_name(finding->id);
+		waiver->subject = finding->subject;
+		return true;
+	}
+	return false;
+}
+
+/* With an inherited shape, a port that is down or gone has no finding of its own. */
+static bool may_last(const struct config *config, const struct baseline *baseline,
+		     const struct known_port *known, const struct waiver *waiver)
+{
+	bool has_shape_only = baseline->origin == BASELINE_INHERITED;
+
+	if (!known)
+		return has_shape_only && !text_is(waiver->key, SHAPE_KEY);
+	if (!known_is_active(known))
+		return known->is_expected || has_shape_only;
+	return is_in_doubt(config, known, finding_named(waiver->id)) ||
+	       (has_shape_only && text_after(waiver->key, "rate/") &&
+		known->now->rate <= waiver->level);
+}
+
+struct waivers recovery_outstanding(struct arena *arena, const struct config *config,
+				    const struct verdict *verdict, const struct waivers *waivers)
 {
 	const struct baseline *baseline = &verdict->history.baseline;
-	bool lacks_shape = baseline->origin == BASELINE_INHERITED &&
-			   !baseline_inherited_shape(arena, baseline).count;
+	struct waivers kept = { 0 };
+	double regained = 0;
 
-	if (verdict->is_copied ||
-	    findings_find(&verdict->findings, SEVERITY_CRITICAL, reason->id, reason->subject))
+	if (!verdict->reading->was_read)
+		return *waivers;
+	FOR_EACH (each, waivers) {
+		struct waiver waiver = *each;
+		const struct known_port *known = resolve(arena, baseline, &waiver);
+
+		if (is_found(arena, verdict, &waiver) || may_last(config, baseline, known, &waiver))
+			PUSH(arena, &kept, waiver);
+		else if (known && known_is_active(known) &&
+			 (text_after(waiver.key, "link/") || text_after(waiver.key, "rate/")))
+			regained += known->now->rate - waiver.level;
+	}
+	/* A waived port that has returned does not make up for another. */
+	FOR_EACH (waiver, &kept)
+		if (text_is(waiver->key, SHAPE_KEY) && regained > 0)
+			waiver->level += regained;
+	return kept;
+}
+
+/* A node with no disk has forgotten its best PCIe path after a reboot. */
+static bool has_same_pcie(const struct verdict *verdict, const struct known_port *known,
+			  const struct reason *reason)
+{
+	const struct baseline *baseline = &verdict->history.baseline;
+	enum pcie_measure measure = reason->id == FINDING_PCIE_NARROW ? PCIE_WIDTH : PCIE_SPEED;
+
+	return reason->pcie > 0 && known->path[measure] <= reason->pcie && !baseline->accepted &&
+	       !findings_find(&verdict->found, SEVERITY_CRITICAL, reason->id, known->name);
+}
+
+static bool is_awaited(const struct config *config, const struct verdict *verdict,
+		       const struct known_port *known, const struct reason *reason)
+{
+	bool is_named = strings_have(&reason->subjects, known->name);
+	bool is_of_one_port = reason->id == FINDING_PKEY_MISSING ||
+			      reason->id == FINDING_PCIE_NARROW || reason->id == FINDING_PCIE_SLOW;
+
+	if (!known->now || !port_is_candidate(known->now) || known->role == ROLE_OTHER)
+		return false;
+	if (known->now->state == PORT_UNKNOWN || (known->astray_since && !known->has_left))
+		return true;
+	if (!port_is_active(known->now) || (is_of_one_port && !is_named) ||
+	    reason->id == FINDING_CABLE_MOVED)
+		return false;
+	return is_in_doubt(config, known, reason->id) ||
+	       (is_named && has_same_pcie(verdict, known, reason));
+}
+
+const char *recovery_awaited(const struct config *config, const struct verdict *verdict,
+			     const struct reason *reason)
+{
+	if (findings_find(&verdict->findings, SEVERITY_INFO, FINDING_PORT_MISSING, "Devices"))
+		return "Devices";
+	if (!verdict->reading->was_read)
 		return reason->subject;
-	if (config->ignore.has[reason->id])
+	if (config_ignores(config, reason->id))
 		return NULL;
-	/* The card may still be in error, and only devlink would say so. */
-	if (reason->id == FINDING_HCA_FAULT && *verdict->node->facts.omission)
+	/* With no tag to say more, the node must have some port. */
+	if (!reason->has_tag && !verdict->history.healthy_at && config->min_ports != 0)
 		return reason->subject;
-
-	const char *cut_off =
-		reason->id == FINDING_PORT_ISOLATED ? awaits_manager(config, verdict->node) : NULL;
-	if (cut_off)
-		return cut_off;
-	if (!reason->has_tag || (lacks_shape && subject_kind_of(reason) != SUBJECT_NODE))
-		return awaits_by_name(config, verdict, reason);
-	return awaits_by_baseline(config, verdict, reason);
+	/* The card may still be in error, and only devlink would say so. */
+	if (reason->id == FINDING_HCA_FAULT && *verdict->reading->node->facts.omission)
+		return reason->subject;
+	FOR_EACH (known, &verdict->history.baseline.ports)
+		if (is_awaited(config, verdict, known, reason))
+			return known->name;
+	return NULL;
 }

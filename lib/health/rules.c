@@ -14,15 +14,13 @@ bool judge_is_driverless_hca(const struct config *config, const struct pci *func
 	return config->link_layer == LINK_INFINIBAND;
 }
 
-void judge_waivable(const struct judge *judge, struct finding *finding, const char *what,
-		    const struct port *port, double level)
+const char *judge_port_id(const struct judge *judge, const struct port *port)
 {
-	const struct expected_port *expected = baseline_of(&judge->history->baseline, port);
-	/* The baseline's GUID is used, since a faulty card's may not be readable. */
-	uint64_t guid = expected ? expected->guid : port->card_guid;
+	const struct known_port *known = baseline_of(&judge->history->baseline, port);
 
-	finding->waiver = waiver_key(judge->arena, what, guid, port->pci.address, port->number);
-	finding->level = level;
+	/* The baseline's GUID is used, since a faulty card's may not be readable. */
+	return waiver_port_id(judge->arena, known ? known->guid : port->card_guid,
+			      port->pci.address, port->number);
 }
 
 static struct finding *find(const struct judge *judge, enum finding_id id, const char *subject)
@@ -30,48 +28,41 @@ static struct finding *find(const struct judge *judge, enum finding_id id, const
 	return (struct finding *)findings_find(judge->findings, SEVERITY_INFO, id, subject);
 }
 
-/* Merges a second rule's report into a finding that another rule has made. */
-static void add_ground(struct finding *finding, enum severity severity, bool waivable)
+static void add_ground(struct finding *finding, enum severity severity, enum ground ground)
 {
 	if (severity > finding->severity)
 		finding->severity = severity;
-	if (severity == SEVERITY_CRITICAL && !waivable)
-		finding->waiver = NULL;
+	finding->is_demanded |= ground == BY_CONFIG && severity == SEVERITY_CRITICAL;
+	finding->is_loss |= ground == BY_BASELINE;
 }
 
 void judge_report_inactive(const struct judge *judge, const struct port *port,
-			   enum severity severity, const char *expectation, bool waivable)
+			   enum severity severity, const char *expectation, enum ground ground)
 {
 	enum finding_id id = port->state == PORT_DOWN ? FINDING_PORT_DOWN : FINDING_PORT_INIT;
 	const struct port_history *past = history_of(judge->history, port->name);
 	struct finding *finding = find(judge, id, port->name);
 
-	if (finding) {
-		add_ground(finding, severity, waivable);
-		return;
-	}
-	finding = REPORT(severity, id, "%s, %s; %s%s", port_state_text(judge->arena, port),
-			 expectation, port_state_remedy(port), waivable ? "; " FORGET_HINT : "");
+	if (!finding)
+		finding = REPORT(severity, id, "%s, %s; %s%s", port_state_text(judge->arena, port),
+				 expectation, port_state_remedy(port),
+				 ground == BY_BASELINE ? "; " FORGET_HINT : "");
 	finding->is_transient = port->physical_state != PHYSICAL_DISABLED;
 	finding->at_boot = !past || !past->was_active;
-	if (waivable)
-		judge_waivable(judge, finding, "link", port, 0);
+	add_ground(finding, severity, ground);
 }
 
-void judge_report_driverless(const struct judge *judge, const struct pci *function,
-			     enum severity severity, bool waivable)
+void judge_report_driverless(const struct judge *judge, const char *address, enum severity severity,
+			     enum ground ground)
 {
-	struct finding *finding = find(judge, FINDING_HCA_NO_DRIVER, function->address);
+	struct finding *finding = find(judge, FINDING_HCA_NO_DRIVER, address);
 
-	if (finding) {
-		add_ground(finding, severity, waivable);
-		return;
-	}
-	finding = finding_add(judge->arena, judge->findings, severity, FINDING_HCA_NO_DRIVER,
-			      function->address,
-			      "this InfiniBand card has no RDMA device; load its driver (mlx5_ib "
-			      "or mlx4_ib), and see dmesg if that fails");
+	if (!finding)
+		finding = finding_add(
+			judge->arena, judge->findings, severity, FINDING_HCA_NO_DRIVER, address,
+			"this InfiniBand card has no RDMA device; load its driver (mlx5_ib "
+			"or mlx4_ib), and see dmesg if that fails");
 	finding->at_boot = !judge->history->healthy_at;
-	if (waivable)
-		finding->waiver = waiver_key(judge->arena, "link", 0, function->address, 0);
+	finding->port_id = waiver_port_id(judge->arena, 0, address, 0);
+	add_ground(finding, severity, ground);
 }

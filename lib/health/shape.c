@@ -84,3 +84,23 @@ double shape_total(const struct shape *shape)
 		total += *rate;
 	return total;
 }
+
+size_t shape_count(const struct shape *shape, double rate)
+{
+	size_t count = 0;
+
+	FOR_EACH (each, shape)
+		count += *each == rate;
+	return count;
+}
+
+struct shape shape_minus(struct arena *arena, const struct shape *shape, const struct shape *less)
+{
+	struct shape rest = { 0 };
+
+	FOR_EACH (rate, shape)
+		if (shape_count(&rest, *rate) + shape_count(less, *rate) <
+		    shape_count(shape, *rate))
+			PUSH(arena, &rest, *rate);
+	return rest;
+}

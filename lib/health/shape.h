@@ -19,3 +19,6 @@ struct shape shape_parse(struct arena *arena, const char *text);
 /* Whether each wanted port is matched by one that is not known to be slower. */
 bool shape_covers(const struct shape *have, const struct shape *wanted);
 double shape_total(const struct shape *shape);
+size_t shape_count(const struct shape *shape, double rate);
+/* Takes one port out of the shape for each that "less" has at the same rate. */
+struct shape shape_minus(struct arena *arena, const struct shape *shape, const struct shape *less);

@@ -3,11 +3,6 @@
 
 #include <inttypes.h>
 
-enum {
-	MINUTE = 60,
-	HOUR = 60 * MINUTE
-};
-
 /* A managed switch says "MF0;NAME:MODEL/U1", and a blade of a chassis "MF0;NAME:MODEL/L05/U1". */
 static const char *own_name(struct arena *arena, const char *description)
 {

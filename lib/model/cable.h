@@ -1,11 +1,20 @@
 /* SPDX-License-Identifier: MIT */
 /*
  * What lies beyond a port: its switch, and the subnet manager. What is not known is empty, or 0.
- * Times are seconds since the epoch.
+ * Times are steady times: see struct node_facts.
  */
 #pragma once
 
 #include "lib/base/text.h"
+
+/* This starts the end of a message, which is a switch's own text. */
+#define CABLE_TO "; cable to "
+
+enum {
+	MINUTE = 60,
+	HOUR = 60 * MINUTE,
+	DAY = 24 * HOUR
+};
 
 enum {
 	FAILOVER_SECONDS = 120, /* a standby manager has taken over by then */

@@ -30,6 +30,7 @@ struct parser {
 		NODE_LINE, /* not indented */
 		BARE_NODE_LINE,
 	} previous;
+	bool follows_cut_node_line; /* a NodeName line that ends in \ was commented out */
 	struct words words;
 	struct word word;
 };
@@ -67,6 +68,44 @@ static void warn(struct parser *parser, const char *subject, const char *problem
 			    FINDING_CONFIG_LINE, subject, "%s", at_line(parser, problem));
 }
 
+static const char *lower_case(struct arena *arena, const char *text)
+{
+	char *lower = text_format(arena, "%s", text);
+
+	for (char *at = lower; *at; at++)
+		*at = (char)tolower((unsigned char)*at);
+	return lower;
+}
+
+/* The host list in lower case, with no domain after any name. */
+static const char *plain_hosts(struct arena *arena, const char *list)
+{
+	struct strings names = text_list(arena, lower_case(arena, list));
+
+	FOR_EACH (name, &names)
+		*name = text_slice(arena, *name, strcspn(*name, "."));
+	return text_join(arena, &names, ",");
+}
+
+/* For a valid host list that does not hold this node. */
+static void warn_of_near_miss(struct parser *parser, const char *key, const char *list)
+{
+	struct arena *arena = parser->arena;
+	const char *name = parser->config->node_name;
+
+	/* Names such as n.1 and n.2 differ in more than a domain. */
+	if (hosts_match(lower_case(arena, list), lower_case(arena, name)) ||
+	    ((!strchr(list, '.') != !strchr(name, '.')) &&
+	     !hosts_problem(plain_hosts(arena, list)) &&
+	     hosts_match(plain_hosts(arena, list), plain_hosts(arena, name))))
+		warn(parser, key,
+		     text_format(
+			     arena,
+			     "%s=%s does not name this node, as its case or domain differs; write "
+			     "%s, as Slurm does",
+			     key, text_quoted(arena, list), text_quoted(arena, name)));
+}
+
 /* These two return NULL, or what is wrong with the current word. */
 static const char *read_audience(struct parser *parser, enum audience *audience)
 {
@@ -78,6 +117,8 @@ static const char *read_audience(struct parser *parser, enum audience *audience)
 	if (problem)
 		return bad_value(parser, "NodeName", problem);
 	*audience = hosts_match(word->value, parser->config->node_name) ? THIS_NODE : OTHER_NODES;
+	if (*audience == OTHER_NODES)
+		warn_of_near_miss(parser, "NodeName", word->value);
 	return NULL;
 }
 
@@ -114,6 +155,9 @@ static const char *read_setting(struct parser *parser, enum audience audience)
 		warn(parser, name,
 		     text_format(parser->arena, "%s=%s will not do what it seems to: %s", name,
 				 text_quoted(parser->arena, word->value), warning));
+	if (key == KEY_RDMANodes && wins && !problem && parser->config->rdma_nodes &&
+	    !hosts_match(word->value, parser->config->node_name))
+		warn_of_near_miss(parser, name, word->value);
 	parser->set_for_this_node[key] |= audience == THIS_NODE;
 	return problem ? bad_value(parser, name, problem) : NULL;
 }
@@ -133,18 +177,37 @@ static bool would_stray(const struct parser *parser, bool indented)
 	return parser->previous == BARE_NODE_LINE || (parser->previous == NODE_LINE && indented);
 }
 
+/* Whether the line is "#NodeName=... \", or a comment that continues such a line and ends so too.
+ */
+static bool is_cut_node_line(const struct parser *parser)
+{
+	const char *line = parser->words.at + strspn(parser->words.at, " \t");
+	const char *first = line + strspn(line, "# \t"), *end = line + strcspn(line, "\r\n");
+
+	while (end > line && isblank((unsigned char)end[-1]))
+		end--;
+	return *line == '#' && end[-1] == '\\' &&
+	       (parser->follows_cut_node_line ||
+		!strncasecmp(first, "NodeName", strlen("NodeName")));
+}
+
 static const char *read_line(struct parser *parser, bool check_others, enum audience *audience)
 {
 	bool indented = isblank((unsigned char)*parser->words.at);
+	bool is_left_over = parser->follows_cut_node_line;
 	const char *problem = NULL;
 
 	*audience = EVERY_NODE;
+	parser->follows_cut_node_line = is_cut_node_line(parser);
 	for (bool first = true; !problem && words_next(&parser->words, &parser->word);
 	     first = false) {
 		bool names_nodes = first && is_node_name(&parser->word);
 
 		if (names_nodes)
 			problem = read_audience(parser, audience);
+		else if (first && is_left_over)
+			problem = "this line continues a NodeName line that was commented out, and "
+				  "would now apply to every node; comment it out too";
 		else if (first && would_stray(parser, indented))
 			problem = "this line seems to belong to the NodeName above it; end that "
 				  "line with \\, put both on one line, or move this one above it";
@@ -189,6 +252,14 @@ const char *config_baseline_dir(const struct config *config)
 	return config->written[KEY_StateDir] && !config->written[KEY_BaselineDir]
 		       ? config->state_dir
 		       : config->baseline_dir;
+}
+
+bool config_ignores(const struct config *config, enum finding_id id)
+{
+	FOR_EACH (pattern, &config->ignore)
+		if (pattern->id == id && !pattern->device)
+			return true;
+	return false;
 }
 
 bool config_steers(const struct config *config)

@@ -56,8 +56,14 @@ struct share_of_nodes {
 	bool is_percent;
 };
 
-struct finding_set {
-	bool has[FINDING_COUNT];
+/* An entry of Ignore or Critical: "ID", or "ID@DEVICE". */
+struct finding_pattern {
+	enum finding_id id;
+	const char *device; /* NULL for any subject */
+};
+
+struct finding_patterns {
+	ARRAY_OF(struct finding_pattern);
 };
 
 enum key {
@@ -97,6 +103,8 @@ int config_parse(struct arena *arena, const struct config_source *source, const 
 bool config_steers(const struct config *config);
 /* Whether a step that names no option is denied TCP. */
 bool config_is_rdma_only(const struct config *config);
+/* Whether Ignore names the finding, for every device. */
+bool config_ignores(const struct config *config, enum finding_id id);
 /* NULL for none. */
 const char *config_baseline_dir(const struct config *config);
 /* How long the hardware may take to answer. The rest of Timeout is kept for draining. */

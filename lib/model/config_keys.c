@@ -224,23 +224,43 @@ static const char *set_stacks(const struct setting *s)
 	return config_parse_stacks(s->arena, s->value, s->field);
 }
 
-static const char *set_ignore(const struct setting *s)
+static const char *check_device(const struct setting *s, const char *device)
+{
+	struct strings patterns;
+
+	if (!*device || config_parse_patterns(s->arena, device, &patterns) ||
+	    !pattern_can_name_port(device))
+		return "give one device, port, interface or PCI address after each @, as in "
+		       "port-down@mlx5_4,port-down@mlx5_10";
+	if (pattern_lists_long_numbers(device))
+		*s->warning = long_number_remedy;
+	return NULL;
+}
+
+static const char *set_findings(const struct setting *s)
 {
 	struct strings given = text_list(s->arena, is_none(s) ? "" : s->value), known = { 0 };
-	struct finding_set *ignored = s->field;
+	struct finding_patterns *patterns = s->field;
 	int index = 0;
 
 	for (enum finding_id id = FINDING_NONE; id < FINDING_COUNT; id++)
-		if (finding_kinds[id].traits & IGNORABLE)
+		if (finding_kinds[id].traits & ABOUT_HEALTH)
 			PUSH(s->arena, &known, finding_name(id));
 	PUSH(s->arena, &known, NULL);
-	*ignored = (struct finding_set){ { 0 } };
-	FOR_EACH (name, &given) {
-		const char *problem = find_word(s->arena, *name, known.at, &index);
+	*patterns = (struct finding_patterns){ 0 };
+	FOR_EACH (entry, &given) {
+		const char *at = strchr(*entry, '@'), *device = at ? at + 1 : NULL;
+		const char *id = text_slice(s->arena, *entry, strcspn(*entry, "@"));
+		const char *problem = find_word(s->arena, id, known.at, &index);
 
-		if (problem)
+		if (problem || (device && (problem = check_device(s, device))))
 			return problem;
-		ignored->has[finding_named(known.at[index])] = true;
+
+		struct finding_pattern pattern = { finding_named(known.at[index]), device };
+		enum subject_kind kind = finding_kinds[pattern.id].subject;
+		if (device && (kind == SUBJECT_NODE || kind == SUBJECT_SETTING))
+			return text_format(s->arena, "%s is about no device; leave out the @", id);
+		PUSH(s->arena, patterns, pattern);
 	}
 	return NULL;
 }
@@ -369,13 +389,21 @@ static const char *set_ipoib_interface(const struct setting *s)
 	return set_interface(s) || *s->warning ? interface_remedy : NULL;
 }
 
+static bool ends_in_separator(const char *path)
+{
+	return strchr(";,", path[strlen(path) - 1]);
+}
+
 static const char *set_path(const struct setting *s)
 {
 	if (s->value[0] != '/' || strlen(s->value) >= PATH_MAX / 2)
 		return "give an absolute path";
 	*(const char **)s->field = s->value;
-	if (strchr(";,", s->value[strlen(s->value) - 1]))
+	if (ends_in_separator(s->value))
 		*s->warning = "its last character is taken as part of the path; remove it";
+	else if (strstr(s->value, "%n") || strstr(s->value, "%h"))
+		*s->warning = "unlike in slurm.conf, %n and %h do not stand for a name; remove it, "
+			      "or use a NodeName line";
 	return NULL;
 }
 
@@ -384,8 +412,9 @@ static const char *set_path_or_none(const struct setting *s)
 	*(const char **)s->field = NULL;
 	if (is_none(s))
 		return NULL;
-	return set_path(s) || *s->warning ? "give an absolute path with no ; or , after it, or none"
-					  : NULL;
+	return set_path(s) || ends_in_separator(s->value)
+		       ? "give an absolute path with no ; or , after it, or none"
+		       : NULL;
 }
 
 static const char *set_share(const struct setting *s)

@@ -34,9 +34,12 @@ struct finding {
 	bool whole_step;   /* it is the same on every node of a step, so one node prints it */
 	bool is_transient; /* a link that is still coming up looks like this */
 	bool at_boot;	   /* hardware that has not worked yet in this boot looks like this */
-	/* If a resume may waive it: the waiver's key, and the rate or lanes that remain. */
-	const char *waiver;
-	double level;
+	bool is_demanded;  /* by ib.conf, so no resume accepts it */
+	bool is_loss;	   /* the node has less than its baseline */
+	/* These name the port and the finding even after a rename: see waivers.h. */
+	const char *port_id, *key;
+	double level;	   /* the rate, lanes or GT/s that remain; less is worse */
+	int64_t lapses_at; /* if it ends by itself; else 0 */
 };
 
 struct findings {

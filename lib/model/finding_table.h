@@ -14,39 +14,39 @@ enum subject_kind {
 };
 
 enum finding_trait {
-	IGNORABLE =
-		1 << 0,	   /* it is about a node's health: Ignore may name it, and so may a drain */
-	WAIVABLE = 1 << 1, /* a resume waives it, where it rests on the baseline or on like rails */
+	ABOUT_HEALTH = 1 << 0, /* Ignore and Critical may name it, and so may a drain */
+	WEAR = 1 << 1,	       /* it counts past events, so it lapses by itself */
 };
 
 /* clang-format off */
 #define FINDING_TABLE(ROW) \
 	/* A node's health */ \
-	ROW(HCA_NO_DRIVER, "hca-no-driver", CARD, IGNORABLE | WAIVABLE) \
-	ROW(TOO_FEW_PORTS, "too-few-ports", NODE, IGNORABLE | WAIVABLE) \
-	ROW(PORT_MISSING, "port-missing", PORT, IGNORABLE | WAIVABLE) \
-	ROW(PORT_DOWN, "port-down", PORT, IGNORABLE | WAIVABLE) \
-	ROW(PORT_INIT, "port-init", PORT, IGNORABLE | WAIVABLE) \
-	ROW(RATE_LOW, "rate-low", PORT, IGNORABLE | WAIVABLE) \
-	ROW(PCIE_NARROW, "pcie-narrow", PORT, IGNORABLE | WAIVABLE) \
-	ROW(PCIE_SLOW, "pcie-slow", PORT, IGNORABLE | WAIVABLE) \
-	ROW(PKEY_MISSING, "pkey-missing", PORT, IGNORABLE) \
-	ROW(VERBS_UNUSABLE, "verbs-unusable", PORT, IGNORABLE) \
-	ROW(LINK_FLAPPING, "link-flapping", PORT, IGNORABLE) \
-	ROW(LINK_ERRORS, "link-errors", PORT, IGNORABLE) \
-	ROW(HCA_FAULT, "hca-fault", PORT, IGNORABLE) \
-	ROW(PCIE_ERRORS, "pcie-errors", PORT, IGNORABLE) \
-	ROW(BOND_DEGRADED, "bond-degraded", INTERFACE, IGNORABLE) \
-	ROW(PORT_ISOLATED, "port-isolated", PORT, IGNORABLE) \
-	ROW(SM_SILENT, "sm-silent", PORT, IGNORABLE) \
-	ROW(IPOIB_MISSING, "ipoib-missing", INTERFACE, IGNORABLE) \
-	ROW(IPOIB_DOWN, "ipoib-down", INTERFACE, IGNORABLE) \
-	ROW(IPOIB_ADDRESS, "ipoib-address", INTERFACE, IGNORABLE) \
-	ROW(PROBE_TIMEOUT, "probe-timeout", NODE, IGNORABLE) \
-	ROW(PROBE_FAILED, "probe-failed", NODE, IGNORABLE) \
-	ROW(FIRMWARE_DIFFERS, "firmware-differs", PORT, IGNORABLE) \
-	ROW(COUNTER_SATURATED, "counter-saturated", PORT, IGNORABLE) \
-	ROW(CONFIG_LINE, "config-line", SETTING, IGNORABLE) \
+	ROW(HCA_NO_DRIVER, "hca-no-driver", CARD, ABOUT_HEALTH) \
+	ROW(TOO_FEW_PORTS, "too-few-ports", NODE, ABOUT_HEALTH) \
+	ROW(PORT_MISSING, "port-missing", PORT, ABOUT_HEALTH) \
+	ROW(PORT_DOWN, "port-down", PORT, ABOUT_HEALTH) \
+	ROW(PORT_INIT, "port-init", PORT, ABOUT_HEALTH) \
+	ROW(RATE_LOW, "rate-low", PORT, ABOUT_HEALTH) \
+	ROW(PCIE_NARROW, "pcie-narrow", PORT, ABOUT_HEALTH) \
+	ROW(PCIE_SLOW, "pcie-slow", PORT, ABOUT_HEALTH) \
+	ROW(PKEY_MISSING, "pkey-missing", PORT, ABOUT_HEALTH) \
+	ROW(VERBS_UNUSABLE, "verbs-unusable", PORT, ABOUT_HEALTH) \
+	ROW(LINK_FLAPPING, "link-flapping", PORT, ABOUT_HEALTH | WEAR) \
+	ROW(LINK_ERRORS, "link-errors", PORT, ABOUT_HEALTH | WEAR) \
+	ROW(HCA_FAULT, "hca-fault", PORT, ABOUT_HEALTH) \
+	ROW(PCIE_ERRORS, "pcie-errors", PORT, ABOUT_HEALTH) \
+	ROW(BOND_DEGRADED, "bond-degraded", INTERFACE, ABOUT_HEALTH) \
+	ROW(PORT_ISOLATED, "port-isolated", PORT, ABOUT_HEALTH) \
+	ROW(CABLE_MOVED, "cable-moved", PORT, ABOUT_HEALTH) \
+	ROW(SM_SILENT, "sm-silent", PORT, ABOUT_HEALTH) \
+	ROW(IPOIB_MISSING, "ipoib-missing", INTERFACE, ABOUT_HEALTH) \
+	ROW(IPOIB_DOWN, "ipoib-down", INTERFACE, ABOUT_HEALTH) \
+	ROW(IPOIB_ADDRESS, "ipoib-address", INTERFACE, ABOUT_HEALTH) \
+	ROW(PROBE_TIMEOUT, "probe-timeout", NODE, ABOUT_HEALTH) \
+	ROW(PROBE_FAILED, "probe-failed", NODE, ABOUT_HEALTH) \
+	ROW(FIRMWARE_DIFFERS, "firmware-differs", PORT, ABOUT_HEALTH) \
+	ROW(COUNTER_SATURATED, "counter-saturated", PORT, ABOUT_HEALTH) \
+	ROW(CONFIG_LINE, "config-line", SETTING, ABOUT_HEALTH) \
 	/* A job */ \
 	ROW(BAD_OPTION, "bad-option", SETTING, 0) \
 	ROW(CONFIG_INVALID, "config-invalid", SETTING, 0) \

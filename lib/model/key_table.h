@@ -32,7 +32,8 @@
 	ROW(Fabric, int, fabric, no_yes, true) \
 	/* Draining */ \
 	ROW(Action, enum action, action, action, ACTION_DRAIN) \
-	ROW(Ignore, struct finding_set, ignore, ignore, { { 0 } }) \
+	ROW(Ignore, struct finding_patterns, ignore, findings, { 0 }) \
+	ROW(Critical, struct finding_patterns, critical, findings, { 0 }) \
 	ROW(FailJobs, enum fail_jobs, fail_jobs, fail_jobs, FAIL_MULTINODE) \
 	ROW(GraceTime, double, grace_time, grace_time, 5) \
 	ROW(Timeout, double, timeout, timeout, 8) \

@@ -202,6 +202,11 @@ const char *ports_format(struct arena *arena, const struct ports *ports)
 	return text_string(&list);
 }
 
+bool node_is_booting(const struct node *node)
+{
+	return node->facts.uptime > 0 && node->facts.uptime < 5 * MINUTE;
+}
+
 const struct port *node_port(const struct node *node, const char *name)
 {
 	FOR_EACH (port, &node->ports)

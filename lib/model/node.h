@@ -113,6 +113,7 @@ struct port {
 	enum exclusion exclusion;
 
 	uint64_t card_guid; /* the device's node GUID */
+	char model[64];	    /* its board id */
 	enum port_state state;
 	bool firmware_error;	/* is why its state is unknown */
 	bool is_in_fatal_error; /* says devlink */
@@ -211,11 +212,15 @@ struct vpds {
 struct node {
 	struct node_facts {
 		char boot_id[40];
-		int64_t time;	 /* seconds since the epoch */
-		double uptime;	 /* seconds; 0 if it is not known, which counts as long */
-		bool log_denied; /* this user may not read the kernel log */
+		int64_t time;	     /* seconds since the epoch */
+		double uptime;	     /* seconds; 0 if it is not known, which counts as long */
+		int64_t steady_time; /* the same, kept by the uptime: see history_time */
+		bool log_denied;     /* this user may not read the kernel log */
+		bool read_managers;  /* of every port just now, and not from the state file */
 		bool addresses_known;
 		char last_fault[256]; /* for a step: a critical finding that still holds */
+		char lost_rails[48];  /* for a GPU step that requires RDMA: "6 of 8", if most are
+					 lost */
 		char omission[160];   /* what the probe could not check, and why */
 		bool vpd_denied;      /* this user could not tell management cards from others */
 	} facts;
@@ -286,6 +291,9 @@ bool pci_matches(const char *address, const char *pattern);
 bool ports_have(const struct ports *ports, const struct port *port);
 /* "mlx5_0:1,mlx5_1:1" */
 const char *ports_format(struct arena *arena, const struct ports *ports);
+
+/* It is in the first five minutes of a boot, in which links may still be training. */
+bool node_is_booting(const struct node *node);
 
 /* These return NULL if there is none. */
 const struct port *node_port(const struct node *node, const char *name);

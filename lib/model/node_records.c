@@ -23,9 +23,11 @@ static const char *const answers[] = { "", "yes", "no", NULL };
 
 #define F(member) FIELD(struct node_facts, member)
 const struct field facts_fields[] = {
-	F(boot_id), F(time), F(uptime), F(addresses_known), F(vpd_denied), { 0 }
+	F(boot_id), F(time), F(steady_time), F(uptime), F(addresses_known), F(vpd_denied), { 0 }
 };
-const struct field notes_fields[] = { F(log_denied), F(omission), F(last_fault), { 0 } };
+const struct field notes_fields[] = {
+	F(log_denied), F(read_managers), F(omission), F(last_fault), F(lost_rails), { 0 }
+};
 #undef F
 
 #define F(member) FIELD(struct port, member)
@@ -44,7 +46,7 @@ const struct field port_fields[] = {
 	WORD_FIELD(struct port, exclusion, WORDS("none", "kind", "link-layer", "management",
 						 "container", "devices", "exclude-devices")),
 	WORD_FIELD(struct port, state, states), F(firmware_error), F(physical_state), F(rate),
-	F(card_guid), F(subnet_prefix), F(guid), F(lid), F(sm_lid), F(firmware),
+	F(card_guid), F(model), F(subnet_prefix), F(guid), F(lid), F(sm_lid), F(firmware),
 	F(pcie_width), F(pcie_speed), PATH("width", PCIE_WIDTH), PATH("speed", PCIE_SPEED),
 	F(path_capacity), WORD_FIELD(struct port, has_pkey, answers), { 0 }
 };
@@ -61,7 +63,7 @@ const struct field manager_fields[] = { F(sm_lid), { 0 } };
 const struct field port_key_fields[] = { FIELD(struct port_key, port), { 0 } };
 #undef F
 
-/* The state file "fabric" has these too. */
+/* The state file has these too. */
 #define F_AS(key, member) FIELD_AS(key, struct cable, member)
 #define F(member) FIELD(struct cable, member)
 const struct field cable_fields[] = {
@@ -110,7 +112,7 @@ const struct field gpu_fields[] = {
 	PCI(struct gpu, pci), FIELD(struct gpu, is_amd), FIELD(struct gpu, uuid),
 	FIELD(struct gpu, file), INDEX_FIELD(struct gpu, slurm_index), { 0 }
 };
-/* The state files "vpd" and "history" have these two too. */
+/* The files in StateDir have these two too. */
 const struct field vpd_fields[] = {
 	FIELD(struct vpd, address), WORD_FIELD(struct vpd, role, WORDS("ordinary", "management")),
 	FIELD(struct vpd, chip), { 0 }

@@ -26,7 +26,7 @@ static bool are_parting(const struct port *a, const struct port *b)
 /* Since when ports of one fabric have seen different managers, or 0. */
 static int64_t parting_since(const struct node *node)
 {
-	int64_t since = node->facts.time;
+	int64_t since = node->facts.steady_time;
 	bool any = false;
 
 	FOR_EACH (port, &node->ports) {
@@ -79,7 +79,7 @@ void pool_settle(struct node *node)
 			follow_link(node, port);
 
 	int64_t since = parting_since(node);
-	bool holds = since && node->facts.time - since < FAILOVER_SECONDS;
+	bool holds = since && node->facts.steady_time - since < FAILOVER_SECONDS;
 
 	FOR_EACH (port, &node->ports)
 		if (!port_is_active(port) && !holds)

@@ -34,11 +34,22 @@ struct reader {
 	}
 
 APPENDER(read_vpd, answer->new_vpds, .role = VPD_ORDINARY)
-APPENDER(read_driverless, node->driverless, .numa = NO_NUMA)
 APPENDER(read_passed_through, node->passed_through, .numa = NO_NUMA)
 APPENDER(read_gpu, node->gpus, .pci.numa = NO_NUMA, .slurm_index = -1)
 APPENDER(read_event, node->card_events, .kind = CARD_DEGRADED)
 APPENDER(read_link, answer->seen.links, .state = PORT_UNKNOWN)
+
+/* Its address is all that the baseline can know it by. */
+static int read_driverless(const struct reader *reader)
+{
+	struct pci function = { .numa = NO_NUMA };
+
+	if (record_read(reader->arena, reader->line, reader->fields, &function) ||
+	    !*function.address)
+		return -1;
+	PUSH(reader->arena, &reader->node->driverless, function);
+	return 0;
+}
 
 static int read_facts(const struct reader *reader)
 {
@@ -198,7 +209,7 @@ static const struct kind {
 	{ "numa", PART_SYSFS, read_numa, NULL },
 	{ "gpu", PART_SYSFS, read_gpu, gpu_fields },
 	{ "verbs", PART_VERBS, read_into_port, verbs_fields },
-	{ "notes", PART_EVENTS, read_notes, notes_fields },
+	{ "notes", PART_FABRIC, read_notes, notes_fields },
 	{ "event", PART_EVENTS, read_event, card_event_fields },
 	{ "reporter", PART_EVENTS, read_into_port, reporter_fields },
 	{ "cable", PART_FABRIC, read_cable, cable_fields },

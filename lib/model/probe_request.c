@@ -13,8 +13,8 @@ static const char *const queries[] = { "none", "due", "all", NULL };
 const struct field probe_request_fields[] = {
 	WORD_FIELD(struct probe_request, profile, profiles),
 	WORD_FIELD(struct probe_request, queries, queries),
-	F(needs.gpus), F(needs.cores), F(needs.all_states), F(needs.other_rates),
-	F(for_job), F(deadline), F(sysroot), F(node_name),
+	F(needs.gpus), F(needs.rails), F(needs.cores), F(needs.all_states), F(needs.other_rates),
+	F(for_job), F(forgets_cables), F(deadline), F(sysroot), F(node_name),
 	F(watch.ports), F(watch.measures), F(watch.uid), F(watch.gid), F(watch.tasks),
 	F(watch.job_id), F(watch.job_nodes),
 	F(device), F(port), F(bytes), { 0 }
@@ -51,6 +51,7 @@ struct step_needs step_needs_of(const struct config *config, const struct option
 
 	return (struct step_needs){
 		.gpus = has_gpus || site_lists_for_nccl,
+		.rails = has_gpus && options_step_kind(options, config) == STEP_REQUIRED,
 		.cores = has_several_tasks,
 		.all_states = names_ports || site_lists_for_nccl,
 		.other_rates = has_gpus && options_leave_nccl_open(options, config),

@@ -32,6 +32,7 @@ enum fabric_queries {
 /* What makes a step's plan need more of the node than its candidate ports. */
 struct step_needs {
 	bool gpus;
+	bool rails;	  /* it has GPUs, and is refused if they have no rails */
 	bool cores;	  /* several tasks share out the ports */
 	bool all_states;  /* a list of the job's may name any port */
 	bool other_rates; /* NCCL could prefer the ports of the other link layer */
@@ -61,9 +62,10 @@ struct probe_request {
 	enum profile profile;
 	enum fabric_queries queries;
 	struct step_needs needs;
-	bool for_job;	  /* it leaves the job's cgroups, and does not start beside a stuck probe */
-	bool keeps_state; /* the caller may write in StateDir */
-	double deadline;  /* for the fabric's queries, in clock_now's terms */
+	bool for_job; /* it leaves the job's cgroups, and does not start beside a stuck probe */
+	bool forgets_cables;		 /* it uses nothing that was saved of the fabric */
+	bool keeps_state;		 /* the caller may write in StateDir */
+	double deadline;		 /* for the fabric's queries, in clock_now's terms */
 	const char *sysroot, *node_name; /* probe_request_format fills these in */
 	struct watch_request watch;
 	/* For TASK_PKEYS and TASK_REGISTER. */

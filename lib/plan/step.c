@@ -135,6 +135,14 @@ static void warn_of_nodes(struct arena *arena, struct step *step)
 			FINDING_NODE_UNHEALTHY, "node",
 			"the last health check failed (%s); leave this node out with --exclude=%s",
 			step->node->facts.last_fault, config->node_name);
+	if (*step->node->facts.lost_rails && step->mode != DEVICES_LIST &&
+	    step->mode != DEVICES_MAP)
+		finding_add(
+			arena, &step->findings, SEVERITY_CRITICAL, FINDING_NO_USABLE_PORT, "node",
+			"%s of the GPUs' rails are down or slow, so the step would run over other "
+			"ports; leave this node out with --exclude=%s, or name ports with "
+			"--ib-devices",
+			step->node->facts.lost_rails, config->node_name);
 	if (step->place == JOB_MIXED && step->spans_nodes && !options_insist(step->options))
 		finding_add(arena, &step->findings, SEVERITY_WARNING, FINDING_MIXED_NODES, "node",
 			    "only some of this job's nodes have InfiniBand, so %s; for RDMA, ask "

@@ -17,5 +17,6 @@ struct node_facts read_facts(struct sysroot *root)
 	if (!sysroot_is_live(root) && sysroot_number(root, &clock, "clock") == 0 &&
 	    clock <= UINT32_MAX)
 		facts.time = (int64_t)clock;
+	facts.steady_time = facts.time;
 	return facts;
 }

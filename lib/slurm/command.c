@@ -31,6 +31,7 @@ const char *slurm_run(struct slurm *slurm, const char *command, const char *cons
 
 	int status = child_run(arena, argv.at, slurm->deadline, &output), error = errno;
 	const char *call = is_scontrol ? text_format(arena, "scontrol %s", argv.at[1]) : command;
+	slurm->output = output;
 	slurm->timed_out = status < 0 && error == ETIMEDOUT;
 	if (status == 0)
 		return output;

@@ -8,6 +8,7 @@ struct slurm {
 	struct arena *arena;
 	const struct config *config;
 	double deadline;
+	const char *output;  /* of the last command, even if it failed */
 	const char *problem; /* after a failure */
 	bool timed_out;	     /* the outcome is then unknown */
 };

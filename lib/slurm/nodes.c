@@ -20,9 +20,10 @@ int slurm_ask_node(struct slurm *slurm, struct slurm_node *node)
 
 	if (!names_one_node(slurm))
 		return -1;
-	output = SLURM_RUN(
-		slurm, "sinfo", "--all", "--noheader", "--Node", "--nodes", name, "--Format",
-		"StateComplete:" SINFO_NEXT ",Reason:" SINFO_NEXT ",Comment:" SINFO_NEXT);
+	output =
+		SLURM_RUN(slurm, "sinfo", "--all", "--local", "--noheader", "--Node", "--nodes",
+			  name, "--Format",
+			  "StateComplete:" SINFO_NEXT ",Reason:" SINFO_NEXT ",Comment:" SINFO_NEXT);
 	if (output && sinfo_parse_node(slurm->arena, output, node) == 0)
 		return 0;
 	/* sinfo omits a node that is in no partition. scontrol fetches the whole table. */
@@ -35,9 +36,10 @@ int slurm_ask_node(struct slurm *slurm, struct slurm_node *node)
 
 int slurm_ask_cluster(struct slurm *slurm, struct slurm_nodes *nodes)
 {
-	const char *output = SLURM_RUN(slurm, "sinfo", "--all", "--noheader", "--Node", "--Format",
-				       "NodeList:" SINFO_NEXT ",StateComplete:" SINFO_NEXT
-				       ",TimeStamp:" SINFO_NEXT ",Reason:" SINFO_END);
+	const char *output = SLURM_RUN(
+		slurm, "sinfo", "--all", "--local", "--noheader", "--Node", "--Format",
+		"NodeList:" SINFO_NEXT ",StateComplete:" SINFO_NEXT ",TimeStamp:" SINFO_NEXT
+		",Reason:" SINFO_NEXT ",CPUs:" SINFO_NEXT ",Comment:" SINFO_END);
 
 	*nodes = sinfo_parse_cluster(slurm->arena, output ? output : "");
 	return output ? 0 : -1;

@@ -78,13 +78,14 @@ struct slurm_nodes sinfo_parse_cluster(struct arena *arena, const char *output)
 	FOR_EACH (row, &rows) {
 		struct strings fields = fields_of(arena, *row);
 
-		if (fields.count < 4 ||
+		if (fields.count < 6 ||
 		    (nodes.count && text_is(nodes.at[nodes.count - 1].name, fields.at[0])))
 			continue;
 
 		struct slurm_node node = { .name = fields.at[0],
 					   .reason = unless(fields.at[3], "none"),
-					   .comment = "" };
+					   .cpus = fields.at[4],
+					   .comment = unless(fields.at[5], "(null)") };
 		slurm_parse_state(fields.at[1], &node);
 		node.reason_time = node.drained ? slurm_parse_time(fields.at[2]) : 0;
 		PUSH(arena, &nodes, node);
@@ -122,6 +123,9 @@ int scontrol_parse_node(struct arena *arena, const char *output, struct slurm_no
 		} else if ((value = text_after(key, "Comment=")) || text_after(key, "Extra=")) {
 			/* From here on it is free text, which may look like anything. */
 			node->comment = value ? unless(value, "(null)") : "";
+			if (value && line + 1 < lines.at + lines.count && *line[1] &&
+			    *line[1] != ' ')
+				node->comment = text_format(arena, "%s\n%s", value, line[1]);
 			break;
 		}
 	}

@@ -2,7 +2,7 @@
 /* Parses what sinfo and scontrol print. */
 #pragma once
 
-#include "lib/health/drain.h"
+#include "lib/health/situation.h"
 
 /* These end the fields and rows of sinfo's output. A reason or a comment cannot contain them. */
 #define SINFO_NEXT "\x1f"

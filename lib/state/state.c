@@ -1,48 +1,74 @@
 /* SPDX-License-Identifier: MIT */
 #include "lib/state/state.h"
 
-#include "lib/state/state_records.h"
+#include <unistd.h>
 
-struct history state_load_history(struct store *store, const struct node_facts *now)
+#include "lib/state/records.h"
+#include "lib/state/state_lines.h"
+
+/* An empty file, for which a full directory still has room. */
+#define UNSAVED_FILE "unsaved"
+
+static bool open_unsaved(struct store store, bool create)
 {
-	struct history history = { 0 };
-	struct strings lines;
+	int fd = store_open_lock(&store, UNSAVED_FILE, create);
 
-	if (store_read(store, "history", &lines) == 0 &&
-	    history_parse(store->arena, &lines, &history))
-		store->problem = store_damage(store, "history");
-	if (text_is(history.boot_id, now->boot_id))
-		return history;
-	return (struct history){ .boot_id = text_format(store->arena, "%s", now->boot_id) };
+	if (fd >= 0)
+		close(fd);
+	return fd >= 0;
 }
 
-struct drains state_load_drains(struct store *store)
+struct state state_load(struct store *store, const struct node_facts *now)
 {
-	struct drains drains = { 0 };
-	struct strings lines;
+	struct state_lines file = state_lines_read(store, now);
+	struct state state = { .fabric = fabric_parse(store->arena, &file.lines) };
 
-	if (store_read(store, "drains", &lines) == 0 && drains_parse(store->arena, &lines, &drains))
-		store->problem = store_damage(store, "drains");
-	return drains;
+	if (history_parse(store->arena, &file.lines, 0, &state.history) ||
+	    standing_parse(store->arena, &file.lines, &state.standing)) {
+		store->problem = store_damage(store, STATE_FILE);
+		state = (struct state){ 0 };
+	}
+	state.history.boot_id = text_format(store->arena, "%s", now->boot_id);
+	/* A run that could save nothing may have drained the node, which only Slurm knows. */
+	state.has_leftovers = open_unsaved(*store, false);
+	if (state.has_leftovers)
+		state.standing.ask_at = 0;
+	state.has_leftovers |= file.were_converted;
+	return state;
 }
 
-bool state_may_have_fault(struct store *store)
+int state_save(struct store *store, const struct state *state)
 {
-	struct strings lines;
+	struct arena *arena = store->arena;
 
-	store_read(store, "history", &lines);
-	FOR_EACH (line, &lines)
+	if (store_write(store, STATE_FILE,
+			text_format(arena, "%s%s%s",
+				    history_format(arena, &state->history, EXTENT_BOOT, 0),
+				    standing_format(arena, &state->standing),
+				    fabric_format(arena, &state->fabric)))) {
+		open_unsaved(*store, true);
+		return -1;
+	}
+	if (!state->has_leftovers)
+		return 0;
+	store_remove(store, UNSAVED_FILE);
+	for (size_t i = 0; i < OLD_STATE_FILES; i++)
+		store_remove(store, old_state_files[i]);
+	return 0;
+}
+
+bool state_can_be_saved(struct store *store)
+{
+	return store_write(store, STATE_FILE ".trial", "") == 0 &&
+	       store_remove(store, STATE_FILE ".trial") == 0;
+}
+
+bool state_may_have_fault(struct store *store, const struct node_facts *now)
+{
+	struct state_lines file = state_lines_read(store, now);
+
+	FOR_EACH (line, &file.lines)
 		if (record_is(*line, "finding") && strstr(*line, " severity=critical"))
 			return true;
 	return false;
-}
-
-int state_save_history(struct store *store, const struct history *history)
-{
-	return store_write(store, "history", history_format(store->arena, history));
-}
-
-int state_save_drains(struct store *store, const struct drains *drains)
-{
-	return store_write(store, "drains", drains_format(store->arena, drains));
 }

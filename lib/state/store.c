@@ -9,6 +9,7 @@
 
 #include "lib/base/clock.h"
 #include "lib/base/file.h"
+#include "lib/health/old_formats.h"
 
 enum {
 	FILE_MAX = 4 << 20
@@ -78,7 +79,7 @@ int store_parse(struct arena *arena, const char *name, const char *text, struct 
 	if (text_is(all.at[0], first_line(arena, name, STORE_VERSION)))
 		return 0;
 	if (text_is(all.at[0], first_line(arena, name, 1)) &&
-	    store_convert_format1(arena, name, lines) == 0)
+	    old_convert_version1(arena, name, lines) == 0)
 		return 0;
 	*lines = (struct strings){ 0 };
 	return -1;
@@ -123,7 +124,8 @@ int store_write(struct store *store, const char *name, const char *body)
 
 	if (directory < 0)
 		return -1;
-	int result = file_replace_at(directory, name, text);
+	int result = (store->is_durable ? file_replace_durably_at : file_replace_at)(directory,
+										     name, text);
 	file_close(directory);
 	return result ? fail(store, "write", name) : 0;
 }
@@ -167,7 +169,12 @@ int store_lock(struct store *store, const char *name, double deadline)
 			errno = ETIMEDOUT;
 		if (errno != EWOULDBLOCK && errno != EINTR) {
 			file_close(fd);
-			return fail(store, "lock", name);
+			fail(store, "lock", name);
+			if (errno == ETIMEDOUT)
+				store->problem =
+					text_format(store->arena, "another process holds %s/%s",
+						    store->directory, name);
+			return -1;
 		}
 		clock_sleep(nap);
 		nap *= nap < 0.02 ? 2 : 1;

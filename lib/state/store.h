@@ -15,6 +15,7 @@ enum {
 struct store {
 	struct arena *arena;
 	const char *directory;
+	bool is_durable; /* its files must outlast a power cut */
 	const char *problem;
 };
 
@@ -37,4 +38,3 @@ int store_lock(struct store *store, const char *name, double deadline);
 
 /* The first half of store_read. Returns -1 if the text is damaged or of another version. */
 int store_parse(struct arena *arena, const char *name, const char *text, struct strings *lines);
-int store_convert_format1(struct arena *arena, const char *name, struct strings *lines);

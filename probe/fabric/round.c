@@ -77,7 +77,7 @@ static bool may_be_asked(const struct node *node, const struct port *port)
 	return port_is_active(port) && port_is_link(node, port) && !port_is_psm(port) &&
 	       port->link_layer == LINK_INFINIBAND && cable->obstacle != OBSTACLE_REFUSED &&
 	       (cable->obstacle != OBSTACLE_UNANSWERED || cable->cut_off ||
-		cable->due_at <= node->facts.time);
+		cable->due_at <= node->facts.steady_time);
 }
 
 /* Records each link's present state in its cable. Returns whether a query is due on any port. */
@@ -91,7 +91,7 @@ static bool note_links(struct node *node, enum fabric_queries queries)
 		if (queries == QUERIES_ALL || cable->manager.lid != port->sm_lid)
 			cable->due_at = 0;
 		any_due |=
-			may_be_asked(node, port) && (cable->due_at <= node->facts.time ||
+			may_be_asked(node, port) && (cable->due_at <= node->facts.steady_time ||
 						     cable->silent_since || cable->parting_since);
 		cable->manager.lid = port->sm_lid;
 		cable->rate = port->rate > 0 ? port->rate : cable->rate;
@@ -128,7 +128,7 @@ static void ask_ports(struct sysroot *root, const struct probe_request *request,
 {
 	const struct config *config = request->config;
 	double seconds = MIN(asking_seconds, config_probe_seconds(config) / 2);
-	int64_t now = node->facts.time;
+	int64_t now = node->facts.steady_time;
 	uint32_t chance =
 		text_hash(text_format(root->arena, "%s %" PRId64, config->node_name, now));
 	struct asking asking = {
@@ -167,10 +167,9 @@ struct round round_open(struct sysroot *root, const struct probe_request *reques
 {
 	struct round round = { 0 };
 
-	if (request->queries == QUERIES_NONE)
-		return round;
 	round.is_snapshot = !sysroot_is_live(root) && sysroot_exists(root, "snapshot");
-	if (round.is_snapshot || !note_links(node, request->queries) || !request->config->fabric)
+	if (round.is_snapshot || !note_links(node, request->queries) || !request->config->fabric ||
+	    request->queries == QUERIES_NONE)
 		return round;
 	if (!has_umad_device(root)) {
 		note_no_device(node);
@@ -203,4 +202,5 @@ void round_ask(struct sysroot *root, const struct probe_request *request, const 
 		if (!each->obstacle)
 			wire_close(&each->wire);
 	pool_settle(node);
+	node->facts.read_managers = true;
 }

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* What a health check has saved of the fabric, less what no longer holds. */
-#include "lib/state/fabric_file.h"
+#include "lib/state/saved_fabric.h"
 #include "probe/node/read.h"
 #include "probe/parallel.h"
 
@@ -51,8 +51,6 @@ static void recall_port(const struct saved_fabric *fabric, const struct config *
 		cable->manager_asked = 0;
 	if (!is_within(cable->errors.excess_at, STALE_SECONDS, now))
 		cable->errors.excess = 0;
-	if (fabric->time > now) /* the clock was set back */
-		cable->due_at = 0;
 	port->sm_lid = is_in_use(port) ? cable->settled.lid : 0;
 }
 
@@ -70,6 +68,15 @@ static bool matches_a_saved_port(const struct node *node, const struct port *por
 	return false;
 }
 
+bool reads_managers(const struct probe_request *request, const struct node *node)
+{
+	FOR_EACH (port, &node->ports)
+		if (request->profile == PROFILE_HEALTH && port_is_candidate(port) &&
+		    is_in_use(port) && !port->cable.was_active)
+			return true;
+	return request->queries != QUERIES_NONE;
+}
+
 void read_cables(struct sysroot *root, const struct probe_request *request, struct node *node)
 {
 	struct port_list new_links = { 0 }, known_links = { 0 };
@@ -78,7 +85,10 @@ void read_cables(struct sysroot *root, const struct probe_request *request, stru
 		return;
 
 	struct saved_fabric fabric = fabric_load(root, request->config, &node->facts);
-	int64_t now = fabric.is_snapshot ? fabric.time : node->facts.time;
+	int64_t now = fabric.is_snapshot ? fabric.time : fabric.now;
+	node->facts.steady_time = fabric.now;
+	if (request->forgets_cables)
+		fabric.cables.count = 0;
 	FOR_EACH (port, &node->ports) {
 		recall_port(&fabric, request->config, now, port);
 		if (is_in_use(port) && port->cable.was_active)
@@ -86,7 +96,7 @@ void read_cables(struct sysroot *root, const struct probe_request *request, stru
 		else if (is_in_use(port) && (port_is_candidate(port) || reads_every_port(request)))
 			PUSH(root->arena, &new_links, port);
 	}
-	if (request->profile == PROFILE_HEALTH && request->queries == QUERIES_NONE)
+	if (request->profile == PROFILE_HEALTH && !reads_managers(request, node))
 		return;
 
 	bool trusts_saved =

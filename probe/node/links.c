@@ -119,8 +119,13 @@ static void read_link(struct sysroot *root, struct port *port, const void *conte
 		return;
 	if (port->state == PORT_DOWN)
 		read_physical_state(root, port);
-	if (is_judged)
+	if (is_judged) {
+		const char *model =
+			sysroot_text(root, "sys/class/infiniband/%s/board_id", port->device);
+
+		STORE(port->model, model ? model : "");
 		read_counters(root, port);
+	}
 	if (!port_is_active(port))
 		return;
 	port->rate = leading_decimal(port_text(root, port, "rate"));

@@ -43,6 +43,8 @@ void read_state(struct sysroot *root, struct port *port);
 void read_pcie_path(struct sysroot *root, struct port *port);
 /* Gives each port its sm_lid, and the cable that a health check has saved. It sends nothing. */
 void read_cables(struct sysroot *root, const struct probe_request *request, struct node *node);
+/* After that: whether a check has read each port's manager. A job's does so only for a new link. */
+bool reads_managers(const struct probe_request *request, const struct node *node);
 void read_other_rates(struct sysroot *root, const struct config *config, struct node *node);
 void read_cpus(struct sysroot *root, bool with_cores, struct node *node);
 /* GPUs, Data Direct functions and, for a verdict, the HCAs that have no RDMA device. */

@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # SPDX-License-Identifier: MIT
-# The baseline: what it holds a node to, and that nothing wrong with BaselineDir drains one.
+# The baseline: what it holds a node to, and what trouble with BaselineDir does.
 
 load common
 
@@ -37,6 +37,8 @@ runs_and_stays_in_service() {
 	[ "$(stat -c %i.%y "$DISK/n1.baseline")" = "$inode" ]
 	port mlx5_0 rate '400 Gb/sec (4X NDR)'
 	health_check
+	[ "$(stat -c %i.%y "$DISK/n1.baseline")" = "$inode" ]
+	after 7600 && health_check
 	grep -q 'name=mlx5_0:1 rate=400' "$DISK/n1.baseline"
 }
 
@@ -104,7 +106,7 @@ runs_and_stays_in_service() {
 	dies_in_a_reboot
 	chmod g+w "$DISK"
 	runs_and_stays_in_service
-	says 'BaselineDir cannot be used' 'not trusted'
+	says 'trouble with BaselineDir' 'not trusted'
 	chmod g-w "$DISK"
 	cp "$DISK/n1.baseline" whole
 	for damage in 'head -c 200' 'tr 2 x' 'sed 1s/2$/3/' 'sed s/rate=/rate=-/' gzip; do
@@ -115,7 +117,7 @@ runs_and_stays_in_service() {
 	done
 }
 
-@test "a BaselineDir that is full or read-only drains nothing, and check --forget says so" {
+@test "a BaselineDir that is full or read-only is still read, and check --forget says so" {
 	unshare --mount --map-root-user true 2>/dev/null || needs 'a mount namespace'
 	ib check --record
 	dies_in_a_reboot
@@ -125,10 +127,11 @@ runs_and_stays_in_service() {
 	for mount in 'mount --bind -o ro $DISK $DISK' \
 		'cp $DISK/* saved; mount -t tmpfs -o size=4k,mode=755 t $DISK; cp saved $DISK/n1.baseline'; do
 		reboot
-		run unshare --mount --map-root-user bash -ec "$mount; prolog; ! ib check --forget"
+		run unshare --mount --map-root-user bash -ec "$mount; prolog || ! ib check --forget"
 		exits 0
-		says 'BaselineDir cannot be used' 'until the next reboot only'
-		in_service
+		says 'trouble with BaselineDir' 'until the next reboot only'
+		reason_is 'slurm-ib: port-down mlx5_3:1'
+		resume
 	done
 }
 

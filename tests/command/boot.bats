@@ -17,9 +17,9 @@ setup() {
 	run health_check --health
 	says 'given five minutes'
 	reboot 30
-	(until [ -e "$STATE/drains" ]; do sleep .1; done && port mlx5_3 state '4: ACTIVE') 3>&- &
+	(until [ -e "$STATE/state" ]; do sleep .1; done && port mlx5_3 state '4: ACTIVE') 3>&- &
 	health_check
-	run grep -c ^finding "$STATE/history"
+	run grep -c ^finding "$STATE/state"
 	prints 0
 	in_service
 }

@@ -102,8 +102,8 @@ verdict() {
 }
 
 @test "a card that has lost PCIe lanes in a reboot is critical, though it could carry its rate" {
-	port mlx5_3 rate '100 Gb/sec (4X EDR)'
-	ib check --forget
+	sed -i --follow-symlinks 's/.*/100 Gb\/sec (4X EDR)/' "$NODE"/sys/class/infiniband/*/ports/1/rate
+	verdict 0
 	echo 8 >"$DEVICE/current_link_width"
 	reboot
 	verdict 2 'pcie-narrow mlx5_3:1' 'had 16 before'
@@ -118,9 +118,15 @@ verdict() {
 	verdict 2
 }
 
-@test "a card that is moved to a lesser slot, or whose figures are unknown, is healthy" {
+@test "a slot that a BIOS reset has capped is critical, though the card fills it" {
 	verdict 0
 	echo 8 | tee "$DEVICE/current_link_width" "$DEVICE/../max_link_width"
+	verdict 2 'pcie-narrow mlx5_3:1' 'had 16 before'
+	ib check --forget
+	verdict 0
+}
+
+@test "a card whose PCIe figures are unknown is healthy" {
 	verdict 0
 	echo 255 >"$DEVICE/current_link_width"
 	echo Unknown >"$DEVICE/current_link_speed"

@@ -59,8 +59,9 @@ prolog() {
 	SLURM_SCRIPT_CONTEXT=prolog_slurmd SLURM_JOB_ID=7 SLURM_JOB_NUM_NODES=${1-2} health_check "${@:2}"
 }
 
-# after SECONDS: sets the node's clock.
+# after SECONDS: sets the node's clock. After a reboot, the uptime follows it.
 after() {
+	[[ ! ${BOOTED-} ]] || put proc/uptime "$((1800000000 + $1 - BOOTED)).00 0.00"
 	put clock $((1800000000 + $1))
 }
 
@@ -84,6 +85,7 @@ resume() {
 reboot() {
 	put proc/sys/kernel/random/boot_id "boot-$RANDOM$RANDOM"
 	put proc/uptime "${1:-4000}.00 0.00"
+	[[ ! -e $NODE/clock ]] || BOOTED=$(($(<"$NODE/clock") - ${1:-4000}))
 	find "$STATE" -type f ! -name '*.baseline' -delete
 }
 

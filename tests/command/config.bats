@@ -114,3 +114,13 @@ pin() {
 	says config-line ib.conf:2 'did you mean MinRate'
 	ib plan
 }
+
+@test "a name that only its domain keeps from matching, and a %n in a path, are pointed out" {
+	machine four-cards
+	for line in 'NodeName=n1.example.org MinPorts=9' RDMANodes=N[1-4] "MetricsFile=$PWD/%n.prom"; do
+		conf "$line"
+		run ib check
+		exits 1
+		says "warning: config-line ${line%%=*}"
+	done
+}

@@ -51,7 +51,7 @@ setup() {
 	date -d tomorrow +%FT%T >"$FAKE_SLURM/started"
 	health_check
 	reason_is 'slurm-ib: port-down'
-	[ "$(grep -c '^drain ' "$STATE/drains")" = 1 ]
+	[ "$(grep -c '^drain ' "$STATE/state")" = 1 ]
 }
 
 @test "a drain that is gone waives nothing until the controller has said when it started" {
@@ -87,7 +87,8 @@ setup() {
 	echo IDLE+DRAIN >"$FAKE_SLURM/state"
 	echo 'slurm-ib: port-down mlx5_3:1: DOWN (Polling), but was ACTIVE in this boot' >"$FAKE_SLURM/reason"
 	run health_check
-	says 'mlx5_3:1 has not recovered'
+	says 'critical: port-down mlx5_3:1'
+	reason_is 'slurm-ib: port-down mlx5_3:1: DOWN (Polling)'
 	port mlx5_3 state '4: ACTIVE'
 	health_check
 	in_service
@@ -131,17 +132,21 @@ setup() {
 	[ "$(grep -c mlx5_3/ports/1/state opens)" = 1 ]
 }
 
-@test "with no StateDir a node says so in its comment, and leaves its shape there" {
-	conf BaselineDir=none
+@test "with no StateDir a node goes by the shape in its comment, says so there, and never undrains" {
+	conf BaselineDir=none UndrainAfter=0
 	health_check
 	chmod g+w "$STATE"
 	lose_a_port
 	health_check
-	grep 'warning probe-failed StateDir .v1 shape=4x200 .*has=3x200' "$FAKE_SLURM/comment"
-	chmod g-w "$STATE"
-	reboot
-	health_check
 	reason_is 'slurm-ib: too-few-ports'
+	grep 'probe-failed StateDir .v1 shape=4x200 .*has=3x200' "$FAKE_SLURM/comment"
+	port mlx5_3 state '4: ACTIVE'
+	run health_check
+	says 'nothing can be saved in StateDir'
+	reason_is 'slurm-ib: too-few-ports'
+	chmod g-w "$STATE"
+	after 7200 && health_check
+	in_service
 }
 
 @test "a stuck standard error prevents no drain, and stops the job" {
@@ -166,4 +171,34 @@ setup() {
 	[ "$(calls '^notify 7 slurm-ib: the job was stopped')" = 1 ]
 	[ "$(calls '^notify 8 slurm-ib: node n1 of this job was drained')" = 1 ]
 	[ "$(calls ^notify)" = 2 ]
+}
+
+@test "a healthy node renews its comment's date about every six hours" {
+	local hour
+	for hour in {0..24}; do after $((hour * 3600)) && health_check; done
+	(($(calls Comment=) >= 4 && $(calls Comment=) <= 6))
+}
+
+@test "a look at the other nodes that fails is tried at the next check, and then ever more rarely" {
+	local minute
+	health_check
+	lose_a_port
+	touch "$FAKE_SLURM/no-table"
+	for minute in 1 2 3; do after $((minute * 60)) && health_check; done
+	[ "$(calls NodeList:)" = 2 ]
+	for minute in {4..60}; do after $((minute * 60)) && health_check; done
+	[ "$(calls NodeList:)" = 5 ]
+	[ "$(calls '--local .*NodeList:')" = 5 ]
+}
+
+@test "only under --health does an unhealthy node fail the check while another's reason holds it" {
+	health_check
+	echo IDLE+DRAIN >"$FAKE_SLURM/state"
+	echo 'NHC: disk' >"$FAKE_SLURM/reason"
+	health_check --health
+	lose_a_port
+	health_check
+	run health_check --health
+	exits 1
+	reason_is 'NHC: disk'
 }

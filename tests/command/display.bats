@@ -38,7 +38,7 @@ check_at() {
 
 @test "check --history shows the baseline, waivers, flaps and drains, and records nothing" {
 	run ib check --history
-	says 'mlx5_3:1  200 Gb/s' 'since 2027-01-15T08:00:00' 'Waived by a resume: none' 'Flaps: none'
+	says 'mlx5_3:1  200 Gb/s' 'since 2027-01-15T08:00:00' 'compute' 'Waived: none' 'Flaps: none'
 	port mlx5_1 state '1: DOWN'
 	check_at 60
 	check_at 120
@@ -46,21 +46,21 @@ check_at() {
 	check_at 180
 	port mlx5_2 counters/link_downed 1
 	check_at 240
-	cp "$STATE/history" before
+	cp "$STATE/state" before
 	run ib check --history
-	says 'port-down mlx5_1:1  since 2027-01-15T08:02:00' \
+	says 'port-down mlx5_1:1  since 2027-01-15T08:03:00, by a resume' \
 		'mlx5_2:1  1 between 2027-01-15T08:03:00 and 2027-01-15T08:04:00'
-	cmp before "$STATE/history"
+	cmp before "$STATE/state"
 	ib check --history --json >out || true
 	run json 'len((h := d["history"])["baseline"]["ports"]), h["waivers"][0]["since"], h["flaps"][0]["count"]' <out
-	prints '(4, 1800000120, 1)'
+	prints '(4, 1800000180, 1)'
 }
 
 @test "check --history lists a drain" {
 	port mlx5_1 state '1: DOWN'
 	check_at 60
 	run ib check --history
-	says 'port-down  at 2027-01-15T08:01:00'
+	says 'port-down mlx5_1:1  at 2027-01-15T08:01:00'
 	[[ $(ib check --history --json | json 'd["history"]["drains"][0]["at"]') == 1800000060 ]]
 }
 

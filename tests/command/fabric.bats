@@ -26,7 +26,7 @@ manager_lid() {
 
 # learned KEY=VALUE...: as if the health check had heard this through mlx5_1.
 learned() {
-	sed -i "/^cable port=mlx5_1:1 /s|\$| switch_guid=7 switch_port=17 switch_name=leaf3 $*|" "$STATE/fabric"
+	sed -i "/^cable port=mlx5_1:1 /s|\$| switch_guid=7 switch_port=17 switch_name=leaf3 $*|" "$STATE/state"
 }
 
 cut_off() {
@@ -96,6 +96,16 @@ cut_off() {
 	[[ $(<"$FAKE_SLURM/comment") == *' cable=leaf3%20port%2017 '* ]]
 }
 
+@test "the metrics name the cable of a port that has been down since boot" {
+	learned
+	health_check
+	reboot
+	port mlx5_1 state '1: DOWN'
+	conf "MetricsFile=$PWD/ib.prom"
+	health_check
+	grep -Fx 'slurm_ib_port_cable{device="mlx5_1",port="1",switch="leaf3",switch_port="17"} 1' ib.prom
+}
+
 @test "a snapshot holds what was saved, and takes nothing from the StateDir where it is replayed" {
 	ib snapshot plain
 	learned
@@ -104,7 +114,7 @@ cut_off() {
 	echo '1: DOWN' | tee {plain,cabled}/sys/class/infiniband/mlx5_1/ports/1/state
 	NODE=plain run ib check
 	never_says leaf3
-	rm "$STATE/fabric"
+	rm "$STATE/state"
 	NODE=cabled run ib check
 	says 'cable to leaf3 port 17'
 }
@@ -112,7 +122,17 @@ cut_off() {
 @test "check --forget forgets the fabric too" {
 	learned obstacle=refused
 	ib check --forget
-	run cat "$STATE/fabric"
+	run cat "$STATE/state"
 	says mlx5_1:1
 	never_says leaf3
+}
+
+@test "the cable stands in the 255 bytes of a reason that slurmdbd keeps" {
+	local name
+	name=$(printf 'leaf%.0s' {1..15})
+	learned "switch_name=$name"
+	health_check
+	port mlx5_1 state '2: INIT'
+	health_check
+	[[ $(head -c 255 "$FAKE_SLURM/reason") == 'slurm-ib: port-init mlx5_1:1: INIT'*"cable to $name port 17"* ]]
 }

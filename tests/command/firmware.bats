@@ -20,6 +20,8 @@ QUERIES='ports/1/(state|phys_state|rate|lid|sm_lid)$'
 @test "a full check reads two port files and six counters of each candidate, and no more" {
 	machine hgx-b200
 	count_opens prolog/slurm-ib-prolog
+	[ "$(opened /sm_lid)" = 8 ] # only of a link that is new in this boot
+	count_opens prolog/slurm-ib-prolog
 	# libibverbs makes the third query.
 	[ "$(opened "$QUERIES")" = 16 ]
 	[ "$(opened "mlx5_4/$QUERIES")" = 2 ]

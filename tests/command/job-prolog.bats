@@ -126,14 +126,18 @@ start_check() {
 	[ "$(ib check --history --json | json 'sum(flap["count"] for flap in d["history"]["flaps"])')" = 2 ]
 }
 
-@test "a prolog that waits for another check in vain says so" {
-	conf Timeout=1
+@test "a prolog that waits for another check in vain says so, and judges the node itself" {
+	conf Timeout=3
 	prolog
 	exec {lock}<"$STATE/probe.lock"
 	flock "$lock"
 	run prolog
 	exits 0
-	says 'probe-failed node: the node was not checked: another check was under way'
+	says 'another process holds'
+	lose_a_port
+	run prolog
+	exits 1
+	reason_is 'slurm-ib: port-down mlx5_3:1'
 }
 
 @test "a health check whose probe fails beside a job's prolog does not replace that one's verdict" {
@@ -147,5 +151,5 @@ start_check() {
 	kill -KILL "$(pgrep -P $!)"
 	wait $! || true
 	release_probe
-	grep '^finding severity=critical id=port-down' "$STATE/history"
+	grep '^finding severity=critical id=port-down' "$STATE/state"
 }

@@ -62,11 +62,11 @@ objects_of() {
 
 @test "the prolog links no planning, and the plugin no judging" {
 	run nm "$BUILD/prolog/slurm-ib-prolog"
-	says drain_step
+	says drain_decide
 	never_says plan_task
 	run nm "$BUILD/spank/spank_ib.so"
 	says plan_task
-	never_says judge_node
+	never_says judge_find
 }
 
 @test "the plugin neither forks nor loads a library, starts a thread or asks for a name" {
@@ -83,10 +83,10 @@ objects_of() {
 	# The C library's ways to change a file or a process, and our own wrappers of them.
 	printf '%s\n' 'f?chmod(at)?' 'mkdir(at)?' 'rename(at2?)?' 'unlink(at)?' 'symlink(at)?' 'f?truncate(64)?' \
 		kill fork 'posix_spawnp?' 'exec[lv]p?e?' system popen 'setrlimit(64)?' 'set(res|re|e)?[ug]id' \
-		'file_(replace_at|make_directories)' cgroup_leave_job \
+		'file_(replace_at|replace_durably_at|make_directories)' cgroup_leave_job \
 		'store_(write|remove|lock|open_lock)' 'child_(start_helper|run|call|kill)' 'probe_(start|run)' \
-		watcher_start 'slurm_(run|drain|undrain|set_.*|notify|cancel_step)' 'state_save_.*' \
-		'fabric_(save|forget)' vpd_file_add config_copy_save stuck_forget >changes
+		watcher_start 'slurm_(run|drain|undrain|set_.*|notify|cancel_step)' state_save \
+		baseline_dir_write vpd_file_add config_copy_save stuck_forget >changes
 	{
 		while read -r source object; do
 			! symbols --undefined-only "$object" | grep -qxEf changes || echo "$source"

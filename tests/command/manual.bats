@@ -70,10 +70,9 @@ MAN=$BUILD/docs/man
 	finding_ids lib spank prolog cli | sort | diff table -
 }
 
-@test "slurm-ib-prolog(8) has the drain step's table, in its order" {
-	grep -oP '\tWHEN\(\K\w+' "$TOP/lib/health/drain.c" | tr _ - >rules
-	(($(wc -l <rules) >= 14))
-	sed -n '/^\.SH DRAINING/,/^\.SH [^D]/s/^\.BR \([a-z\\-]*\) " .*/\1/p' "$MAN/slurm-ib-prolog.8" | tr -d "\\" | diff rules -
+@test "slurm-ib-prolog(8) explains draining on one screen" {
+	mandoc -T ascii -O width=100 "$MAN/slurm-ib-prolog.8" | sed 's/.\x08//g' | sed -n '/^DRAINING/,/^[A-Z]/p' >section
+	(($(wc -l <section) > 20 && $(wc -l <section) <= 50))
 }
 
 @test "every link between the pages leads to a file, and to a heading in it" {

@@ -105,7 +105,8 @@ ask_probe() {
 @test "a probe that ends after the kernel log keeps its faults, and one that ends later says so" {
 	use_probe '"$REAL" "$@" | sed "/^done part=events/q"'
 	health_check 2>/dev/null
-	[ ! -e "$STATE/fabric" ]
+	run grep -c ^cable "$STATE/state"
+	prints 0
 	run ib check
 	says 'the fabric was not checked'
 	put dev/kmsg '3,1,1,-;mlx5_core 0000:10:00.0: Fatal error 1 detected'

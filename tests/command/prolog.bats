@@ -178,9 +178,9 @@ plug() {
 @test "a health check saves the fabric of a link that it has waited for" {
 	conf GraceTime=60 Timeout=90
 	unplug
-	(until grep -qs '^cable port=mlx5_0:1' "$STATE/fabric"; do sleep .05; done && sleep .5 && plug) 3>&- &
+	(until grep -qs '^cable port=mlx5_0:1' "$STATE/state"; do sleep .05; done && sleep .5 && plug) 3>&- &
 	health_check
-	grep '^cable port=mlx5_0:1 .*was_active=1' "$STATE/fabric"
+	grep '^cable port=mlx5_0:1 .*was_active=1' "$STATE/state"
 }
 
 @test "hardware that hangs is a warning once, and drains twice in a row" {

@@ -55,7 +55,8 @@ not_drained() {
 	put clock 1800000600
 	run health_check
 	prints ''
-	[ "$(head -qn 1 "$STATE"/{history,drains})" = $'slurm-ib history 2\nslurm-ib drains 2' ]
+	[ "$(head -n 1 "$STATE/state")" = 'slurm-ib state 2' ]
+	[[ ! -e $STATE/history && ! -e $STATE/drains ]]
 
 	port mlx5_0 counters/link_downed 3
 	port mlx5_1 counters/symbol_error 121
@@ -67,7 +68,7 @@ not_drained() {
 
 @test "keys and kinds of a later release are skipped" {
 	prolog
-	sed -i -e '2,$s/ / later=1 /' -e '2a gadget name=x best_rate=fast' "$STATE/history"
+	sed -i -e '2,$s/ / later=1 /' -e '2a gadget name=x best_rate=fast' "$STATE/state"
 	lose_a_port
 	run ib check
 	says 'port-down mlx5_3:1'
@@ -76,11 +77,11 @@ not_drained() {
 
 @test "a state file that is cut short, garbled or from a later release starts anew" {
 	prolog
-	cp "$STATE/history" whole
-	[ "$(head -n 1 whole)" = 'slurm-ib history 2' ]
+	cp "$STATE/state" whole
+	[ "$(head -n 1 whole)" = 'slurm-ib state 2' ]
 	port mlx5_0 counters/link_downed 3
-	for damage in 'head -c -5' 'head -c 0' 'tr 0 x' 'sed 1s/2/3/' 'sed 2d' gzip; do
-		$damage <whole >"$STATE/history"
+	for damage in 'head -c -5' 'head -c 0' 'sed s/rate=/rate=x/' 'sed 1s/2/3/' 'sed 2d' gzip; do
+		$damage <whole >"$STATE/state"
 		not_drained
 		says 'starts anew'
 		run prolog
@@ -98,15 +99,26 @@ not_drained() {
 	exits 3
 }
 
-@test "a StateDir that is full, or cannot be made, drains nothing" {
+@test "a full StateDir drains no healthy node, and hides no fault" {
 	prolog
-	lose_a_port
 	# shellcheck disable=SC2317 # run calls it
-	full() { (ulimit -f 0 && prolog) 2>&1 | cat; }
+	full() { (ulimit -S -f 0 && prolog) 2>&1 | cat; }
 	run full
 	says 'cannot write'
 	[ ! -e "$FAKE_SLURM/calls" ]
-	[ "$(echo "$STATE"/*)" = "$(echo "$STATE"/{config,history,n1.baseline,probe.lock,readers.lock})" ]
+	lose_a_port
+	run full
+	says 'critical: port-down mlx5_3:1'
+	reason_is 'slurm-ib: port-down mlx5_3:1'
+	[ "$(echo "$STATE"/*)" = "$(echo "$STATE"/{config,n1.baseline,probe.lock,readers.lock,state,unsaved})" ]
+	port mlx5_3 state '4: ACTIVE'
+	conf UndrainAfter=0
+	health_check
+	in_service
+	[ ! -e "$STATE/unsaved" ]
+}
+
+@test "a StateDir that cannot be made drains nothing" {
 	conf "StateDir=$CONF/state"
 	not_drained
 	says 'Not a directory'
@@ -128,7 +140,7 @@ not_drained() {
 	for call in write 'renameat,?renameat2'; do
 		for nth in 1 2 3 4 5 6; do
 			rm -f "$FAKE_SLURM"/*
-			rm -f "$STATE/drains"
+			rm -f "$STATE/state"
 			ASAN_OPTIONS=detect_leaks=0 run strace -o /dev/null -e "inject=?$call:signal=KILL:when=$nth" \
 				"$BUILD/prolog/slurm-ib-prolog" --sysroot "$NODE" --config "$CONF" --node n1
 			kills=$((kills + (status == 137)))
@@ -147,7 +159,7 @@ not_drained() {
 	flock "$lock"
 	not_drained
 	not_drained
-	run grep -c timeout "$STATE/history"
+	run grep -c timeout "$STATE/state"
 	prints 0
 }
 

@@ -51,6 +51,20 @@ gpu003        drained  critical  port-down mlx5_4:1, cable to leaf3 port 17; wai
 	says 'where 4 like nodes'
 }
 
+@test "a node whose comment is over a day old is unknown, unless its reason says more" {
+	node n1 ok "shape=4x200 date=$((EPOCHSECONDS - 80000))"
+	node n2 ok "shape=4x200 date=$((EPOCHSECONDS - 90000))"
+	node n3 ok "shape=4x200 date=$((EPOCHSECONDS - 90000))" "$REASON"
+	[[ $(ib status --json | json '[n["status"] for n in d["nodes"]]') == "['ok', 'unknown', 'critical']" ]]
+}
+
+@test "flaps need no repair, unless they have come again" {
+	local flaps='slurm-ib: link-flapping mlx5_4:1: it went down'
+	node n1 ok shape=4x200 "$flaps [v1]"
+	node n2 ok shape=4x200 "$flaps (second time in seven days: resume it by hand) [v1]"
+	[[ $(ib status --json | json '[n["waits"] for n in d["nodes"]]') == "['time', 'administrator']" ]]
+}
+
 @test "--json has each node" {
 	cluster
 	ib status --json >out || true

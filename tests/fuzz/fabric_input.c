@@ -8,7 +8,7 @@
 #include "lib/health/comment.h"
 #include "lib/health/judge.h"
 #include "lib/model/pool.h"
-#include "lib/state/fabric_file.h"
+#include "lib/state/saved_fabric.h"
 #include "probe/fabric/survey.h"
 
 enum {
@@ -60,21 +60,22 @@ static struct node copy_of_tree(struct arena *arena)
 /* Whatever a switch calls itself, our reason and our comment must read back as they were meant. */
 static void judge_cables(struct arena *arena, struct node *node)
 {
-	struct verdict verdict = { .node = node };
+	struct reading reading = { node, .was_read = true };
 
 	pool_settle(node);
-	verdict.history = history_advance(arena, &(struct history){ 0 }, tree_config(), node);
-	judge_verdict(arena, tree_config(), &verdict);
+
+	struct verdict verdict =
+		judge_reading(arena, tree_config(), &reading, &(struct history){ 0 });
 	expect_printable_findings(arena, &verdict.findings);
 
-	struct comment comment = comment_of(arena, tree_config(), &verdict);
+	struct comment comment = comment_of(arena, tree_config(), &verdict, false);
 	EXPECT(comment_read(arena, comment_format(arena, &comment)).kind == COMMENT_OURS);
 	FOR_EACH (finding, &verdict.findings) {
 		struct reason reason =
-			reason_read(arena, reason_format(arena, &verdict, finding, false));
+			reason_read(arena, reason_format(arena, &verdict, finding, NO_REPEAT));
 
 		EXPECT(reason.id == finding->id && reason.has_tag && !reason.has_note &&
-		       !reason.held && !reason.also_lost.count && !*reason.earlier_place);
+		       !reason.repeat && !reason.lost.count && !*reason.old.place);
 	}
 }
 

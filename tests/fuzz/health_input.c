@@ -2,23 +2,22 @@
 /* Targets for the baseline, the kernel log, and what we leave in Slurm and read back. */
 #include "tests/fuzz/fuzz.h"
 
+#include "lib/health/baseline_tag.h"
 #include "lib/health/judge.h"
 #include "lib/slurm/nodes.h"
-#include "lib/state/state_records.h"
+#include "lib/state/records.h"
 #include "lib/state/store.h"
 #include "probe/events/kernel_log.h"
 
 /* Judges the tree's node by this history. Its reason and its comment must read back. */
 static void judge_by(struct arena *arena, struct history earlier, const struct node *node)
 {
-	struct verdict verdict = { .node = node };
+	struct reading reading = { node, .was_read = true };
+	struct verdict verdict = judge_reading(arena, tree_config(), &reading, &earlier);
 
-	earlier.boot_id = node->facts.boot_id;
-	verdict.history = history_advance(arena, &earlier, tree_config(), node);
-	judge_verdict(arena, tree_config(), &verdict);
 	expect_printable_findings(arena, &verdict.findings);
 
-	struct comment comment = comment_of(arena, tree_config(), &verdict);
+	struct comment comment = comment_of(arena, tree_config(), &verdict, false);
 	const char *line = comment_format(arena, &comment);
 	struct comment again = comment_read(arena, line);
 
@@ -30,7 +29,7 @@ static void judge_by(struct arena *arena, struct history earlier, const struct n
 	if (!fault)
 		return;
 
-	const char *text = reason_format(arena, &verdict, fault, false);
+	const char *text = reason_format(arena, &verdict, fault, NO_REPEAT);
 	struct reason reason = reason_read(arena, text);
 	expect_printable(arena, text);
 	EXPECT(reason.id == fault->id && reason.has_tag && !reason.has_note);
@@ -38,18 +37,18 @@ static void judge_by(struct arena *arena, struct history earlier, const struct n
 
 void fuzz_baseline(struct arena *arena, const struct contents *input)
 {
-	struct history history = { 0 };
-	struct baseline again;
+	struct history saved, again, history = { 0 };
 	struct strings lines;
 
 	if (store_parse(arena, "gpu01.baseline", input->bytes, &lines) ||
-	    baseline_parse(arena, &lines, &history.baseline))
+	    history_parse(arena, &lines, 0, &saved))
 		return;
 
-	const char *written = baseline_format(arena, &history.baseline);
+	const char *written = history_format(arena, &saved, EXTENT_LASTING, 0);
 	lines = text_split(arena, written, '\n');
-	EXPECT(baseline_parse(arena, &lines, &again) == 0);
-	EXPECT(text_is(written, baseline_format(arena, &again)));
+	EXPECT(history_parse(arena, &lines, 0, &again) == 0);
+	EXPECT(text_is(written, history_format(arena, &again, EXTENT_LASTING, 0)));
+	history_adopt(arena, &history, &saved);
 	judge_by(arena, history, tree_node());
 }
 
@@ -57,7 +56,7 @@ static void inherit(struct arena *arena, const struct tag *tag)
 {
 	struct history history = { 0 };
 
-	history_amend(arena, &history, &(struct amendment){ .inherited = tag });
+	baseline_inherit(arena, &history.baseline, tag, "boot");
 	judge_by(arena, history, tree_node());
 }
 
@@ -80,7 +79,7 @@ void fuzz_reason(struct arena *arena, const struct contents *input)
 	struct slurm_node node;
 
 	EXPECT(!reason.id || text_after(input->bytes, "slurm-ib: "));
-	if (reason.has_tag)
+	if (reason.id && reason.has_tag)
 		EXPECT(reason_read(arena, text_format(arena, "%s ticket", input->bytes)).has_note);
 	inherit(arena, &reason.tag);
 	if (sinfo_parse_node(arena, input->bytes, &node) == 0)

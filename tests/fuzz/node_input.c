@@ -3,11 +3,12 @@
 #include "tests/fuzz/fuzz.h"
 
 #include "cli/pin.h"
+#include "lib/health/drain.h"
 #include "lib/health/judge.h"
 #include "lib/health/metrics.h"
 #include "lib/plan/traffic.h"
 #include "lib/slurm/nodes.h"
-#include "lib/state/state_records.h"
+#include "lib/state/records.h"
 #include "lib/state/store.h"
 #include "probe/answer.h"
 #include "probe/node/read.h"
@@ -22,34 +23,35 @@ static struct strings lines_of(struct arena *arena, const char *body)
 
 static void expect_history_survives(struct arena *arena, const struct history *history)
 {
-	const char *written = history_format(arena, history);
+	const char *written = history_format(arena, history, EXTENT_BOOT, 0);
 	struct strings lines = lines_of(arena, written);
 	struct history again;
 
-	EXPECT(history_parse(arena, &lines, &again) == 0);
-	EXPECT(text_is(written, history_format(arena, &again)));
+	EXPECT(history_parse(arena, &lines, 0, &again) == 0);
+	EXPECT(text_is(written, history_format(arena, &again, EXTENT_BOOT, 0)));
 }
 
 static void judge_and_check(struct arena *arena, const struct history *earlier,
 			    const struct node *node)
 {
-	struct history history = history_advance(arena, earlier, tree_config(), node);
+	struct reading reading = { node, .was_read = true };
+	struct verdict verdict = judge_reading(arena, tree_config(), &reading, earlier);
+	struct history history = verdict.history;
 
-	history.findings = judge_node(arena, tree_config(), node, &history);
 	expect_printable_findings(arena, &history.findings);
-
-	struct verdict verdict = { .findings = history.findings, .history = history };
 	if (findings_fault(&verdict.findings))
-		expect_printable(arena, reason_format(arena, &verdict,
-						      findings_fault(&verdict.findings), false));
+		expect_printable(arena,
+				 reason_format(arena, &verdict, findings_fault(&verdict.findings),
+					       NO_REPEAT));
 	expect_history_survives(arena, &history);
-	metrics_format(arena, node, &history.findings, &(struct drains){ 0 }, 0);
+	metrics_format(arena, tree_config(), &verdict, &(struct standing){ 0 }, 0);
 }
 
 static void use_node(struct arena *arena, const struct node *node)
 {
 	struct history earlier =
-		history_advance(arena, &(struct history){ 0 }, tree_config(), tree_node());
+		history_advance(arena, &(struct history){ 0 }, tree_config(),
+				&(struct reading){ tree_node(), .was_read = true });
 	struct config pinned = pin_node(arena, tree_config(), node).config, parsed;
 	const char *error;
 
@@ -158,29 +160,22 @@ void fuzz_vpd(struct arena *arena, const struct contents *input)
 	EXPECT(strlen(vpd_chip(arena, input)) <= UINT8_MAX);
 }
 
-static struct drain_step decide(struct arena *arena, struct drains *drains,
+static enum drain_action decide(struct arena *arena, const struct standing *standing,
 				const struct slurm_node *slurm, bool unhealthy)
 {
-	struct verdict verdict = { .conclusive = true,
-				   .node = tree_node(),
-				   .history.baseline.origin = BASELINE_OWN };
+	struct slurm_view view = { YES, YES, YES, .node = *slurm };
+	struct reading reading = { tree_node(), .was_read = true };
+	struct history history = { .baseline = { BASELINE_OWN, .accepted = 1 } };
 	struct config config = *tree_config();
 
 	config.undrain_after = 0;
-	config.publish = false;
-	if (unhealthy)
-		finding_add(arena, &verdict.findings, SEVERITY_CRITICAL, FINDING_PORT_DOWN,
-			    "mlx5_0:1", "it is DOWN");
+	config.min_ports = unhealthy ? 99 : 0;
+	config.ipoib_subnet.prefix = 0;
 
-	struct situation situation = { &config,
-				       &verdict,
-				       HEALTH_CHECK,
-				       tree_node()->facts,
-				       .slurm = slurm,
-				       .cluster = &(struct slurm_nodes){ 0 },
-				       .controller_started = &(int64_t){ 0 } };
-	struct drain_step step = drain_step(arena, drains, &situation);
-	return step.action == AMEND_HISTORY ? drain_step(arena, &step.state, &situation) : step;
+	struct situation situation = { &config, HEALTH_CHECK, &reading, &view, .can_save = true };
+	struct decision decision = drain_decide(arena, &situation, &history, standing);
+	EXPECT(!findings_fault(&decision.verdict.findings) == !unhealthy);
+	return decision.action;
 }
 
 /* A healthy node is never drained, and a reason that is not ours is never lifted or replaced. */
@@ -192,8 +187,8 @@ void fuzz_scontrol(struct arena *arena, const struct contents *input)
 		return;
 	EXPECT(!strchr(slurm.reason, '\n') && strstr(input->bytes, slurm.reason));
 
-	enum drain_action healthy = decide(arena, &(struct drains){ 0 }, &slurm, false).action;
-	enum drain_action unhealthy = decide(arena, &(struct drains){ 0 }, &slurm, true).action;
+	enum drain_action healthy = decide(arena, &(struct standing){ 0 }, &slurm, false);
+	enum drain_action unhealthy = decide(arena, &(struct standing){ 0 }, &slurm, true);
 
 	EXPECT(healthy != DRAIN && unhealthy != UNDRAIN);
 	if (slurm.down || slurm.in_fail_state || slurm.rebooting)
@@ -202,35 +197,48 @@ void fuzz_scontrol(struct arena *arena, const struct contents *input)
 		EXPECT(healthy == LEAVE && unhealthy == LEAVE);
 }
 
-static void check_drains(struct arena *arena, struct drains *drains)
+static void check_standing(struct arena *arena, const struct standing *standing)
 {
-	const char *written = drains_format(arena, drains);
+	const char *written = standing_format(arena, standing);
 	struct strings lines = lines_of(arena, written);
-	struct drains again;
+	struct standing again;
 
-	EXPECT(drains_parse(arena, &lines, &again) == 0);
-	EXPECT(text_is(written, drains_format(arena, &again)));
-	EXPECT(decide(arena, drains, &(struct slurm_node){ .reason = "", .comment = "" }, true)
-		       .action == DRAIN);
+	EXPECT(standing_parse(arena, &lines, &again) == 0);
+	EXPECT(text_is(written, standing_format(arena, &again)));
+	EXPECT(decide(arena, standing, &(struct slurm_node){ .reason = "", .comment = "" }, true) ==
+	       DRAIN);
 	EXPECT(decide(arena, &again,
 		      &(struct slurm_node){ .drained = true, .reason = "fan", .comment = "" },
-		      false)
-		       .action == LEAVE);
+		      false) == LEAVE);
 }
 
-/* What was read from a state file can be written, read again, and judged by. */
-void fuzz_state(struct arena *arena, const struct contents *input)
+static void check_state(struct arena *arena, const struct strings *lines)
 {
-	struct strings lines;
 	struct history history;
-	struct drains drains;
+	struct standing standing;
 
-	if (store_parse(arena, "history", input->bytes, &lines) == 0 &&
-	    history_parse(arena, &lines, &history) == 0 && history.boot_id) {
+	if (history_parse(arena, lines, 0, &history) == 0) {
 		expect_history_survives(arena, &history);
 		judge_and_check(arena, &history, tree_node());
 	}
-	if (store_parse(arena, "drains", input->bytes, &lines) == 0 &&
-	    drains_parse(arena, &lines, &drains) == 0)
-		check_drains(arena, &drains);
+	if (standing_parse(arena, lines, &standing) == 0)
+		check_standing(arena, &standing);
+}
+
+/* What was read from a state file, of any release, can be written, read again, and judged by. */
+void fuzz_state(struct arena *arena, const struct contents *input)
+{
+	const char *run = text_format(arena, "run boot_id=%s", tree_node()->facts.boot_id);
+	struct strings lines;
+
+	if (store_parse(arena, "state", input->bytes, &lines) == 0)
+		check_state(arena, &lines);
+	for (size_t i = 0; i < OLD_STATE_FILES; i++) {
+		struct strings files[OLD_STATE_FILES] = { { .at = &run, .count = 1 } };
+
+		if (store_parse(arena, old_state_files[i], input->bytes, &files[i]))
+			continue;
+		lines = old_convert_state(arena, files, &tree_node()->facts);
+		check_state(arena, &lines);
+	}
 }

@@ -11,7 +11,7 @@ void fuzz_status(struct arena *arena, const struct contents *input)
 	struct members all = members_parse(arena, input->bytes);
 	size_t in_rows = 0, placed = 0;
 
-	cluster_judge(arena, &all);
+	cluster_judge(arena, &all, 1800000000);
 
 	struct rows rows = rows_of(arena, &all);
 	FOR_EACH (row, &rows) {

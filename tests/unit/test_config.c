@@ -76,7 +76,7 @@ TEST(every_key_is_read)
 	assert_string_equal(config.ipoib_interface, "ib0.8001");
 	assert_string_equal(config.ethernet_interface, "eno1");
 	assert_true(config.action == ACTION_REPORT && config.fail_jobs == FAIL_NONE &&
-		    config.ignore.has[FINDING_RATE_LOW]);
+		    config_ignores(&config, FINDING_RATE_LOW));
 	assert_true(config.grace_time == 0.5 && config_probe_seconds(&config) == 18 &&
 		    config.undrain_after == NEVER);
 	assert_string_equal(config.state_dir, "/a b#c");

@@ -69,7 +69,7 @@ static size_t answer(void *context, const struct mad *request, struct mad *reply
 
 static struct node one_port(void)
 {
-	struct node node = { .facts.time = 1000 };
+	struct node node = { .facts.steady_time = 1000 };
 
 	add_port(&node, "mlx5_0")->cable.manager.lid = 1;
 	return node;
@@ -78,12 +78,15 @@ static struct node one_port(void)
 static const char *ask_after(int seconds, struct leaf *leaf, struct node *node)
 {
 	struct config config = config_of("");
-	int64_t now = node->facts.time += seconds;
+	int64_t now = node->facts.steady_time += seconds;
 
 	leaf->sent = 0;
 	survey_port(&(struct wire){ answer, leaf, INFINITY }, node->ports.at, now, now + 600);
 
-	struct findings findings = judge_reading(ARENA, &config, node, &(struct history){ 0 });
+	struct findings findings =
+		judge_reading(ARENA, &config, &(struct reading){ node, .was_read = true },
+			      &(struct history){ 0 })
+			.findings;
 	return summary(&findings);
 }
 
@@ -249,7 +252,7 @@ static const char *pool_under(struct node *node, const char *managers)
 
 static struct node three_ports(void)
 {
-	struct node node = { .facts.time = 1000 };
+	struct node node = { .facts.steady_time = 1000 };
 
 	add_port(&node, "a");
 	add_port(&node, "b");

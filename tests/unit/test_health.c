@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* Verdicts that rest on history, under a clock that the test sets. */
 #include "lib/health/judge.h"
-#include "lib/state/state_records.h"
+#include "lib/state/records.h"
 #include "tests/unit/unit.h"
 
 enum {
@@ -22,14 +22,14 @@ static const char *look(struct watch *watch, int64_t seconds)
 	watch->node.facts.time = START + seconds;
 	candidates_mark(&watch->config, &watch->node);
 
+	struct reading reading = { &watch->node, .was_read = true, .began = (double)seconds };
 	struct history history =
-		history_advance(ARENA, &watch->history, &watch->config, &watch->node);
-	history.findings = judge_node(ARENA, &watch->config, &watch->node, &history);
-	watch->text = history_format(ARENA, &history);
+		judge_reading(ARENA, &watch->config, &reading, &watch->history).history;
+	watch->text = history_format(ARENA, &history, EXTENT_BOOT, 0);
 
 	struct strings lines = text_split(ARENA, watch->text, '\n');
 	lines.count--;
-	assert_int_equal(history_parse(ARENA, &lines, &watch->history), 0);
+	assert_int_equal(history_parse(ARENA, &lines, 0, &watch->history), 0);
 	return summary(&watch->history.findings);
 }
 
@@ -85,23 +85,58 @@ TEST(a_rise_since_a_sample_outside_the_window_does_not_count)
 	assert_string_equal(look(&watch, (int64_t)2 * DAY), "");
 }
 
-TEST(flaps_outlast_a_reset_and_a_step_of_the_clock_but_not_a_reboot)
+TEST(flaps_outlast_a_reset_and_a_step_of_the_clock)
 {
 	struct watch watch = watching("");
 
 	assert_string_equal(look_after_flaps(&watch, 9, MINUTE), flapping);
 	watch.counters[COUNTER_LINK_DOWNED] = 4;
+	watch.node.facts.uptime = 1000;
 	assert_string_equal(look(&watch, 120), flapping);
 	assert_contains(watch.history.findings.at[0].message, "9 times");
-	watch.node.facts.uptime = 1000;
+	watch.node.facts.uptime += MINUTE;
 	assert_string_equal(look(&watch, -HOUR), flapping);
 	watch.node.facts.uptime += MINUTE;
 	assert_string_equal(look(&watch, (int64_t)9 * DAY), flapping);
 	watch.node.facts.uptime += DAY;
 	assert_string_equal(look(&watch, (int64_t)10 * DAY), "");
-	STORE(watch.node.facts.boot_id, "second");
-	watch.counters[COUNTER_LINK_DOWNED] = 50;
-	assert_string_equal(look(&watch, 240), "");
+}
+
+TEST(wear_is_kept_for_thirty_days_in_a_list_that_stays_small)
+{
+	struct watch watch = watching("");
+	int64_t end = (int64_t)35 * DAY, step = (int64_t)20 * MINUTE;
+	uint64_t kept = 0;
+
+	for (int64_t time = step; time <= end; time += step) {
+		watch.counters[COUNTER_SYMBOL]++;
+		look(&watch, time);
+	}
+	FOR_EACH (rise, &watch.history.ports.at[0].rises)
+		kept += rise->by[COUNTER_SYMBOL];
+	assert_in_range(kept, 30 * 72, 31 * 72);
+	assert_in_range(watch.history.ports.at[0].rises.count, 30, 60);
+}
+
+TEST(a_counter_that_saturates_while_we_watch_warns_until_it_is_reset)
+{
+	struct watch watch = watching("");
+
+	watch.counters[COUNTER_RECEIVE] = 65535;
+	assert_string_equal(look(&watch, (int64_t)2 * HOUR), "warning counter-saturated mlx5_0:1");
+	assert_string_equal(look(&watch, (int64_t)9 * DAY), "warning counter-saturated mlx5_0:1");
+	watch.counters[COUNTER_RECEIVE] = 0;
+	assert_string_equal(look(&watch, (int64_t)10 * DAY), "");
+}
+
+TEST(fifty_recoveries_a_minute_warn_and_more_are_critical)
+{
+	struct watch watch = watching("");
+
+	watch.counters[COUNTER_RECOVERY] = 50;
+	assert_string_equal(look(&watch, MINUTE), "warning link-errors mlx5_0:1");
+	watch.counters[COUNTER_RECOVERY] += 51;
+	assert_string_equal(look(&watch, (int64_t)2 * MINUTE), "critical link-errors mlx5_0:1");
 }
 
 TEST(errors_count_only_where_the_link_surely_stayed_up)
@@ -163,16 +198,17 @@ TEST(cards_that_swap_names_keep_their_own_history)
 
 	ports[0].rate = 400;
 	look(&watch, 1);
+	look(&watch, 1 + HOUR);
 	STORE(ports[0].name, "mlx5_1:1");
 	STORE(ports[1].name, "mlx5_0:1");
-	assert_string_equal(look(&watch, 2), "");
+	assert_string_equal(look(&watch, 2 + HOUR), "");
 }
 
 TEST(devices_that_leaves_no_candidate_is_not_silent)
 {
 	struct watch mistyped = watching("Devices=mlx_*"), switched = watching("Devices=mlx5_0");
 
-	assert_string_equal(look(&mistyped, 1), "info port-missing Devices");
+	assert_string_equal(look(&mistyped, 1), "warning port-missing Devices");
 	switched.node.ports.at[0].link_layer = LINK_ETHERNET;
 	assert_string_equal(look(&switched, 1), "critical port-missing mlx5_0");
 }
@@ -228,7 +264,10 @@ int main(void)
 		RUN(three_flaps_count_within_an_hour_and_then_age_out),
 		RUN(five_flaps_count_within_a_day),
 		RUN(a_rise_since_a_sample_outside_the_window_does_not_count),
-		RUN(flaps_outlast_a_reset_and_a_step_of_the_clock_but_not_a_reboot),
+		RUN(flaps_outlast_a_reset_and_a_step_of_the_clock),
+		RUN(wear_is_kept_for_thirty_days_in_a_list_that_stays_small),
+		RUN(a_counter_that_saturates_while_we_watch_warns_until_it_is_reset),
+		RUN(fifty_recoveries_a_minute_warn_and_more_are_critical),
 		RUN(errors_count_only_where_the_link_surely_stayed_up),
 		RUN(symbol_errors_add_up_over_an_hour_in_a_file_that_stays_small),
 		RUN(a_stuck_counter_is_noted_and_is_no_fault),

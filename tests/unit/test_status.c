@@ -38,7 +38,7 @@ static struct members judged(const struct nodes *nodes)
 	}
 
 	struct members members = members_parse(ARENA, text_string(&output));
-	cluster_judge(ARENA, &members);
+	cluster_judge(ARENA, &members, 1800000000);
 	return members;
 }
 
@@ -124,7 +124,10 @@ TEST(a_reason_is_newer_than_a_comment_that_knows_no_drain)
 	assert_string_equal(table(ONE(DOWN(""), DRAINED(REASON))), wanted);
 	assert_string_equal(table(ONE(OK("waits=repair"), DRAINED(REASON))), wanted);
 	assert_string_equal(table(ONE("rack 7", DRAINED(REASON))), wanted);
-	assert_string_equal(table(ONE(NULL, DRAINED("slurm-ib: port-down b:1: is DOWN"))), wanted);
+	assert_string_equal(
+		table(ONE(NULL, DRAINED("slurm-ib: port-down b:1: DOWN, expected ACTIVE"))),
+		wanted);
+	assert_contains(table(ONE(NULL, DRAINED("slurm-ib: port-down b:1: ticket 7"))), "unknown");
 	assert_contains(table(ONE(OK(""), DRAINED("slurm-ib: new-id b:1: x [v2]"))),
 			"unknown|its drain reason");
 	assert_string_equal(table(ONE(OK("waits=time"), DRAINED("fan"))), "n1|drained|ok|4x200");

@@ -70,8 +70,11 @@ TEST(a_devices_text_stays_text_in_metrics_and_yaml)
 	struct node node = { 0 };
 
 	add_port(&node, "a\"b\\c\nd");
-	assert_contains(metrics_format(ARENA, &node, &findings, &(struct drains){ 0 }, 0),
-			"slurm_ib_port_state{device=\"a\\\"b\\\\c\\\\x0ad\",port=\"1\"} 4\n");
+
+	struct verdict verdict = { &(struct reading){ .node = &node }, .findings = findings };
+	assert_contains(
+		metrics_format(ARENA, &(struct config){ 0 }, &verdict, &(struct standing){ 0 }, 0),
+		"slurm_ib_port_state{device=\"a\\\"b\\\\c\\\\x0ad\",port=\"1\"} 4\n");
 	assert_contains(ipoib_netplan(ARENA, "ib#0\"", (struct ipv4){ 0 }),
 			"\n    \"ib\\x230\\x22\":\n");
 	assert_contains(ipoib_netplan(ARENA, "no", (struct ipv4){ 0 }), "\n    \"no\":\n");

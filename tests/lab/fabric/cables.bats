@@ -83,3 +83,43 @@ load fabric
 	diff <(grep -v "$hold" <<<"$live") <(grep -v "$hold" <<<"$output")
 	[ "$(datagrams n2)" = 0 ]
 }
+
+@test "a cable that moves to another leaf warns, until it is put back" {
+	unplug n2 mlx5_1
+	plug n2 mlx5_1 leaf2-1 4
+	for _ in 1 2; do next_round n2; done
+	nothing_drained
+	verdict_is n2 'warning cable-moved mlx5_1:1'
+	run on n2 'ib check'
+	says 'put the cable back into leaf1-1 port 2'
+	says 'cable to leaf2-1 port 4'
+
+	unplug n2 mlx5_1
+	plug n2 mlx5_1 leaf1-1 2
+	next_round n2
+	verdict_is n2
+}
+
+@test "a cable that moves to another fabric drains, though prefix and manager's LID are the same" {
+	fabric manager sm3
+	unplug n2 mlx5_1
+	health_check n2
+	plug n2 mlx5_1 storage 2
+	port_reads n2 mlx5_1 sm_lid "$(<"$(port_directory n2 mlx5_0)/sm_lid")"
+	health_check n2
+	drained n2 'slurm-ib: port-down mlx5_1:1: '
+	later 120
+	health_check n2
+	drained n2 'slurm-ib: cable-moved mlx5_1:1: '
+	run node_reason n2
+	says 'cable to storage port 2'
+	reboot_node n2
+	for _ in 1 2; do next_round n2; done
+	drained n2 'slurm-ib: cable-moved mlx5_1:1: '
+
+	unplug n2 mlx5_1
+	plug n2 mlx5_1 leaf1-1 2
+	next_round n2
+	nothing_drained
+	verdict_is n2
+}

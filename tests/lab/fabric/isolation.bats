@@ -71,11 +71,18 @@ restore_uplinks() {
 	drained_nodes_are n5
 }
 
-@test "a resume without a repair does not last" {
+@test "a resume without a repair accepts it, until it has cleared" {
 	uplinks Unlink leaf2-0
 	next_round n4
 	later 60
 	on n1 'scontrol update nodename=n4 state=resume'
-	health_check n4
+	next_round n4
+	nothing_drained
+	verdict_is n4 'warning port-isolated mlx5_0:1'
+
+	restore_uplinks leaf2-0 n4-0
+	next_round n4
+	uplinks Unlink leaf2-0
+	next_round n4
 	drained n4 'slurm-ib: port-isolated '
 }

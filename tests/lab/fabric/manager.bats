@@ -110,6 +110,21 @@ job_gets() {
 	nothing_drained
 }
 
+@test "a port that was unplugged during a failover has not moved" {
+	unplug n2 mlx5_1
+	health_check n2
+	fabric manager sm2
+	fabric kill sm1
+	wait_for 120 manager_answers n2-0
+	plug n2 mlx5_1 leaf1-1 2
+	wait_for 120 follow_sm2
+	fabric sync
+	for _ in 1 2; do next_round n1 n2; done
+	verdict_is n1
+	verdict_is n2
+	nothing_drained
+}
+
 @test "no rank gets a port of another fabric with the same prefix and manager's LID" {
 	add_storage
 	health_check n1 n2

@@ -18,7 +18,7 @@ setup() {
 	rm "$LAB/home/ib.conf"
 	run on n2 'slurm-ib-prolog --config /run/lab/home/ib.conf'
 	says 'config-invalid ib.conf: this boot'
-	on n2 'grep config-invalid /run/elsewhere/history'
+	on n2 'grep config-invalid /run/elsewhere/state'
 	run on n2 'slurm-ib-prolog --config /run/lab/home/never.conf'
 	says 'the defaults are used: /run/lab/home/never.conf does not exist'
 }

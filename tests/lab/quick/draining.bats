@@ -77,6 +77,21 @@ left_alone() {
 	drained n2 'slurm-ib: '
 }
 
+@test "it does so too if the controller takes 1.5 s a call" {
+	mkdir "$LAB/home/slow"
+	for command in scontrol sinfo squeue; do
+		printf '#!/bin/sh\nsleep 1.5\nexec /usr/bin/%s "$@"\n' $command >"$LAB/home/slow/$command"
+		chmod +x "$LAB/home/slow/$command"
+	done
+	ib_conf GraceTime=5 "Scontrol=$(as_user pwd)/slow/scontrol"
+	port_down n2 mlx5_1
+	run as_user 'srun -w n2 echo RAN'
+	succeeded
+	says RAN
+	health_check n2
+	drained n2 'slurm-ib: '
+}
+
 @test "FailJobs=all stops a one-node job" {
 	ib_conf FailJobs=all
 	port_down n2 mlx5_1
@@ -129,6 +144,30 @@ left_alone() {
 	drain_n2
 	port_up n2 mlx5_1
 	on n2 'prolog --health'
+	in_service n2
+}
+
+# As NHC: a check that fails drains a node in service, and its own drain is lifted once all pass.
+nhc() {
+	local failed=
+	on n2 'test ! -e /tmp/bad-disk && prolog --health' || failed=1
+	if [[ $failed ]] && in_service n2; then
+		on n1 'scontrol update nodename=n2 state=drain reason="NHC: a check failed"'
+	elif [[ ! $failed ]] && drained n2 'NHC: '; then
+		on n1 'scontrol update nodename=n2 state=resume'
+	fi
+}
+
+@test "NHC does not return a node whose port died under its drain" {
+	nhc
+	on n2 'touch /tmp/bad-disk'
+	nhc
+	port_down n2 mlx5_1
+	on n2 'rm /tmp/bad-disk'
+	nhc
+	drained n2 'NHC: '
+	port_up n2 mlx5_1
+	nhc
 	in_service n2
 }
 

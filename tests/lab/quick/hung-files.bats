@@ -63,7 +63,7 @@ stuck_on_n2() {
 	run as_user 'srun -Q -N3 echo RAN'
 	prints RAN RAN RAN
 	nothing_drained
-	on n2 'grep "id=probe-failed.*devlink" /run/slurm-ib/history'
+	on n2 'grep "id=probe-failed.*devlink" /run/slurm-ib/state'
 	[ "$(stuck_on_n2)" -le 2 ]
 
 	echo '500.00 0.00' >"$LAB/sysroots/n2/proc/uptime"
