@@ -54,7 +54,8 @@ command_tests += \
 	tests/command/release.bats \
 	tests/command/severity.bats \
 	tests/command/snapshot.bats \
-	tests/command/state.bats
+	tests/command/state.bats \
+	tests/command/upgrade.bats
 
 TESTS = $(case_files) $(command_tests)
 if HAVE_CMOCKA
@@ -69,6 +70,7 @@ EXTRA_DIST += $(case_files) $(command_tests) \
 	tests/command/count-opens \
 	tests/command/fake-scontrol \
 	tests/command/release-766ad79 \
+	tests/command/release-c67f44a \
 	tests/command/run \
 	tests/command/sinfo \
 	tests/command/squeue \
