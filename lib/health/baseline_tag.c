@@ -84,6 +84,11 @@ void baseline_note_machine(struct arena *arena, struct baseline *baseline,
 {
 	struct baseline seen = cards_of(arena, node);
 
+	/* A card that is missing now may be the only one that is there next time. */
+	FOR_EACH (known, &baseline->ports)
+		if (seen.cards.count && known->is_expected && known->guid &&
+		    !has_card(&seen, known->guid))
+			PUSH(arena, &seen.cards, known->guid);
 	baseline->cards = seen.cards.count ? seen.cards : baseline->cards;
 	baseline->selection = selection_of(arena, config);
 	if (inherits_from_another_machine(arena, baseline)) {

@@ -138,9 +138,9 @@ def unhealthy_health_check(fault: Fault) -> str:
         assert result.status in (0, 1) and not result.updates
 
     PORT_STATE.write_text("1: DOWN\n")
-    reason = run(PROLOG).updates.split("Reason=")[1]
+    reason = run(PROLOG).updates.split("Reason=")[1].splitlines()[0]
     assert reason.startswith("slurm-ib: port-down mlx5_1:1: ")
-    SHOWN.write_text(f"NodeName=n1\n   State=IDLE+DRAIN\n   Reason={reason}")
+    SHOWN.write_text(f"NodeName=n1\n   State=IDLE+DRAIN\n   Reason={reason} [root@now]\n")
     calls = sweep([*PROLOG, "--health"], fault, check)
     PORT_STATE.write_text("4: ACTIVE\n")
     assert "State=UNDRAIN" in run([*PROLOG, "--health"]).updates

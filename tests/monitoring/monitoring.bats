@@ -41,7 +41,7 @@ hostile_comments() {
 	comment n1 $'\e[2J|\x1f\n\nNodeName=ghost\n   State=IDLE'
 	comment n2 "slurm-ib: warning link-errors $(printf '\e[2J"%.0s' {1..600}) [v1 shape=4x200]"
 	comment n3 'slurm-ib: ok [v9 shape=4x200]'
-	scontrol update NodeName=n4 State=DRAIN $'Reason=slurm-ib: port-down \e[2J: x\n\nNodeName=ghost'
+	scontrol update NodeName=n4 State=DRAIN $'Reason=slurm-ib: port-down \e[2J: x [v1]\n\nNodeName=ghost'
 	status
 	status --json | sed '$d' >status.json
 }
