@@ -47,7 +47,9 @@ load ../helpers
 	ib_conf GraceTime=0 UndrainAfter=0
 	as_user 'srun -N2 true'
 	on n2 'ip link set fab0 down'
-	run as_user 'srun -N2 sleep 3600'
+	# Slurm may start the step as it cancels the job, and then miss it. So the tasks end by themselves.
+	run as_user 'srun -N2 sh -c "until [ -e /tmp/over ]; do sleep 1; done"'
+	on_all 'touch /tmp/over'
 	failed
 	drained n2 'slurm-ib: port-down rxe0:1: '
 	on n2 'ip link set fab0 up'
