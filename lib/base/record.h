@@ -39,6 +39,7 @@ struct field {
 				    double: FIELD_DECIMAL), owner, member, NULL)
 #define FIELD(owner, member) FIELD_AS(#member, owner, member)
 #define INDEX_FIELD(owner, member) FIELD_OF_TYPE(#member, FIELD_INDEX, owner, member, NULL)
+#define WORDS(...) ((const char *const[]){ __VA_ARGS__, NULL })
 #define WORD_FIELD(owner, member, words) FIELD_OF_TYPE(#member, FIELD_WORD, owner, member, words)
 /* clang-format on */
 

@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "lib/base/text.h"
+#include "lib/base/record.h"
 
 /* This starts the end of a message, which is a switch's own text. */
 #define CABLE_TO "; cable to "
@@ -91,6 +91,9 @@ struct cable {
 	bool has_answered; /* in this boot */
 	enum obstacle obstacle;
 };
+
+/* For the probe's answer and the state file. */
+extern const struct field cable_fields[];
 
 /* "leaf3 port 17", printable; NULL if the far end is not known. */
 const char *cable_text(struct arena *arena, const struct cable *cable);

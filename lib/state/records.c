@@ -7,8 +7,6 @@ enum {
 	RECORDS_MAX = 4096 /* of a kind, as ports and cards are compared in pairs */
 };
 
-#define WORDS(...) ((const char *const[]){ __VA_ARGS__, NULL })
-
 /* clang-format off */
 #define F(member) FIELD(struct history, member)
 static const struct field run_fields[] = {
