@@ -55,7 +55,7 @@ static const char *headline(struct arena *arena, const struct config *config,
 	if (verdict->reading->node->ports.count ||
 	    (verdict_is_conclusive(verdict) && worst != SEVERITY_CRITICAL))
 		text_add(arena, &line, ": %zu active %s port%s", active,
-			 link_layer_name(config->link_layer), active == 1 ? "" : "s");
+			 node_network(verdict->reading->node), active == 1 ? "" : "s");
 	return line.at;
 }
 

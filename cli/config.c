@@ -72,8 +72,7 @@ static void print_file(struct arena *arena, const struct config *earlier,
 	printf("# Pins %s as it is now. Where other nodes differ, put these settings on one line\n"
 	       "# that starts with NodeName= and the nodes that are like it.\n",
 	       text_printable(arena, earlier->node_name));
-	comment_on(arena, "Left out, as they are slower or narrower than the ports that jobs get",
-		   &pinned->left_out);
+	comment_on(arena, "Left out, as jobs do not get them", &pinned->left_out);
 	comment_on(
 		arena,
 		"Better than these minimums, so they would pass at a lesser port's speed or lanes",

@@ -11,7 +11,7 @@ static const struct command {
 	enum status (*run)(struct cli *cli);
 	const char *summary;
 } commands[] = {
-	{ "status", command_status, "show every node's InfiniBand, from a login node" },
+	{ "status", command_status, "show every node's RDMA ports, from a login node" },
 	{ "ports", command_ports, "list this node's ports, and why any is left out" },
 	{ "plan", command_plan, "show the ports and variables that each task would get" },
 	{ "check", command_check, "give the prolog's verdict on this node, without draining" },

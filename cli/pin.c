@@ -23,6 +23,12 @@ const char *pin_format(struct arena *arena, const struct config *config)
 	return text_string(&text);
 }
 
+void pin_link_layer(struct config *config, const struct node *node)
+{
+	if (!config->written[KEY_LinkLayer] && node->facts.link_layer == LINK_ETHERNET)
+		config->written[KEY_LinkLayer] = link_layer_name(LINK_ETHERNET);
+}
+
 static const char *if_known(struct arena *arena, double value)
 {
 	return value > 0 ? text_format(arena, "%g", value) : NULL;
@@ -97,11 +103,15 @@ struct pinned pin_node(struct arena *arena, const struct config *config, const s
 	struct pinned pinned = { .config = *config };
 	struct ports watched = { 0 };
 
-	/* One minimum holds for all ports, so a lesser one beside the pool would hide a loss. */
+	/*
+	 * One minimum holds for all ports, so a lesser one beside the pool would hide a loss. And
+	 * Devices would put a front-end port on the pool's fabric into the pool.
+	 */
 	FOR_EACH (port, &node->ports) {
 		bool is_lesser = pool.ports.count && !pool.rivals.count &&
 				 !ports_have(&pool.ports, port) &&
-				 !are_alike(port, pool.ports.at[0]);
+				 (!are_alike(port, pool.ports.at[0]) ||
+				  pool_same_fabric(port, pool.ports.at[0]));
 
 		if (port_is_active_candidate(port))
 			PUSH(arena, is_lesser ? &pinned.left_out : &watched, port);
@@ -109,6 +119,7 @@ struct pinned pin_node(struct arena *arena, const struct config *config, const s
 	/* Devices would silence fabric-ambiguous, and settle nothing. */
 	if (watched.count && !pool.rivals.count)
 		pinned.config.written[KEY_Devices] = ports_format(arena, &watched);
+	pin_link_layer(&pinned.config, node);
 	pinned.above_minimum = pin_links(arena, &pinned.config, &watched);
 	if (watched.count)
 		pin_ipoib(arena, &pinned.config, config, node);

@@ -15,3 +15,5 @@ struct pinned {
 
 /* The same settings, with those that describe the hardware taken from the node as it is. */
 struct pinned pin_node(struct arena *arena, const struct config *config, const struct node *node);
+/* Writes LinkLayer into the settings of a node that was found to use RoCE. */
+void pin_link_layer(struct config *config, const struct node *node);

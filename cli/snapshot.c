@@ -82,7 +82,7 @@ static void write_ports(struct mirror *mirror, const struct node *node)
 				     "SW_MNG\n");
 		if (port->is_in_fatal_error)
 			mirror_write(mirror,
-				     text_format(arena, "devlink/%s/fw_fatal", port->pci.address),
+				     text_format(arena, "devlink/%s/fw_fatal", port->physical),
 				     "error\n");
 		if (!has_verbs || !*port->uverbs)
 			continue;
@@ -116,7 +116,7 @@ static void write_gpu_paths(struct mirror *mirror, const struct node *node)
 		mirror_write_bytes(mirror, text_format(arena, "%s/config", bridge->directory),
 				   acs_image(arena, bridge));
 	FOR_EACH (port, &node->ports) {
-		if (!*port->data_direct.address)
+		if (!*port->data_direct.address || port->is_virtual_function)
 			continue;
 
 		struct contents vpd = vpd_image(arena, port->data_direct.address);
@@ -245,6 +245,7 @@ enum status command_snapshot(struct cli *cli)
 		write_oneslurm(&mirror, &config);
 		if (fabric_snapshot(cli->arena, &node))
 			mirror_write(&mirror, FABRIC_FILE, fabric_snapshot(cli->arena, &node));
+		pin_link_layer(&config, &node);
 		mirror_write(&mirror, "ib.conf", pin_format(cli->arena, &config));
 	}
 	if (mirror.problem)

@@ -22,12 +22,14 @@ lib_libbase_a_SOURCES = \
 lib_libmodel_a_SOURCES = \
 	lib/model/cable.c lib/model/cable.h \
 	lib/model/candidates.c lib/model/candidates.h \
+	lib/model/card_events.c lib/model/card_events.h \
 	lib/model/config.c lib/model/config.h \
 	lib/model/config_keys.c lib/model/config_keys.h \
 	lib/model/config_records.c lib/model/config_records.h \
 	lib/model/finding.c lib/model/finding.h \
 	lib/model/finding_table.h \
 	lib/model/gids.h \
+	lib/model/gpu_rails.c lib/model/gpu_rails.h \
 	lib/model/ipoib.c lib/model/ipoib.h \
 	lib/model/key_table.h \
 	lib/model/library_settings.h \
@@ -61,6 +63,7 @@ lib_libhealth_a_SOURCES = \
 	lib/health/judge_link.c \
 	lib/health/judge_pcie.c \
 	lib/health/judge_presence.c \
+	lib/health/judge_roce.c \
 	lib/health/metrics.c lib/health/metrics.h \
 	lib/health/old_formats.c lib/health/old_formats.h \
 	lib/health/peers.c lib/health/peers.h \

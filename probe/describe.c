@@ -23,8 +23,9 @@ static void read_hardware(struct sysroot *root, const struct probe_request *requ
 			  struct node *node)
 {
 	double seconds = config_probe_seconds(request->config);
-	int lock = stuck_announce(root->arena, request->config, STUCK_IN_HARDWARE, seconds);
+	int lock = stuck_open(root->arena, request->config);
 
+	stuck_announce(lock, STUCK_IN_HARDWARE, seconds);
 	process_set_deadline(seconds);
 	read(root, request, node);
 	process_set_deadline(0);
@@ -60,17 +61,17 @@ static void describe_events_and_fabric(struct sysroot *root, const struct probe_
 	bool may_parse = become_nobody(arena, events.log >= 0 || round.count, node);
 	if (may_parse)
 		events_read_log(root, &events, node);
-	/* devlink may block during the very fault that the log shows, so the log is sent first. */
 	answer_add_log(arena, &records, node);
-	answer_send(&records);
-	if (may_parse)
-		events_read_devlink(root, &events, node);
-	answer_add_devlink(arena, &records, node);
 	answer_part(arena, PART_EVENTS, &records);
 	if (may_parse && has_managers) {
 		round_ask(root, request, &round, node);
 		answer_add_fabric(arena, &records, node);
-		answer_send(&records);
+	}
+	answer_part(arena, PART_FABRIC, &records);
+	/* devlink comes last, so that the caller loses nothing else by not waiting for it. */
+	if (may_parse && events_read_devlink(root, &events, node) == 0) {
+		answer_add_devlink(arena, &records, node);
+		answer_part(arena, PART_DEVLINK, &records);
 	}
 }
 
@@ -120,9 +121,11 @@ int describe_node(struct sysroot *root, const struct probe_request *request)
 	}
 	answer_part(arena, PART_VERBS, &records);
 
-	if (request->profile != PROFILE_STEP)
+	if (request->profile != PROFILE_STEP) {
 		describe_events_and_fabric(root, request, &node);
-	else if (*node.facts.last_fault)
+		return 0;
+	}
+	if (*node.facts.last_fault)
 		confirm_fault(root, request, &node);
 	answer_part(arena, PART_FABRIC, &records);
 	return 0;

@@ -29,6 +29,7 @@ probe_libprobe_a_SOURCES = \
 	probe/node/pcie_path.c \
 	probe/node/ports.c \
 	probe/node/read.c probe/node/read.h \
+	probe/node/roce.c \
 	probe/node/verbs.c \
 	probe/node/vpd.c \
 	probe/parallel.c probe/parallel.h \

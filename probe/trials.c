@@ -7,7 +7,6 @@
 
 #include "lib/base/clock.h"
 #include "probe/answer.h"
-#include "probe/events/events.h"
 #include "probe/node/read.h"
 #include "probe/process.h"
 #include "probe/tasks.h"
@@ -49,7 +48,6 @@ int list_files(struct sysroot *root, const struct probe_request *request)
 	root->on_read = add_file;
 	root->on_read_context = &list;
 	read_node(root, request, &node);
-	events_open(root, request->config, &node);
 	FOR_EACH (port, &node.ports) {
 		if (!port->manages_switches)
 			read_table(root, port, "pkeys");

@@ -29,6 +29,7 @@ tests_unit_test_lives_LDFLAGS = $(AM_LDFLAGS) -Wl,--wrap=time,--wrap=read_facts,
 LDADD = probe/libprobe.a $(LAYERS) $(CMOCKA_LIBS)
 
 case_files = \
+	tests/cases/drivers.toml \
 	tests/cases/environment.toml \
 	tests/cases/field-health.toml \
 	tests/cases/field-jobs.toml \

@@ -51,7 +51,8 @@ void gpu_read(struct sysroot *root, struct stack_facts *facts)
 	facts->switch_ports = acs_read(root, &facts->probe.node);
 	facts->nccl_pkey = ask_variable(facts, "NCCL_IB_PKEY");
 	facts->pkeys = arena_alloc(root->arena, pool->count, sizeof(*facts->pkeys));
-	for (size_t i = 0; i < pool->count && facts->config.link_layer == LINK_INFINIBAND; i++)
+	for (size_t i = 0; i < pool->count && facts->probe.node.facts.link_layer == LINK_INFINIBAND;
+	     i++)
 		if (read_pkeys(root, &facts->config, pool->at[i], &facts->pkeys[i]))
 			return;
 }
@@ -120,7 +121,7 @@ void gpu_judge(const struct stack_facts *facts, struct layer *layer)
 
 		if (memcmp(&facts->pkeys[i], &unread, sizeof(unread)) != 0)
 			judge_pkeys(facts, i, layer);
-		else if (facts->config.link_layer == LINK_INFINIBAND)
+		else if (facts->probe.node.facts.link_layer == LINK_INFINIBAND)
 			SKIP(layer, "the partitions of %s, which cannot be read",
 			     facts->pool.ports.at[i]->name);
 	}

@@ -120,7 +120,8 @@ void status_print_topology(struct arena *arena, const struct topology *topology,
 		print_topology_json(arena, topology);
 		return;
 	}
-	puts("# From slurm-ib status --topology. It needs TopologyPlugin=topology/tree.");
+	puts("# From slurm-ib status --topology. It needs TopologyPlugin=topology/tree.\n"
+	     "# Slurm 25.05 and later ignore topology.conf where there is a topology.yaml.");
 	for (size_t i = 0; i < topology->count; i++)
 		printf("SwitchName=group%zu Nodes=%s\n", i + 1,
 		       members_fold(arena, &topology->at[i]));

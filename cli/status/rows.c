@@ -73,7 +73,8 @@ static const char *detail_of(struct arena *arena, const struct member *member)
 		text_add_item(arena, &text, "; ", outlook(member));
 	if (text.length || !member->shape)
 		return text_printable(arena, text_string(&text));
-	return text_is(member->shape, "0") ? "no InfiniBand" : text_printable(arena, member->shape);
+	return text_is(member->shape, "0") ? "no InfiniBand or RoCE"
+					   : text_printable(arena, member->shape);
 }
 
 static int compare_words(const struct row *a, const struct row *b)

@@ -18,7 +18,7 @@ enum {
 
 static const char help[] =
 	"Usage: slurm-ib status [--healed | --topology] [--json] [NODES]\n"
-	"Show the InfiniBand of every node, or of a host list, as the health checks last found "
+	"Show the RDMA ports of every node, or of a host list, as the health checks last found "
 	"it.\n"
 	"Any user may run it. It asks only the controller, and changes nothing.\n\n"
 	"  --healed     print the host list of the nodes that are healthy, and that we still hold\n"
@@ -173,7 +173,8 @@ static enum status show_nodes(const struct cli *cli, const struct members *membe
 		status_print_table(cli->arena, members);
 	if (rdma_nodes && !cli->json)
 		cli_note(cli,
-			 "note: some nodes have no InfiniBand. For RDMA by default in jobs on the "
+			 "note: some nodes have no InfiniBand or RoCE. For RDMA by default in jobs "
+			 "on the "
 			 "others, add to ib.conf: RDMANodes=%s",
 			 rdma_nodes);
 	FOR_EACH (member, members)

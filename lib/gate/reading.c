@@ -42,6 +42,7 @@ void run_probe(struct run *run, enum fabric_queries queries)
 	struct probe_request request = { .config = &run->config,
 					 .profile = PROFILE_HEALTH,
 					 .queries = queries,
+					 .is_roce = run->is_roce,
 					 .for_job = run->role == PROLOG || run->role == EPILOG,
 					 .forgets_cables = run->forgets && !run->reading.node,
 					 .keeps_state = run->records };

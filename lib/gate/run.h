@@ -29,7 +29,8 @@ struct run {
 
 	/* What it has learned. */
 	struct reading reading;
-	const char *answer; /* the probe's, if this run has one that others may share */
+	enum answer is_roce; /* by the baseline */
+	const char *answer;  /* the probe's, if this run has one that others may share */
 	struct baseline_file baseline_file;
 	struct slurm slurm;
 	struct slurm_view view;

@@ -60,9 +60,10 @@ static bool absent_is_named(const struct known_port *known, const struct strings
 	       (known->interface && absent_port_matches(known->interface, "", patterns));
 }
 
-static bool is_excluded(const struct config *config, const struct known_port *known)
+static bool is_excluded(const struct config *config, const struct node *node,
+			const struct known_port *known)
 {
-	if (known->link_layer != config->link_layer && known->link_layer != LINK_OTHER)
+	if (known->link_layer != node->facts.link_layer && known->link_layer != LINK_OTHER)
 		return true;
 	if (known->now && known->now->exclusion != EXCLUDED_LINK_LAYER)
 		return port_is_excluded_by_name(known->now);
@@ -73,15 +74,20 @@ static bool is_excluded(const struct config *config, const struct known_port *kn
 /* What ib.conf excludes stays. A card that a guest has leaves, and comes back as a new port. */
 static bool stays_known(const struct node *node, const struct known_port *known)
 {
-	const struct port *port = known->now;
+	const struct port *port = known->now, *namesake = node_port(node, known->name);
 
+	/* With the cable out, a card and its virtual function may swap the part of the link. */
+	if (port && known->is_expected && port->state == PORT_DOWN &&
+	    (port_is_candidate(port) || port->exclusion == EXCLUDED_PARENT))
+		return true;
 	if (port)
 		return port_is_link(node, port) || port_is_excluded_by_name(port) ||
 		       port->exclusion == EXCLUDED_LINK_LAYER;
 	FOR_EACH (function, &node->passed_through)
 		if (text_is(function->address, known->pci))
 			return false;
-	return known->is_expected;
+	return known->is_expected &&
+	       !(namesake && !namesake->is_adapter && text_is(namesake->pci.address, known->pci));
 }
 
 static void learn(struct known_port *known)
@@ -96,6 +102,8 @@ static void learn(struct known_port *known)
 	if (!port_is_active(port))
 		return;
 	known->interface = port->interface;
+	known->had_address |= port->has_address == YES;
+	known->mtu = port->mtu > known->mtu ? port->mtu : known->mtu;
 	for (int i = 0; i < PCIE_MEASURES; i++)
 		if (port->path[i].least > known->path[i])
 			known->path[i] = port->path[i].least;
@@ -124,7 +132,7 @@ static void follow_ports(struct arena *arena, struct baseline *baseline,
 	FOR_EACH (known, &baseline->ports) {
 		if (known->now && port_is_candidate(known->now))
 			learn(known);
-		known->is_excluded = is_excluded(config, known);
+		known->is_excluded = is_excluded(config, node, known);
 	}
 }
 
@@ -148,7 +156,8 @@ static bool is_short(const struct known_port *known)
 static bool can_replace(const struct known_port *other, const struct known_port *known)
 {
 	if (!known_is_active(other) || other->now->rate < known->rate ||
-	    !fabric_is_same(fabric_of_port(other->now), known->fabric))
+	    !fabric_is_same(fabric_of_port(other->now), known->fabric) ||
+	    (known->now && port_shares_link(known->now, other->now)))
 		return false;
 	if (!other->is_expected)
 		return is_lost(known);
@@ -284,7 +293,8 @@ static void seed_once(struct arena *arena, struct baseline *baseline, const stru
 	}
 
 	struct rails rails = rails_compare(arena, config, node);
-	if (rails.verdict > RAILS_SHORT || !is_whole(baseline) || node_is_booting(node))
+	if (rails.verdict > RAILS_SHORT || !is_whole(baseline) || node_is_booting(node) ||
+	    !shape_of(arena, node).count)
 		return;
 	FOR_EACH (known, &baseline->ports)
 		if (!known->is_expected)

@@ -29,11 +29,13 @@ struct known_port {
 	enum port_role role;
 	bool is_expected; /* else it is new, or has no cable */
 	bool is_seeded;	  /* only the like rails say that it should have its rate */
-	bool accepted;	  /* its PCIe path, by check --forget */
+	bool accepted;	  /* as it was, by check --forget */
 	int64_t since;
 	double rate;
 	double path[PCIE_MEASURES];
 	struct fabric_id fabric;
+	bool had_address; /* RoCE */
+	int mtu;	  /* RoCE: the largest */
 
 	/* Where its cable last led, and whether that switch had a link to another. */
 	uint64_t switch_guid;

@@ -69,12 +69,12 @@ static bool inherits_from_another_machine(struct arena *arena, const struct base
 	return cards && baseline->cards.count;
 }
 
-static const char *selection_of(struct arena *arena, const struct config *config)
+static const char *selection_of(struct arena *arena, const struct config *config,
+				enum link_layer layer)
 {
-	if (!config->devices.count && !config->exclude_devices.count &&
-	    config->link_layer == LINK_INFINIBAND)
+	if (!config->devices.count && !config->exclude_devices.count && layer == LINK_INFINIBAND)
 		return NULL;
-	return tag_digest(arena, text_format(arena, "%d %s %s", config->link_layer,
+	return tag_digest(arena, text_format(arena, "%d %s %s", layer,
 					     text_join(arena, &config->devices, ","),
 					     text_join(arena, &config->exclude_devices, ",")));
 }
@@ -90,7 +90,7 @@ void baseline_note_machine(struct arena *arena, struct baseline *baseline,
 		    !has_card(&seen, known->guid))
 			PUSH(arena, &seen.cards, known->guid);
 	baseline->cards = seen.cards.count ? seen.cards : baseline->cards;
-	baseline->selection = selection_of(arena, config);
+	baseline->selection = selection_of(arena, config, node->facts.link_layer);
 	if (inherits_from_another_machine(arena, baseline)) {
 		baseline->inherited = (struct tag){ 0 };
 		baseline->origin = BASELINE_OWN;
@@ -148,12 +148,39 @@ static struct shape compute_shape(struct arena *arena, const struct baseline *ba
 	return shape_covers(&other, &compute) ? (struct shape){ 0 } : compute;
 }
 
+static bool is_same_selection(const char *a, const char *b)
+{
+	return a == b || text_is(a, b);
+}
+
+enum answer baseline_is_roce(struct arena *arena, const struct baseline *baseline,
+			     const struct config *config, const struct node *node)
+{
+	const struct tag *tag = &baseline->inherited;
+	bool has_shape =
+		baseline->origin == BASELINE_INHERITED && shape_parse(arena, tag->shape).count;
+	double rates[LINK_OTHER + 1] = { 0 };
+
+	for (enum link_layer layer = 0; has_shape && layer < LINK_OTHER; layer++)
+		if (is_same_selection(tag->selection, selection_of(arena, config, layer)))
+			return layer == LINK_ETHERNET ? YES : NO;
+	/* It has ports of both if LinkLayer was changed, or if RoCE's addresses came late. */
+	FOR_EACH (known, &baseline->ports)
+		if (known->is_expected)
+			rates[known->link_layer] += known->rate > 0 ? known->rate : 1;
+	if (rates[LINK_ETHERNET] > 2 * rates[LINK_INFINIBAND])
+		return YES;
+
+	bool is_settling =
+		node_is_booting(node) && text_is(baseline->first_boot, node->facts.boot_id);
+	return rates[LINK_INFINIBAND] > 0 && !is_settling ? NO : UNKNOWN;
+}
+
 /* A shape that was counted under other settings says nothing of the ports that count now. */
 struct shape baseline_inherited_shape(struct arena *arena, const struct baseline *baseline)
 {
-	const char *then = baseline->inherited.selection, *now = baseline->selection;
-	bool applies =
-		baseline->origin == BASELINE_INHERITED && (then == now || text_is(then, now));
+	bool applies = baseline->origin == BASELINE_INHERITED &&
+		       is_same_selection(baseline->inherited.selection, baseline->selection);
 
 	return shape_parse(arena, applies ? baseline->inherited.shape : NULL);
 }

@@ -1,13 +1,28 @@
 /* SPDX-License-Identifier: MIT */
 #include "lib/health/history.h"
 
+#include <sys/param.h>
+
 #include "lib/health/baseline_tag.h"
+#include "lib/model/card_events.h"
+
+/* Some RoCE cards have no link_downed, and where there is one it sticks at 255. */
+static bool counts_flaps_by_carrier(const struct port *port)
+{
+	uint64_t downed = port->counters[COUNTER_LINK_DOWNED];
+
+	return port->link_layer == LINK_ETHERNET &&
+	       port->counters[COUNTER_CARRIER_DOWN] != NO_COUNT &&
+	       (downed == NO_COUNT || downed == UINT8_MAX);
+}
 
 bool counter_is_saturated(const struct port *port, enum counter counter)
 {
 #define AS_MAXIMUM(name, file, maximum) maximum,
 	static const uint64_t maximum[] = { COUNTER_TABLE(AS_MAXIMUM) };
 
+	if (counter == COUNTER_LINK_DOWNED && counts_flaps_by_carrier(port))
+		return false;
 	return !*port->parent && maximum[counter] && port->counters[counter] == maximum[counter];
 }
 
@@ -34,6 +49,12 @@ static void add_rise(struct arena *arena, struct port_history *past, const struc
 			    (past->saturated || (rise.by[i] && now - past->sampled <= DAY));
 	}
 	past->saturated = is_stuck;
+	if (counts_flaps_by_carrier(port)) {
+		comparable[COUNTER_LINK_DOWNED] = comparable[COUNTER_CARRIER_DOWN];
+		rise.by[COUNTER_LINK_DOWNED] =
+			MAX(rise.by[COUNTER_LINK_DOWNED], rise.by[COUNTER_CARRIER_DOWN]);
+	}
+	rise.by[COUNTER_CARRIER_DOWN] = 0;
 	/* Pulling a cable makes errors too. They count only if the link surely stayed up. */
 	if (rise.by[COUNTER_LINK_DOWNED] || !comparable[COUNTER_LINK_DOWNED] ||
 	    counter_is_saturated(port, COUNTER_LINK_DOWNED))
@@ -117,24 +138,26 @@ static void sample_ports(struct arena *arena, struct history *history,
 	}
 }
 
-static struct card_events merge_events(struct arena *arena, const struct history *kept,
-				       const struct node *node)
+/* The log's clock drifts, so a line that is new since the last check is dated by this one. */
+static void add_new_events(struct arena *arena, struct history *history,
+			   const struct history *earlier, const struct node *node)
 {
-	struct card_events events = { 0 };
+	history->card_events = (struct card_events){ 0 };
+	FOR_EACH (old, &earlier->card_events)
+		PUSH(arena, &history->card_events, *old);
+	if (!history->log_next && !node->facts.log_denied && !*node->facts.omission)
+		history->log_next = 1;
+	FOR_EACH (each, &node->card_events) {
+		struct card_event event = *each;
 
-	FOR_EACH (old, &kept->card_events) {
-		bool superseded = false;
-
-		FOR_EACH (event, &node->card_events)
-			superseded |=
-				event->kind == old->kind && text_is(event->address, old->address);
-		if (!superseded)
-			PUSH(arena, &events, *old);
+		if (event.sequence < earlier->log_next)
+			continue;
+		history->log_next = event.sequence + 1;
+		if (earlier->log_next || event.uptime > node->facts.uptime)
+			event.dated = node->facts.uptime;
+		if (event.uptime > earlier->log_forgotten || earlier->log_forgotten <= 0)
+			card_events_add(arena, &history->card_events, &event);
 	}
-	FOR_EACH (event, &node->card_events)
-		if (event->uptime > kept->log_forgotten || kept->log_forgotten <= 0)
-			PUSH(arena, &events, *event);
-	return events;
 }
 
 struct history history_advance(struct arena *arena, const struct history *earlier,
@@ -159,7 +182,7 @@ struct history history_advance(struct arena *arena, const struct history *earlie
 	history.timeouts = 0;
 	history.read_at = reading->began;
 	history.baseline = baseline_advance(arena, &earlier->baseline, config, node, history.now);
-	history.card_events = merge_events(arena, earlier, node);
+	add_new_events(arena, &history, earlier, node);
 	sample_ports(arena, &history, earlier, node);
 	return history;
 }
@@ -169,8 +192,6 @@ void history_forget(struct arena *arena, struct history *history, const struct c
 {
 	history->baseline = baseline_accept(arena, config, node, history->now);
 	history->card_events.count = 0;
-	FOR_EACH (event, &node->card_events)
-		history->log_forgotten = event->uptime;
 	FOR_EACH (port, &history->ports) {
 		port->saturated = false;
 		FOR_EACH (rise, &port->rises)

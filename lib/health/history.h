@@ -26,7 +26,8 @@ struct history {
 	int timeouts;			/* in a row */
 	int64_t healthy_at;		/* the last verdict with nothing critical */
 	struct card_events card_events; /* kept, since the log's ring forgets */
-	double log_forgotten;		/* the uptime up to which the log no longer counts */
+	int64_t log_next;     /* the first sequence number that is new; 0 until the log was read */
+	double log_forgotten; /* from a state file 2: the log's time at check --forget */
 	struct {
 		ARRAY_OF(struct port_history);
 	} ports;

@@ -21,10 +21,18 @@ static void run_rules(const struct judge *judge)
 	judge_fabric(judge);
 	judge_pcie(judge);
 	judge_ipoib(judge);
+	judge_roce(judge);
+	judge_unknown_speed(judge);
 	judge_spelling(judge);
 	if (*node->facts.omission)
 		finding_add(judge->arena, judge->findings, SEVERITY_WARNING, FINDING_PROBE_FAILED,
 			    "events", "%s; if that lasts, look at dmesg", node->facts.omission);
+	else if (node->facts.devlink_unknown)
+		finding_add(
+			judge->arena, judge->findings, SEVERITY_INFO, FINDING_PROBE_FAILED,
+			"devlink",
+			"it did not answer, so the cards' health reporters were not read; that is "
+			"usual during a firmware update or a reload");
 	judge_name_cables(judge);
 }
 

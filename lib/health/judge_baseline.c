@@ -152,9 +152,9 @@ void judge_baseline(const struct judge *judge)
 
 		if (!known_is_expected(known))
 			continue;
-		if (!known->now || !port_is_candidate(known->now))
+		if (!known->now || known->now->exclusion == EXCLUDED_LINK_LAYER)
 			report_missing(judge, known, severity);
-		else if (judge_is_inactive(known->now))
+		else if (judge_is_inactive(known->now) || known->now->exclusion == EXCLUDED_PARENT)
 			judge_report_inactive(judge, known->now, severity, expectation_of(known),
 					      BY_BASELINE);
 		else

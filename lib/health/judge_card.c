@@ -1,41 +1,18 @@
 /* SPDX-License-Identifier: MIT */
 /* Whether a port's card works: what the kernel has said of it, and whether its firmware answers. */
 #include "lib/health/rules.h"
+#include "lib/model/card_events.h"
 
 #define DMESG_REMEDY "see dmesg, and reset the card or reboot"
 
-struct card_log {
-	const struct card_event *fault, *recovery, *degraded;
-};
-
-static struct card_log log_of(const struct card_events *events, const char *address)
+static double age_of(const struct node *node, const struct card_event *event)
 {
-	const struct card_event *timeout = NULL;
-	struct card_log log = { 0 };
-
-	FOR_EACH (event, events) {
-		if (!text_is(event->address, address))
-			continue;
-		if (event->kind == CARD_FAULT) {
-			log.fault = event;
-		} else if (event->kind == CARD_COMMAND_TIMEOUT) {
-			timeout = event;
-		} else if (event->kind == CARD_DEGRADED) {
-			log.degraded = event;
-		} else {
-			log.recovery = event;
-			log.fault = event->kind == CARD_RECOVERED ? NULL : log.fault;
-			timeout = NULL;
-		}
-	}
-	if (timeout && (!log.fault || timeout > log.fault))
-		log.fault = timeout;
-	return log;
+	return node->facts.uptime - (event->dated > 0 ? event->dated : event->uptime);
 }
 
 static bool is_recent(const struct node *node, const struct card_event *event)
 {
-	return event && node->facts.uptime > 0 && node->facts.uptime - event->uptime <= HOUR;
+	return event && node->facts.uptime > 0 && age_of(node, event) <= HOUR;
 }
 
 /* One working port is enough, since the card's other port may never have had a cable. */
@@ -61,13 +38,13 @@ void judge_failed_cards(const struct judge *judge)
 {
 	FOR_EACH (function, &judge->node->driverless) {
 		const char *address = function->address;
-		struct card_log log = log_of(&judge->history->card_events, address);
+		struct card_log log = card_log_of(&judge->history->card_events, address);
 		bool is_expected = false;
 
 		FOR_EACH (known, &judge->history->baseline.ports)
 			is_expected |= known->number && text_is(known->pci, address);
 		if (log.fault && !is_expected && !judge->history->baseline.accepted &&
-		    rails_miss_driver(judge->config, function))
+		    rails_miss_driver(judge->config, judge->node, function))
 			finding_add(judge->arena, judge->findings, SEVERITY_CRITICAL,
 				    FINDING_HCA_FAULT, address,
 				    "the kernel reported \"%s\" for this card, and it has no RDMA "
@@ -89,8 +66,8 @@ static void report_fault(const struct judge *judge, const struct port *port,
 		waiver_key(judge->arena, FINDING_HCA_FAULT,
 			   text_format(judge->arena, "%s@%.0f", fault->address, fault->uptime));
 	if (card_works(judge->node, port))
-		finding->lapses_at = judge->history->now + HOUR -
-				     (int64_t)(judge->node->facts.uptime - fault->uptime);
+		finding->lapses_at =
+			judge->history->now + HOUR - (int64_t)age_of(judge->node, fault);
 }
 
 void judge_card_events(const struct judge *judge, const struct port *port)
@@ -101,13 +78,23 @@ void judge_card_events(const struct judge *judge, const struct port *port)
 	struct card_log log = { 0 };
 
 	if (!*port->parent && is_first_of_function(node, port))
-		log = log_of(&judge->history->card_events, address);
+		log = card_log_of(&judge->history->card_events, address);
+	/* A virtual function that stands for its card has the card's faults too. */
+	if (port->is_virtual_function && !log.fault) {
+		struct card_log card = card_log_of(&judge->history->card_events, port->physical);
 
+		log = card.fault || card.degraded || card.recovery ? card : log;
+	}
+
+	/* Some drivers leave the reporter in error when a reset has cured the card. */
+	bool was_restarted = log.recovery && log.recovery->kind == CARD_STARTED && !log.fault &&
+			     card_works(node, port);
 	if (log.fault && (is_recent(node, log.fault) || !card_works(node, port)))
 		report_fault(judge, port, log.fault);
 	else if (port->is_in_fatal_error)
-		REPORT(SEVERITY_CRITICAL, FINDING_HCA_FAULT,
-		       "devlink has the reporter fw_fatal of %s in error; " DMESG_REMEDY, address);
+		REPORT(was_restarted ? SEVERITY_WARNING : SEVERITY_CRITICAL, FINDING_HCA_FAULT,
+		       "devlink has the reporter fw_fatal of %s in error; " DMESG_REMEDY,
+		       port->physical);
 	else if (port->firmware_error)
 		REPORT(past && past->firmware_errors > 1 ? SEVERITY_CRITICAL : SEVERITY_WARNING,
 		       FINDING_HCA_FAULT, "its firmware did not tell its state%s; " DMESG_REMEDY,
@@ -116,7 +103,7 @@ void judge_card_events(const struct judge *judge, const struct port *port)
 		REPORT(SEVERITY_WARNING, FINDING_HCA_FAULT,
 		       "the kernel reported \"%s\" for %s within the hour; see dmesg, and check "
 		       "the cable and the cooling",
-		       log.degraded->words, address);
+		       log.degraded->words, log.degraded->address);
 	else if (is_recent(node, log.recovery) ||
 		 (past && rises_sum(&past->rises, COUNTER_FIRMWARE, judge->history->now, HOUR)))
 		REPORT(SEVERITY_WARNING, FINDING_HCA_FAULT,

@@ -91,13 +91,22 @@ static void judge_address(const struct judge *judge, const struct interface *int
 		->is_transient = !seen;
 }
 
+/* Settings for the whole cluster's IPoIB mean no node that was found to have only RoCE. */
+static bool is_roce_by_itself(const struct judge *judge)
+{
+	FOR_EACH (port, &judge->node->ports)
+		if (port->is_adapter && port->link_layer == LINK_INFINIBAND)
+			return false;
+	return judge->node->facts.link_layer != judge->config->link_layer;
+}
+
 static const struct interface *judge_required(const struct judge *judge)
 {
 	const struct config *config = judge->config;
 	const struct interface *interface = ipoib_interface(config, judge->node);
 
 	if ((!config->ipoib_subnet.prefix && !config->ipoib_interface) ||
-	    !judge_min_ports(config, judge->node))
+	    !judge_min_ports(config, judge->node) || is_roce_by_itself(judge))
 		return NULL;
 	if (!interface)
 		report_missing(judge);

@@ -4,6 +4,7 @@
 #include <inttypes.h>
 
 #include "lib/health/rules.h"
+#include "lib/model/gpu_rails.h"
 
 #define REPLACE_REMEDY "replace the cable, then resume the node"
 
@@ -143,4 +144,16 @@ void judge_link(const struct judge *judge, const struct port *port)
 	judge_flaps(judge, port, &past->rises);
 	judge_errors(judge, port, &past->rises);
 	judge_saturation(judge, port, past->saturated);
+}
+
+void judge_unknown_speed(const struct judge *judge)
+{
+	struct ports rails = gpu_rails_of_unknown_speed(judge->arena, judge->node);
+
+	if (rails.count && !findings_find(judge->findings, SEVERITY_INFO, FINDING_RATE_LOW, NULL))
+		finding_add(
+			judge->arena, judge->findings, SEVERITY_INFO, FINDING_RATE_LOW, "node",
+			"the GPUs' %zu rails all read as SDR, as a kernel shows a speed that it "
+			"does not know; see their true speed with ibportstate or mlxlink",
+			rails.count);
 }

@@ -18,7 +18,7 @@ int judge_min_ports(const struct config *config, const struct node *node)
 	if (config->min_ports != UNSET)
 		return config->min_ports;
 	FOR_EACH (function, &node->driverless)
-		if (judge_is_driverless_hca(config, function))
+		if (judge_is_driverless_hca(config, node, function))
 			return 1;
 	return has_candidate(node) || config->oneslurm_infiniband;
 }
@@ -52,7 +52,7 @@ static void judge_entry(const struct judge *judge, const char *entry)
 			    FINDING_PORT_MISSING, entry,
 			    "Devices names it, but its link layer is not %s; set the port's mode, "
 			    "or correct LinkLayer",
-			    link_layer_name(judge->config->link_layer))
+			    link_layer_name(judge->node->facts.link_layer))
 			->is_demanded = is_critical;
 	}
 	FOR_EACH (port, &judge->node->ports)
@@ -104,13 +104,13 @@ static void judge_minimum(const struct judge *judge)
 		    (candidates <= wanted || port->state != PORT_DOWN))
 			judge_report_inactive(judge, port, severity, expectation, BY_CONFIG);
 	FOR_EACH (function, &judge->node->driverless)
-		if (judge_is_driverless_hca(config, function))
+		if (judge_is_driverless_hca(config, judge->node, function))
 			judge_report_driverless(judge, function->address, severity, BY_CONFIG);
 
 	struct finding *finding = finding_add(
 		judge->arena, judge->findings, SEVERITY_CRITICAL, FINDING_TOO_FEW_PORTS, "node",
 		"%d of %d %s ports are ACTIVE, expected %d; %s", active, candidates,
-		link_layer_name(config->link_layer), wanted,
+		node_network(judge->node), wanted,
 		candidates < wanted ? "look for the card in lspci and dmesg, or correct MinPorts"
 				    : "slurm-ib check gives the remedy for each of the others");
 	finding->at_boot = !judge->history->healthy_at;

@@ -24,9 +24,10 @@ struct groups {
 	ARRAY_OF(struct group);
 };
 
-bool rails_miss_driver(const struct config *config, const struct pci *function)
+bool rails_miss_driver(const struct config *config, const struct node *node,
+		       const struct pci *function)
 {
-	return config->link_layer == LINK_INFINIBAND &&
+	return node->facts.link_layer == LINK_INFINIBAND &&
 	       !absent_port_matches("", function->address, &config->exclude_devices) &&
 	       (!config->devices.count ||
 		absent_port_matches("", function->address, &config->devices));
@@ -71,7 +72,7 @@ static struct ports possible_rails(struct arena *arena, const struct config *con
 		if (port_is_link(node, port))
 			PUSH(arena, &ports, port);
 	FOR_EACH (function, &node->driverless)
-		if (rails_miss_driver(config, function))
+		if (rails_miss_driver(config, node, function))
 			add_card(arena, function, PORT_DOWN, &ports);
 	FOR_EACH (function, &node->passed_through)
 		add_card(arena, function, PORT_UNKNOWN, &ports);

@@ -20,4 +20,5 @@ struct rails {
 struct rails rails_compare(struct arena *arena, const struct config *config,
 			   const struct node *node);
 /* Whether a function that has no RDMA device would be a candidate if it had one. */
-bool rails_miss_driver(const struct config *config, const struct pci *function);
+bool rails_miss_driver(const struct config *config, const struct node *node,
+		       const struct pci *function);

@@ -21,13 +21,16 @@ static bool is_in_doubt(const struct config *config, const struct known_port *kn
 	case FINDING_RATE_LOW:
 		return port->rate <= 0;
 	case FINDING_PKEY_MISSING:
-		return config->pkey && port->has_pkey == UNKNOWN;
+		return config->pkey && port->link_layer == LINK_INFINIBAND &&
+		       port->has_pkey == UNKNOWN;
 	case FINDING_PCIE_NARROW:
 		return !port->pcie_width && port->path[PCIE_WIDTH].own <= 0;
 	case FINDING_PCIE_SLOW:
 		return port->pcie_speed <= 0 && port->path[PCIE_SPEED].own <= 0;
 	case FINDING_PORT_ISOLATED:
 		return config->fabric && may_be_cut_off(&port->cable);
+	case FINDING_ROCE_ADDRESS:
+		return port->link_layer == LINK_ETHERNET && port->has_address == UNKNOWN;
 	case FINDING_CABLE_MOVED:
 		return !known->is_steady;
 	default:
@@ -42,7 +45,7 @@ static const struct known_port *resolve(struct arena *arena, const struct baseli
 	static const enum finding_id of_ports[] = { FINDING_PORT_DOWN,	    FINDING_RATE_LOW,
 						    FINDING_PCIE_NARROW,    FINDING_PCIE_SLOW,
 						    FINDING_VERBS_UNUSABLE, FINDING_PORT_ISOLATED,
-						    FINDING_CABLE_MOVED };
+						    FINDING_CABLE_MOVED,    FINDING_ROCE_ADDRESS };
 
 	FOR_EACH (known, &baseline->ports) {
 		for (size_t i = 0; i < LENGTH(of_ports); i++) {
@@ -156,7 +159,7 @@ const char *recovery_awaited(const struct config *config, const struct verdict *
 	if (!reason->has_tag && !verdict->history.healthy_at && config->min_ports != 0)
 		return reason->subject;
 	/* The card may still be in error, and only devlink would say so. */
-	if (reason->id == FINDING_HCA_FAULT && *verdict->reading->node->facts.omission)
+	if (reason->id == FINDING_HCA_FAULT && verdict->reading->node->facts.devlink_unknown)
 		return reason->subject;
 	FOR_EACH (known, &verdict->history.baseline.ports)
 		if (is_awaited(config, verdict, known, reason))

@@ -6,12 +6,13 @@ bool judge_is_inactive(const struct port *port)
 	return port_is_candidate(port) && !port_is_active(port) && port->state != PORT_UNKNOWN;
 }
 
-bool judge_is_driverless_hca(const struct config *config, const struct pci *function)
+bool judge_is_driverless_hca(const struct config *config, const struct node *node,
+			     const struct pci *function)
 {
 	FOR_EACH (pattern, &config->exclude_devices)
 		if (pci_matches(function->address, *pattern))
 			return false;
-	return config->link_layer == LINK_INFINIBAND;
+	return node->facts.link_layer == LINK_INFINIBAND;
 }
 
 const char *judge_port_id(const struct judge *judge, const struct port *port)

@@ -25,6 +25,8 @@ void judge_link(const struct judge *judge, const struct port *port);
 void judge_fabric(const struct judge *judge);
 void judge_pcie(const struct judge *judge);
 void judge_ipoib(const struct judge *judge);
+void judge_roce(const struct judge *judge);
+void judge_unknown_speed(const struct judge *judge);
 /* Names in ib.conf that would match but for their case. */
 void judge_spelling(const struct judge *judge);
 /* Adds the far end of the port's cable to each finding about a port. */
@@ -34,7 +36,8 @@ void judge_name_cables(const struct judge *judge);
 int judge_min_ports(const struct config *config, const struct node *node);
 /* Whether the port is a candidate whose state is known, and is not ACTIVE. */
 bool judge_is_inactive(const struct port *port);
-bool judge_is_driverless_hca(const struct config *config, const struct pci *function);
+bool judge_is_driverless_hca(const struct config *config, const struct node *node,
+			     const struct pci *function);
 
 const char *judge_port_id(const struct judge *judge, const struct port *port);
 

@@ -42,6 +42,8 @@ enum finding_trait {
 	ROW(IPOIB_MISSING, "ipoib-missing", INTERFACE, ABOUT_HEALTH) \
 	ROW(IPOIB_DOWN, "ipoib-down", INTERFACE, ABOUT_HEALTH) \
 	ROW(IPOIB_ADDRESS, "ipoib-address", INTERFACE, ABOUT_HEALTH) \
+	ROW(ROCE_ADDRESS, "roce-address", PORT, ABOUT_HEALTH) \
+	ROW(MTU_DIFFERS, "mtu-differs", PORT, ABOUT_HEALTH) \
 	ROW(PROBE_TIMEOUT, "probe-timeout", NODE, ABOUT_HEALTH) \
 	ROW(PROBE_FAILED, "probe-failed", NODE, ABOUT_HEALTH) \
 	ROW(FIRMWARE_DIFFERS, "firmware-differs", PORT, ABOUT_HEALTH) \

@@ -38,6 +38,12 @@ int nearness_to_gpu(const struct node *node, const struct gpu *gpu, const struct
 	return (LEVELS_MAX - shared_levels(&gpu->pci, place)) * LEVEL_WEIGHT + numa;
 }
 
+bool nearness_is_beside(const struct gpu *gpu, const struct port *port)
+{
+	return shared_levels(&gpu->pci, nearness_gpu_side(port)) >=
+	       (*port->data_direct.address ? 1 : SWITCH_LEVEL);
+}
+
 int nearness_to_numa(const struct node *node, const struct numbers *numa, const struct port *port)
 {
 	int home = node_numa_index(node, port->pci.numa);

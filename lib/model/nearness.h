@@ -7,6 +7,8 @@
 /* The function through which the port's card reaches GPUs. */
 const struct pci *nearness_gpu_side(const struct port *port);
 int nearness_to_gpu(const struct node *node, const struct gpu *gpu, const struct port *port);
+/* They share a PCIe switch, or the port has Data Direct under the GPU's host bridge. */
+bool nearness_is_beside(const struct gpu *gpu, const struct port *port);
 /* The least NUMA distance from any of these NUMA nodes, which are indices. */
 int nearness_to_numa(const struct node *node, const struct numbers *numa, const struct port *port);
 

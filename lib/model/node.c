@@ -115,11 +115,13 @@ const char *port_problem(struct arena *arena, const struct port *port)
 			return "a port of an unknown link layer";
 		return port->link_layer == LINK_ETHERNET
 			       ? "an Ethernet port (set LinkLayer=Ethernet for RoCE)"
-			       : "an InfiniBand port, but ib.conf has LinkLayer=Ethernet";
+			       : "an InfiniBand port on a RoCE node (see LinkLayer)";
 	case EXCLUDED_MANAGEMENT:
 		return "manages the NVSwitches";
 	case EXCLUDED_CONTAINER:
 		return "belongs to another container";
+	case EXCLUDED_PARENT:
+		return "its virtual function carries the link";
 	case EXCLUDED_BY_DEVICES:
 		return "not in Devices";
 	case EXCLUDED_BY_EXCLUDE_DEVICES:
@@ -266,4 +268,9 @@ const char *link_layer_name(enum link_layer layer)
 	static const char *const names[] = { "InfiniBand", "Ethernet", "unknown" };
 
 	return names[layer];
+}
+
+const char *node_network(const struct node *node)
+{
+	return node->facts.link_layer == LINK_ETHERNET ? "RoCE" : "InfiniBand";
 }

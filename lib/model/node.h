@@ -46,6 +46,7 @@ enum exclusion {
 	EXCLUDED_LINK_LAYER,
 	EXCLUDED_MANAGEMENT,
 	EXCLUDED_CONTAINER,
+	EXCLUDED_PARENT, /* its virtual function carries the link */
 	EXCLUDED_BY_DEVICES,
 	EXCLUDED_BY_EXCLUDE_DEVICES,
 };
@@ -67,7 +68,8 @@ enum answer {
 	ROW(RECOVERY, "link_error_recovery", UINT8_MAX) \
 	/* From here on they are no files of the port. */ \
 	ROW(AER, "aer", 0) \
-	ROW(FIRMWARE, "firmware_errors_reported", 0)
+	ROW(FIRMWARE, "firmware_errors_reported", 0) \
+	ROW(CARRIER_DOWN, "carrier_down_count", 0)
 /* clang-format on */
 
 enum counter {
@@ -130,6 +132,8 @@ struct port {
 	struct pcie_path path[PCIE_MEASURES];
 	double path_capacity; /* Gb/s */
 	enum answer has_pkey;
+	enum answer has_address;	  /* RoCE: a routable GID */
+	int mtu;			  /* RoCE: of its interface */
 	uint64_t counters[COUNTER_COUNT]; /* or NO_COUNT */
 };
 
@@ -181,13 +185,16 @@ enum card_event_kind {
 	CARD_RECOVERED,
 	CARD_COMMAND_RECOVERED,
 	CARD_DEGRADED,
+	CARD_STARTED, /* by its driver: at boot, and after any kind of reset */
 };
 
 /* What the kernel has said of a PCI function. */
 struct card_event {
 	char address[20];
 	enum card_event_kind kind;
-	double uptime;
+	int64_t sequence;
+	double uptime;	/* by the log's clock, which drifts from proc/uptime */
+	double dated;	/* in a history: by proc/uptime; 0 if the log's time stands for that */
 	char words[48]; /* ours, not the kernel's */
 };
 
@@ -218,11 +225,14 @@ struct node {
 		bool log_denied;     /* this user may not read the kernel log */
 		bool read_managers;  /* of every port just now, and not from the state file */
 		bool addresses_known;
-		char last_fault[256]; /* for a step: a critical finding that still holds */
-		char lost_rails[48];  /* for a GPU step that requires RDMA: "6 of 8", if most are
-					 lost */
-		char omission[160];   /* what the probe could not check, and why */
-		bool vpd_denied;      /* this user could not tell management cards from others */
+		enum link_layer link_layer; /* of the candidates */
+		bool devlink_unknown;
+		bool gpu_driver_stalled; /* so the GPUs have no UUID, file or number */
+		char last_fault[256];	 /* for a step: a critical finding that still holds */
+		char lost_rails[48];	 /* for a GPU step that requires RDMA: "6 of 8", if most are
+					    lost */
+		char omission[160];	 /* what the probe could not check, and why */
+		bool vpd_denied;	 /* this user could not tell management cards from others */
 	} facts;
 	struct {
 		ARRAY_OF(struct port);
@@ -309,3 +319,5 @@ int node_distance(const struct node *node, int from, int to);
 bool interface_works(const struct interface *interface);
 const char *counter_name(enum counter counter);
 const char *link_layer_name(enum link_layer layer);
+/* "InfiniBand" or "RoCE" */
+const char *node_network(const struct node *node);

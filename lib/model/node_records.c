@@ -11,6 +11,7 @@ enum {
 static const char *const states[] = {
 	"unknown", "down", "init", "armed", "active", "deferred", NULL
 };
+static const char *const link_layers[] = { "InfiniBand", "Ethernet", "other", NULL };
 static const char *const answers[] = { "", "yes", "no", NULL };
 
 /* clang-format off */
@@ -21,7 +22,8 @@ static const char *const answers[] = { "", "yes", "no", NULL };
 
 #define F(member) FIELD(struct node_facts, member)
 const struct field facts_fields[] = {
-	F(boot_id), F(time), F(steady_time), F(uptime), F(addresses_known), F(vpd_denied), { 0 }
+	F(boot_id), F(time), F(steady_time), F(uptime), F(addresses_known), F(vpd_denied),
+	WORD_FIELD(struct node_facts, link_layer, link_layers), F(gpu_driver_stalled), { 0 }
 };
 const struct field notes_fields[] = {
 	F(log_denied), F(read_managers), F(omission), F(last_fault), F(lost_rails), { 0 }
@@ -40,13 +42,14 @@ const struct field port_fields[] = {
 	F(name), F(device), F(number), F(driver), PCI(struct port, pci), PCI(struct port, data_direct),
 	F(physical), F(parent), F(netdev), F(interface), F(uverbs),
 	F(is_adapter), F(is_virtual_function), F(manages_switches),
-	WORD_FIELD(struct port, link_layer, WORDS("InfiniBand", "Ethernet", "other")),
+	WORD_FIELD(struct port, link_layer, link_layers),
 	WORD_FIELD(struct port, exclusion, WORDS("none", "kind", "link-layer", "management",
-						 "container", "devices", "exclude-devices")),
+						 "container", "parent", "devices", "exclude-devices")),
 	WORD_FIELD(struct port, state, states), F(firmware_error), F(physical_state), F(rate),
 	F(card_guid), F(model), F(subnet_prefix), F(guid), F(lid), F(sm_lid), F(firmware),
 	F(pcie_width), F(pcie_speed), PATH("width", PCIE_WIDTH), PATH("speed", PCIE_SPEED),
-	F(path_capacity), WORD_FIELD(struct port, has_pkey, answers), { 0 }
+	F(path_capacity), WORD_FIELD(struct port, has_pkey, answers),
+	WORD_FIELD(struct port, has_address, answers), F(mtu), { 0 }
 };
 #define AS_FIELD(name, file, maximum) FIELD_AS(file, struct port, counters[COUNTER_##name]),
 const struct field counter_fields[] = { COUNTER_TABLE(AS_FIELD) { 0 } };
@@ -93,8 +96,9 @@ const struct field vpd_fields[] = {
 const struct field card_event_fields[] = {
 	FIELD(struct card_event, address),
 	WORD_FIELD(struct card_event, kind, WORDS("fault", "command-timeout", "recovered",
-						  "command-recovered", "degraded")),
-	FIELD(struct card_event, uptime), FIELD(struct card_event, words), { 0 }
+						  "command-recovered", "degraded", "started")),
+	FIELD(struct card_event, sequence), FIELD(struct card_event, uptime),
+	FIELD(struct card_event, dated), FIELD(struct card_event, words), { 0 }
 };
 
 const struct field meter_fields[] = {

@@ -3,6 +3,8 @@
 
 #include <stdlib.h>
 
+#include "lib/model/gpu_rails.h"
+
 struct fabric {
 	uint64_t prefix;
 	struct manager manager;
@@ -100,16 +102,17 @@ static void add_port(struct arena *arena, const struct node *node, const struct 
 }
 
 /* The main one comes first. */
-static struct fabrics find_fabrics(struct arena *arena, const struct node *node)
+static struct fabrics find_fabrics(struct arena *arena, const struct node *node,
+				   const struct ports *usable)
 {
 	struct fabrics fabrics = { 0 };
 
-	FOR_EACH (port, &node->ports)
-		if (port_is_usable(port) && manager_of(port).guid)
-			add_port(arena, node, port, &fabrics);
-	FOR_EACH (port, &node->ports)
-		if (port_is_usable(port) && !manager_of(port).guid)
-			add_port(arena, node, port, &fabrics);
+	FOR_EACH (port, usable)
+		if (manager_of(*port).guid)
+			add_port(arena, node, *port, &fabrics);
+	FOR_EACH (port, usable)
+		if (!manager_of(*port).guid)
+			add_port(arena, node, *port, &fabrics);
 	SORT(&fabrics, compare_fabrics);
 	return fabrics;
 }
@@ -177,13 +180,38 @@ bool pool_depends_on_gpus(const struct config *config, const struct node *node)
 			fastest = port->rate;
 	FOR_EACH (port, &node->ports)
 		slower += port_is_active_candidate(port) && port->rate < fastest;
-	return slower >= RAIL_GPUS_MIN && !config->devices.count;
+	return (slower >= RAIL_GPUS_MIN || gpu_rails_may_matter(node)) && !config->devices.count;
+}
+
+/* Rails of unknown speed cannot be weighed against other ports, so they stand alone. */
+static struct ports usable_ports(struct arena *arena, const struct node *node, bool site_chose)
+{
+	struct ports rails =
+		site_chose ? (struct ports){ 0 } : gpu_rails_of_unknown_speed(arena, node);
+	struct ports usable = { 0 };
+
+	FOR_EACH (port, &node->ports)
+		if (port_is_usable(port) && (!rails.count || ports_have(&rails, port)))
+			PUSH(arena, &usable, port);
+	return usable;
+}
+
+/* A front-end port may have the rails' rate. */
+static void keep_gpus_rails(struct arena *arena, const struct node *node, struct ports *ports)
+{
+	struct ports all = *ports, rails = gpu_rails_among(arena, node, &all);
+
+	ports->count = 0;
+	FOR_EACH (port, &all)
+		if (ports_have(&rails, *port))
+			ports->at[ports->count++] = *port;
 }
 
 struct pool pool_of(struct arena *arena, const struct config *config, const struct node *node)
 {
-	struct fabrics fabrics = find_fabrics(arena, node);
 	bool site_chose = config->devices.count;
+	struct ports usable = usable_ports(arena, node, site_chose);
+	struct fabrics fabrics = find_fabrics(arena, node, &usable);
 	struct pool pool = { 0 };
 
 	if (!fabrics.count)
@@ -192,9 +220,9 @@ struct pool pool_of(struct arena *arena, const struct config *config, const stru
 		fabric->joined = is_plane(&fabrics, fabric);
 		fabric->rail_rate = rail_rate(arena, node, &fabrics, fabric);
 	}
-	FOR_EACH (port, &node->ports) {
-		const struct fabric *fabric =
-			port_is_usable(port) ? fabric_of(&fabrics, port) : NULL;
+	FOR_EACH (each, &usable) {
+		const struct port *port = *each;
+		const struct fabric *fabric = fabric_of(&fabrics, port);
 
 		if (!fabric)
 			continue;
@@ -204,6 +232,8 @@ struct pool pool_of(struct arena *arena, const struct config *config, const stru
 		    2 * fabric->total > fabrics.at[0].total)
 			PUSH(arena, &pool.rivals, port);
 	}
+	if (!site_chose)
+		keep_gpus_rails(arena, node, &pool.ports);
 	return pool;
 }
 
@@ -213,8 +243,9 @@ const char *pool_problem(const struct pool *pool, const struct port *port)
 		return NULL;
 	FOR_EACH (member, &pool->ports)
 		if (pool_same_fabric(*member, port))
-			return port->rate < (*member)->rate ? "slower than the pool"
-							    : "faster than the GPUs' rails";
+			return port->rate < (*member)->rate   ? "slower than the pool"
+			       : port->rate > (*member)->rate ? "faster than the GPUs' rails"
+							      : "not a GPU's rail";
 	return "on another fabric than the pool";
 }
 

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 #include "lib/model/probe_answer.h"
 
-const char *const probe_part_names[] = { "",	   "start", "sysfs", "verbs",  "events", "fabric",
-					 "before", "after", "tcp",   "values", NULL };
+const char *const probe_part_names[] = { "",	    "start",  "sysfs", "verbs", "events", "fabric",
+					 "devlink", "before", "after", "tcp",	"values", NULL };
 
 const struct field done_fields[] = {
 	FIELD_OF_TYPE("part", FIELD_WORD, struct probe_answer, done, probe_part_names), { 0 }
@@ -211,7 +211,7 @@ static const struct kind {
 	{ "verbs", PART_VERBS, read_into_port, verbs_fields },
 	{ "notes", PART_FABRIC, read_notes, notes_fields },
 	{ "event", PART_EVENTS, read_event, card_event_fields },
-	{ "reporter", PART_EVENTS, read_into_port, reporter_fields },
+	{ "reporter", PART_DEVLINK, read_into_port, reporter_fields },
 	{ "cable", PART_FABRIC, read_cable, cable_fields },
 	{ "manager", PART_FABRIC, read_into_port, manager_fields },
 	{ "meter", PART_AFTER, read_meter, meter_fields },
@@ -259,5 +259,6 @@ struct probe_answer probe_answer_read(struct arena *arena, const char *text)
 		if (read_line(arena, lines.at[i], &answer))
 			answer.problem = text_format(arena, "slurm-ib-probe gave a bad record, %s",
 						     text_quoted(arena, lines.at[i]));
+	answer.node.facts.devlink_unknown = answer.done < PART_DEVLINK;
 	return answer;
 }

@@ -19,6 +19,7 @@ enum probe_part {
 	PART_VERBS,
 	PART_EVENTS, /* from here on the probe has given up root */
 	PART_FABRIC,
+	PART_DEVLINK, /* the answer is whole without it */
 	/* TASK_WATCH */
 	PART_BEFORE,
 	PART_AFTER,

@@ -38,9 +38,11 @@ struct step_needs {
 	bool other_rates; /* NCCL could prefer the ports of the other link layer */
 };
 
+/* devlink answers at once, unless a firmware update or a reload holds its lock. */
+#define DEVLINK_SECONDS 0.5
+
 enum {
-	/* For the kernel log and devlink. devlink waits for a lock that a firmware update holds. */
-	EVENTS_SECONDS = 2,
+	EVENTS_SECONDS = 2, /* for the kernel log */
 	FABRIC_SECONDS = 3, /* for all queries, and closing the ports */
 	/* For the names of a step's peers. A name server that is down takes ten seconds to fail. */
 	WATCH_TCP_SECONDS = 2
@@ -62,6 +64,7 @@ struct probe_request {
 	enum profile profile;
 	enum fabric_queries queries;
 	struct step_needs needs;
+	enum answer is_roce; /* by the baseline, where the caller knows it better than StateDir */
 	bool for_job; /* it leaves the job's cgroups, and does not start beside a stuck probe */
 	bool forgets_cables;		 /* it uses nothing that was saved of the fabric */
 	bool keeps_state;		 /* the caller may write in StateDir */

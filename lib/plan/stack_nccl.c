@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <strings.h>
 
+#include "lib/model/gpu_rails.h"
 #include "lib/model/nearness.h"
 #include "lib/plan/hca_list.h"
 
@@ -15,7 +16,7 @@ enum {
  * in all than the pool, they are the rails. A port whose rate was not read counts as being as fast
  * as the pool's.
  */
-static bool pool_is_the_better_part(const struct step *step)
+static bool pool_is_the_better_part(struct arena *arena, const struct step *step)
 {
 	const struct ports *pool = &step->offer.ports;
 	double inside = 0, outside = 0;
@@ -30,7 +31,8 @@ static bool pool_is_the_better_part(const struct step *step)
 		else if (port_is_active(port))
 			outside += port->rate > 0 ? port->rate : pool->at[0]->rate;
 	}
-	return outside > 0 && inside > outside;
+	return outside > 0 &&
+	       (inside > outside || gpu_rails_of_unknown_speed(arena, step->node).count);
 }
 
 /*
@@ -100,7 +102,7 @@ void stack_nccl(struct stacks *stacks)
 	struct ports ports = step->offer.ports;
 	bool needs_steering = stacks->task->has_gpu && !step->batch &&
 			      options_leave_nccl_open(step->options, step->config) &&
-			      pool_is_the_better_part(step);
+			      pool_is_the_better_part(stacks->arena, step);
 	bool asked = options_insist(step->options) || (step->options->stacks & STACK_NCCL);
 
 	judge_variables(stacks);

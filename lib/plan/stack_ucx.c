@@ -123,9 +123,9 @@ static void warn_of_no_rdma(const struct stacks *stacks, struct preset tls)
 
 	finding_add(stacks->arena, stacks->findings, stacks_miss_rdma(stacks), FINDING_TLS_NO_RDMA,
 		    "UCX_TLS",
-		    "%s allows no RDMA transport, so UCX will not use InfiniBand; %s, or let the "
+		    "%s allows no RDMA transport, so UCX will not use %s; %s, or let the "
 		    "list allow rc",
-		    describe(stacks, UCX_TLS, tls), remedy)
+		    describe(stacks, UCX_TLS, tls), node_network(stacks->step->node), remedy)
 		->whole_step = !tls.is_sites;
 }
 

@@ -145,8 +145,9 @@ static void warn_of_nodes(struct arena *arena, struct step *step)
 			step->node->facts.lost_rails, config->node_name);
 	if (step->place == JOB_MIXED && step->spans_nodes && !options_insist(step->options))
 		finding_add(arena, &step->findings, SEVERITY_WARNING, FINDING_MIXED_NODES, "node",
-			    "only some of this job's nodes have InfiniBand, so %s; for RDMA, ask "
+			    "only some of this job's nodes have %s, so %s; for RDMA, ask "
 			    "for nodes among %s",
+			    node_network(step->node),
 			    step->kind == STEP_PLAIN
 				    ? "it may use TCP between all of them"
 				    : "UCX cannot reach the others without --ib-devices=none",
@@ -157,7 +158,9 @@ static void warn_of_nodes(struct arena *arena, struct step *step)
 const char *plan_remedy_for_tcp(const struct step *step)
 {
 	if (step->kind == STEP_PLAIN && step->place == JOB_MIXED)
-		return "ask only for nodes that have InfiniBand";
+		return step->node->facts.link_layer == LINK_ETHERNET
+			       ? "ask only for nodes that have RoCE"
+			       : "ask only for nodes that have InfiniBand";
 	if (step->kind == STEP_PLAIN && step->place != JOB_WITHIN)
 		return step->batch ? "give the job --ib-devices=auto" : "add --ib-devices=auto";
 	return "see that its library was built for UCX or verbs, and that a container has "

@@ -65,6 +65,20 @@ static bool add_rails_for_ucx(const struct stacks *stacks, const struct offer *o
 	return ports->count > before;
 }
 
+static void warn_of_stalled_driver(const struct stacks *stacks)
+{
+	const struct step *step = stacks->step;
+
+	if (step->node->facts.gpu_driver_stalled && step->is_steered && !step->batch &&
+	    step->mode == DEVICES_AUTO && stacks->task->has_gpu &&
+	    !stacks->task->placement.gpus.count)
+		finding_add(
+			stacks->arena, stacks->findings, SEVERITY_WARNING, FINDING_PROBE_TIMEOUT,
+			"GPUs",
+			"their driver did not answer in time, so tasks get the ports nearest to "
+			"their CPUs; if that lasts, tell an administrator");
+}
+
 static void give_ports(const struct stacks *stacks, struct plan *plan)
 {
 	struct arena *arena = stacks->arena;
@@ -77,6 +91,7 @@ static void give_ports(const struct stacks *stacks, struct plan *plan)
 				   rails, &task->placement);
 	if (plan->ports.count) {
 		plan->why = reason(arena, step, &task->placement);
+		warn_of_stalled_driver(stacks);
 		if (rails)
 			plan->why = text_format(arena, "%s, at most %d in each plane", plan->why,
 						rails);

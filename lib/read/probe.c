@@ -88,6 +88,9 @@ static struct ending await_end(struct probe_process *process, double deadline)
 	if (describes_node && !error)
 		error = probe_await(process, PART_FABRIC,
 				    MIN(deadline, clock_now() + FABRIC_SECONDS));
+	if (describes_node && !error)
+		error = probe_await(process, PART_DEVLINK,
+				    MIN(deadline, clock_now() + DEVLINK_SECONDS));
 	if (error) {
 		child_abandon(&process->child);
 		return (struct ending){ .error = error };
@@ -139,7 +142,7 @@ struct probe probe_finish(struct probe_process *process, double deadline)
 	else if (answer.done < PART_FABRIC)
 		snprintf(probe.node.facts.omission, sizeof(probe.node.facts.omission),
 			 "%s not checked, as %s",
-			 answer.done == PART_VERBS ? "devlink and maybe the kernel log were"
+			 answer.done == PART_VERBS ? "the kernel log and the fabric were"
 						   : "the fabric was",
 			 ending.error == ETIMEDOUT ? "there was no answer in time"
 						   : "slurm-ib-probe ended early");

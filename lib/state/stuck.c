@@ -26,17 +26,19 @@ static off_t millisecond(double seconds_from_now)
 	return (off_t)((clock_now() + seconds_from_now) * 1000);
 }
 
-int stuck_announce(struct arena *arena, const struct config *config, enum stuck_place place,
-		   double seconds)
+int stuck_open(struct arena *arena, const struct config *config)
 {
-	int fd = open_locks(arena, config, false);
+	return open_locks(arena, config, false);
+}
+
+void stuck_announce(int fd, enum stuck_place place, double seconds)
+{
 	struct flock lock = { .l_type = F_RDLCK,
 			      .l_start = start_of(place) + millisecond(seconds),
 			      .l_len = 1 };
 
 	if (fd >= 0)
 		fcntl(fd, F_SETLK, &lock);
-	return fd;
 }
 
 /* The offset of some lock from first up to end, or -1. */

@@ -12,11 +12,13 @@
 enum stuck_place {
 	STUCK_IN_HARDWARE,
 	STUCK_IN_DEVLINK,
+	STUCK_IN_GPU_DRIVER,
 };
 
-/* In the probe, which may take that long. Returns the descriptor that holds the lock, or -1. */
-int stuck_announce(struct arena *arena, const struct config *config, enum stuck_place place,
-		   double seconds);
+/* Returns a descriptor of the file, or -1. Only this takes root. */
+int stuck_open(struct arena *arena, const struct config *config);
+/* In the probe, which may take that long. The lock lasts until the descriptor is closed. */
+void stuck_announce(int fd, enum stuck_place place, double seconds);
 /* Returns 0, 1, or 2 for more. With "create", it makes the file if there is none. */
 int stuck_count(struct arena *arena, const struct config *config, enum stuck_place place,
 		bool create);

@@ -2,6 +2,7 @@
 #include "probe/events/events.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <unistd.h>
 
 #include "lib/model/probe_request.h"
@@ -14,30 +15,33 @@ static bool has_reporters(const struct node *node, const struct port *port)
 	return port_is_link(node, port) && text_is(port->driver, "mlx5_core");
 }
 
-static void read_stubs(struct sysroot *root, struct port *port)
+/* Through the descriptor, since nobody may not be allowed to reach the sysroot. */
+static void read_stubs(struct arena *arena, int directory, struct port *port)
 {
-	const char *address = port->pci.address;
+	struct sysroot stubs = sysroot_at(arena, ".");
 
+	if (directory < 0 || fchdir(directory))
+		return;
 	port->is_in_fatal_error =
-		text_is(sysroot_text(root, "devlink/%s/fw_fatal", address), "error");
-	sysroot_number(root, &port->counters[COUNTER_FIRMWARE], "devlink/%s/errors", address);
+		text_is(sysroot_text(&stubs, "%s/fw_fatal", port->physical), "error");
+	sysroot_number(&stubs, &port->counters[COUNTER_FIRMWARE], "%s/errors", port->physical);
 }
 
 static void ask_reporters(struct port *port)
 {
 	struct reporter fatal, other;
 
-	if (devlink_ask("pci", port->pci.address, "fw_fatal", &fatal))
+	if (devlink_ask("pci", port->physical, "fw_fatal", &fatal))
 		return;
 	port->is_in_fatal_error = fatal.in_error;
 	/* "fw" has no recovery, so its state may stay "error". Only its count tells. */
-	if (devlink_ask("pci", port->pci.address, "fw", &other) == 0)
+	if (devlink_ask("pci", port->physical, "fw", &other) == 0)
 		port->counters[COUNTER_FIRMWARE] = other.errors + fatal.recoveries;
 }
 
 struct events events_open(struct sysroot *root, const struct config *config, struct node *node)
 {
-	struct events events = { .log = -1, .lock = -1 };
+	struct events events = { .log = -1, .locks = -1, .stubs = -1 };
 
 	if (!node->ports.count)
 		return events;
@@ -45,15 +49,9 @@ struct events events_open(struct sysroot *root, const struct config *config, str
 	node->facts.log_denied = events.log < 0 && (errno == EPERM || errno == EACCES);
 	/* Another query would only make this job wait, and leave one more process behind. */
 	events.skips_devlink = stuck_count(root->arena, config, STUCK_IN_DEVLINK, false);
-	if (events.skips_devlink) {
-		STORE(node->facts.omission,
-		      "devlink was not checked, as an earlier query is still stuck");
-		return events;
-	}
-	events.lock = stuck_announce(root->arena, config, STUCK_IN_DEVLINK, EVENTS_SECONDS);
-	FOR_EACH (port, &node->ports)
-		if (!sysroot_is_live(root) && has_reporters(node, port))
-			read_stubs(root, port);
+	events.locks = stuck_open(root->arena, config);
+	if (!sysroot_is_live(root))
+		events.stubs = open(sysroot_path(root, "devlink"), O_DIRECTORY | O_CLOEXEC);
 	return events;
 }
 
@@ -63,11 +61,20 @@ void events_read_log(const struct sysroot *root, const struct events *events, st
 		kernel_log_read(root, events->log, &node->card_events);
 }
 
-void events_read_devlink(const struct sysroot *root, const struct events *events, struct node *node)
+int events_read_devlink(const struct sysroot *root, const struct events *events, struct node *node)
 {
-	FOR_EACH (port, &node->ports)
-		if (sysroot_is_live(root) && !events->skips_devlink && has_reporters(node, port))
+	if (events->skips_devlink)
+		return -1;
+	stuck_announce(events->locks, STUCK_IN_DEVLINK, DEVLINK_SECONDS);
+	FOR_EACH (port, &node->ports) {
+		if (!has_reporters(node, port))
+			continue;
+		if (sysroot_is_live(root))
 			ask_reporters(port);
-	if (events->lock >= 0)
-		close(events->lock);
+		else
+			read_stubs(root->arena, events->stubs, port);
+	}
+	if (events->locks >= 0)
+		close(events->locks);
+	return 0;
 }

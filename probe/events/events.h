@@ -6,14 +6,19 @@
 #include "lib/model/node.h"
 
 struct events {
-	int log;  /* a descriptor, or -1 */
-	int lock; /* see stuck.h; or -1 */
+	/* Descriptors, or -1. */
+	int log;
+	int locks; /* see stuck.h */
+	int stubs; /* a sysroot's directory devlink */
 	bool skips_devlink;
 };
 
-/* The part that needs root. In a sysroot it reads the stubs in devlink/ADDRESS as well. */
+/* The part that needs root. */
 struct events events_open(struct sysroot *root, const struct config *config, struct node *node);
-/* These parse, and need no privilege. The second may block while a card recovers. */
+/* These parse, and need no privilege. */
 void events_read_log(const struct sysroot *root, const struct events *events, struct node *node);
-void events_read_devlink(const struct sysroot *root, const struct events *events,
-			 struct node *node);
+/*
+ * It may block, as while a card's firmware is written, and may change the working directory.
+ * Returns -1 if an earlier query is still stuck.
+ */
+int events_read_devlink(const struct sysroot *root, const struct events *events, struct node *node);

@@ -3,13 +3,15 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <syslog.h>
 #include <unistd.h>
+
+#include "lib/model/card_events.h"
 
 enum {
 	RECORD_MAX = 8192,
 	RECORDS_MAX = 1 << 20, /* so that a flood cannot keep the reader here */
 	RECORDED_MAX = 64 << 20,
-	EVENTS_MAX = 1024,
 	LOWEST_KERNEL_PRIORITY = 7 /* no program can write with the kernel's facility, 0 */
 };
 
@@ -24,6 +26,9 @@ static const struct phrase {
 	{ "Driver is in error state", "", CARD_FAULT },
 	{ "PCI slot is unavailable", "", CARD_FAULT },
 	{ "mlx5_init_one failed", "", CARD_FAULT },
+	{ "mlx5_load_one failed", "", CARD_FAULT },
+	{ "Cold reset is required", "", CARD_FAULT },
+	{ "unrecoverable hardware error", "", CARD_FAULT },
 	{ "Firmware over", "aborting", CARD_FAULT },
 	{ "Firmware is not responsive", "", CARD_FAULT },
 	{ "PCI link not ready", "", CARD_FAULT },
@@ -35,6 +40,9 @@ static const struct phrase {
 	{ "Health issue observed", "severity(2)", CARD_FAULT },
 	{ "Health issue observed", "severity(3)", CARD_DEGRADED },
 	{ "Health issue observed", "severity(4)", CARD_DEGRADED },
+	{ "synd 0x", "", CARD_DEGRADED }, /* the whole health report of Linux 5.15 */
+	{ "TX timeout", "", CARD_DEGRADED },
+	{ "firmware version:", "", CARD_STARTED },
 	{ "health recovery succeeded", "", CARD_RECOVERED },
 	{ "health revovery succeded", "", CARD_RECOVERED }, /* so older kernels spell it */
 	{ "recovered after timeout", "", CARD_COMMAND_RECOVERED },
@@ -61,18 +69,6 @@ static const char *address_in(const char *message)
 	return named ? named + strlen(device_line) : NULL;
 }
 
-static void keep(struct arena *arena, struct card_events *events, const struct card_event *event)
-{
-	size_t kept = 0;
-
-	FOR_EACH (earlier, events)
-		if (earlier->kind != event->kind || !text_is(earlier->address, event->address))
-			events->at[kept++] = *earlier;
-	events->count = kept;
-	if (kept < EVENTS_MAX)
-		PUSH(arena, events, *event);
-}
-
 /* "PRIORITY,SEQUENCE,MICROSECONDS,FLAGS;MESSAGE", and lines of " KEY=VALUE". */
 void kernel_log_add_event(struct arena *arena, const char *record, struct card_events *events)
 {
@@ -80,7 +76,7 @@ void kernel_log_add_event(struct arena *arena, const char *record, struct card_e
 	const char *at = record, *address;
 
 	if (number_scan(&at, 10, &priority) || priority > LOWEST_KERNEL_PRIORITY || *at++ != ',' ||
-	    number_scan(&at, 10, &sequence) || *at++ != ',' ||
+	    number_scan(&at, 10, &sequence) || sequence > (uint64_t)1e15 || *at++ != ',' ||
 	    number_scan(&at, 10, &microseconds) || microseconds > (uint64_t)1e15 ||
 	    !(at = strchr(at, ';')) || !(address = address_in(++at)))
 		return;
@@ -90,13 +86,17 @@ void kernel_log_add_event(struct arena *arena, const char *record, struct card_e
 	for (const struct phrase *phrase = phrases; phrase < phrases + LENGTH(phrases); phrase++) {
 		if (!strstr(at, phrase->words) || !strstr(at, phrase->also))
 			continue;
+		/* A health report is logged at its own severity, which may be merely "info". */
+		if (phrase->kind == CARD_DEGRADED && priority > LOG_WARNING)
+			return;
 
 		struct card_event event = { .kind = phrase->kind,
+					    .sequence = (int64_t)sequence,
 					    .uptime = (double)microseconds / 1e6 };
 		STORE(event.words, text_format(arena, "%s%s%s", phrase->words,
 					       *phrase->also ? " " : "", phrase->also));
 		if (length && STORE(event.address, text_slice(arena, address, length)) == 0)
-			keep(arena, events, &event);
+			card_events_add(arena, events, &event);
 		return;
 	}
 }

@@ -34,9 +34,14 @@ static uint64_t count_exhausted(struct sysroot *root, const struct port *port)
 
 static struct link_counts read_counts(struct sysroot *root, const struct port *port)
 {
+	uint64_t downed = count_in(
+		root, port, *port->parent ? "hw_counters/link_downed" : "counters/link_downed");
+
 	return (struct link_counts){
-		count_in(root, port,
-			 *port->parent ? "hw_counters/link_downed" : "counters/link_downed"),
+		downed,
+		downed >= UINT8_MAX
+			? roce_interface_number(root, port, counter_name(COUNTER_CARRIER_DOWN))
+			: NO_COUNT,
 		count_exhausted(root, port),
 	};
 }
@@ -75,7 +80,8 @@ struct link_events link_events_finish(struct sysroot *root, const struct port *t
 	struct link_events events = {
 		.state = port.state,
 		.is_gone = !sysroot_exists(root, PORT_DIRECTORY, port.device, port.number),
-		.went_down = rose(before.downed, after.downed),
+		.went_down = rose(before.downed, after.downed) ||
+			     rose(before.carrier_downs, after.carrier_downs),
 		.ran_out_of_retries = rose(before.exhausted, after.exhausted),
 	};
 	STORE(events.port, port.name);

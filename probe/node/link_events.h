@@ -6,7 +6,7 @@
 #include "lib/model/meter.h"
 
 struct link_counts {
-	uint64_t downed, exhausted; /* or NO_COUNT */
+	uint64_t downed, carrier_downs, exhausted; /* or NO_COUNT */
 };
 
 /* The counts of each port at the start. */

@@ -48,15 +48,10 @@ void read_state(struct sysroot *root, struct port *port)
 /* On RoCE, mlx5 calls any port without carrier Disabled. Only its interface tells whether it is. */
 static void read_physical_state(struct sysroot *root, struct port *port)
 {
-	uint64_t flags = IFF_UP;
-
 	port->physical_state =
 		leading_number(port_text(root, port, "phys_state"), PHYSICAL_STATE_MAX);
-	if (port->link_layer != LINK_ETHERNET || port->physical_state != PHYSICAL_DISABLED)
-		return;
-	sysroot_number(root, &flags, "sys/class/net/%s/flags",
-		       *port->netdev ? port->netdev : port->interface);
-	if (flags & IFF_UP)
+	if (port->link_layer == LINK_ETHERNET && port->physical_state == PHYSICAL_DISABLED &&
+	    (roce_interface_number(root, port, "flags") & IFF_UP))
 		port->physical_state = PHYSICAL_POLLING;
 }
 
@@ -76,6 +71,8 @@ static enum answer read_has_pkey(struct sysroot *root, const struct port *port, 
 
 static void read_counters(struct sysroot *root, struct port *port)
 {
+	port->counters[COUNTER_CARRIER_DOWN] =
+		roce_interface_number(root, port, counter_name(COUNTER_CARRIER_DOWN));
 	/* Soft-RoCE keeps only this one, and among the driver's own. */
 	if (*port->parent) {
 		sysroot_number(root, &port->counters[COUNTER_LINK_DOWNED],
@@ -105,7 +102,7 @@ static void read_requirements(struct sysroot *root, const struct probe_request *
 			leading_decimal(sysroot_text(root, "%s/current_link_speed", function));
 	if (firmware)
 		STORE(port->firmware, firmware);
-	if (config->pkey && port_is_candidate(port))
+	if (config->pkey && port_is_candidate(port) && port->link_layer == LINK_INFINIBAND)
 		port->has_pkey = read_has_pkey(root, port, config->pkey);
 }
 
@@ -135,6 +132,8 @@ static void read_link(struct sysroot *root, struct port *port, const void *conte
 		read_requirements(root, request, port);
 	if (is_judged)
 		read_pcie_path(root, port);
+	if (is_judged && port->link_layer == LINK_ETHERNET)
+		read_roce(root, port);
 }
 
 /* "0002:c903:0000:0100" */
@@ -191,8 +190,8 @@ void read_other_rates(struct sysroot *root, const struct config *config, struct 
 
 		if (!is_other(config, node, port))
 			continue;
-		if (others < ours && port->state == PORT_UNKNOWN && interface &&
-		    interface->carrier == YES) {
+		if (others < ours && port->state == PORT_UNKNOWN &&
+		    port->link_layer == LINK_ETHERNET && interface && interface->carrier == YES) {
 			port->state = PORT_ACTIVE;
 			continue;
 		}

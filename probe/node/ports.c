@@ -21,7 +21,7 @@ static void read_kind(struct sysroot *root, struct port *device)
 	if (driver)
 		STORE(device->driver, text_basename(driver));
 	device->is_adapter =
-		!text_after(device->device, "smi") && !text_is(device->driver, "efa") &&
+		!text_is(device->driver, "efa") &&
 		(!type || number_scan(&type, 10, &number) || number == NODE_TYPE_ADAPTER);
 }
 
@@ -108,6 +108,23 @@ static void read_uverbs_names(struct sysroot *root, struct node *node)
 	}
 }
 
+/*
+ * The management device of a multi-plane card has any name, its parent's PCI function, and no
+ * uverbs node. Until ib_uverbs is loaded the parent has none either, and only the customary name
+ * tells.
+ */
+static bool is_management_child(const struct node *node, const struct port *port)
+{
+	if (*port->uverbs || *port->parent || !*port->pci.address)
+		return false;
+	FOR_EACH (other, &node->ports)
+		if (!*other->parent && text_is(other->pci.address, port->pci.address) &&
+		    !text_is(other->device, port->device) &&
+		    (*other->uverbs || text_after(port->device, "smi")))
+			return true;
+	return false;
+}
+
 void read_ports(struct sysroot *root, struct node *node)
 {
 	struct strings devices = sysroot_list(root, "sys/class/infiniband");
@@ -139,4 +156,6 @@ void read_ports(struct sysroot *root, struct node *node)
 	}
 	if (node->ports.count)
 		read_uverbs_names(root, node);
+	FOR_EACH (port, &node->ports)
+		port->is_adapter &= !is_management_child(node, port);
 }

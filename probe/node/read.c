@@ -1,10 +1,13 @@
 /* SPDX-License-Identifier: MIT */
 #include "probe/node/read.h"
 
+#include "lib/health/baseline_tag.h"
 #include "lib/model/candidates.h"
+#include "lib/model/gpu_rails.h"
 #include "lib/model/pool.h"
 #include "lib/read/facts.h"
 #include "lib/read/library_files.h"
+#include "lib/state/state.h"
 #include "lib/state/vpd_file.h"
 
 static int active_candidates(const struct node *node)
@@ -40,16 +43,87 @@ static void read_topology(struct sysroot *root, const struct probe_request *requ
 	read_cpus(root, reads_every_port(request) || request->needs.cores, node);
 	if (needs_gpus)
 		read_bus(root, request, vpds, node);
-	/* A GPU driver may stall, and no verdict depends on what it says. */
-	if (node->gpus.count && reads_for_choice(request)) {
-		read_gpu_drivers(root, node);
+}
+
+/* A GPU driver may stall, so only those who place tasks by GPU ask it. */
+static void identify_gpus(struct sysroot *root, const struct probe_request *request,
+			  struct node *node)
+{
+	if (!node->gpus.count || !(request->needs.gpus || reads_every_port(request)))
+		return;
+	if (read_gpu_drivers(root, request->config, node))
+		node->facts.gpu_driver_stalled = true;
+	else
 		read_gres(root, request->config->node_name, node);
+}
+
+static void read_as(enum link_layer layer, struct sysroot *root,
+		    const struct probe_request *request, struct vpds *vpds, struct node *node)
+{
+	node->facts.link_layer = layer;
+	read_vpd(root, request, vpds, node);
+	candidates_mark(request->config, node);
+	read_links(root, request, node);
+	candidates_mark_parents(node);
+	read_cables(root, request, node);
+	if (request->needs.other_rates)
+		read_other_rates(root, request->config, node);
+	read_topology(root, request, vpds, node);
+}
+
+static size_t ethernet_ports(const struct node *node)
+{
+	size_t count = 0;
+
+	FOR_EACH (port, &node->ports)
+		count += port->is_adapter && port->link_layer == LINK_ETHERNET;
+	return count;
+}
+
+/* By ib.conf, else by the baseline. */
+static enum answer is_known_as_roce(struct sysroot *root, const struct probe_request *request,
+				    const struct node *node)
+{
+	const struct config *config = request->config;
+	struct store store = state_store(root->arena, config);
+
+	if (config->written[KEY_LinkLayer])
+		return config->link_layer == LINK_ETHERNET ? YES : NO;
+	if (request->is_roce || request->forgets_cables || !ethernet_ports(node))
+		return request->is_roce;
+
+	struct history history = state_load(&store, &node->facts).history;
+	return baseline_is_roce(root->arena, &history.baseline, config, node);
+}
+
+/* Reads a copy of the node as a RoCE node, if enough of its ports have an address. */
+static bool looks_like_roce(struct sysroot *root, const struct probe_request *request,
+			    struct vpds *vpds, const struct node *node)
+{
+	struct probe_request trial = { .config = request->config,
+				       .profile = PROFILE_STEP,
+				       .needs = { .gpus = true, .other_rates = true } };
+	struct node copy = { .facts = node->facts, .interfaces = node->interfaces };
+	size_t addressed = 0;
+
+	if (ethernet_ports(node) < RAIL_GPUS_MIN)
+		return false;
+	FOR_EACH (each, &node->ports) {
+		struct port port = *each;
+
+		if (port.is_adapter && port.link_layer == LINK_ETHERNET)
+			port.has_address = roce_has_address(root, &port);
+		addressed += port.has_address == YES;
+		PUSH(root->arena, &copy.ports, port);
 	}
+	if (addressed < RAIL_GPUS_MIN)
+		return false;
+	read_as(LINK_ETHERNET, root, &trial, vpds, &copy);
+	return gpu_rails_are_roce(root->arena, &copy);
 }
 
 void read_node(struct sysroot *root, const struct probe_request *request, struct node *node)
 {
-	const struct config *config = request->config;
 	struct probe_request widened = *request;
 	struct vpds vpds = { 0 };
 
@@ -57,14 +131,12 @@ void read_node(struct sysroot *root, const struct probe_request *request, struct
 	read_ports(root, node);
 	read_interfaces(root, request, node);
 	if (node->ports.count)
-		vpds = vpd_file_load(root->arena, config, node->facts.boot_id);
-	read_vpd(root, request, &vpds, node);
-	candidates_mark(config, node);
+		vpds = vpd_file_load(root->arena, request->config, node->facts.boot_id);
 	if (request->profile == PROFILE_STEP)
 		widened.needs.all_states |= site_names_ports(root, request->needs.gpus);
-	read_links(root, &widened, node);
-	read_cables(root, request, node);
-	if (request->needs.other_rates)
-		read_other_rates(root, config, node);
-	read_topology(root, request, &vpds, node);
+
+	enum answer known = is_known_as_roce(root, request, node);
+	bool is_roce = known ? known == YES : looks_like_roce(root, request, &vpds, node);
+	read_as(is_roce ? LINK_ETHERNET : LINK_INFINIBAND, root, &widened, &vpds, node);
+	identify_gpus(root, request, node);
 }

@@ -41,6 +41,7 @@ void read_data_direct(struct sysroot *root, const struct probe_request *request,
 void read_links(struct sysroot *root, const struct probe_request *request, struct node *node);
 void read_state(struct sysroot *root, struct port *port);
 void read_pcie_path(struct sysroot *root, struct port *port);
+void read_roce(struct sysroot *root, struct port *port);
 /* Gives each port its sm_lid, and the cable that a health check has saved. It sends nothing. */
 void read_cables(struct sysroot *root, const struct probe_request *request, struct node *node);
 /* After that: whether a check has read each port's manager. A job's does so only for a new link. */
@@ -50,10 +51,14 @@ void read_cpus(struct sysroot *root, bool with_cores, struct node *node);
 /* GPUs, Data Direct functions and, for a verdict, the HCAs that have no RDMA device. */
 void read_bus(struct sysroot *root, const struct probe_request *request, struct vpds *known,
 	      struct node *node);
-/* Each GPU's device file and UUID. */
-void read_gpu_drivers(struct sysroot *root, struct node *node);
+/* Each GPU's device file and UUID. Returns -1 if the driver did not answer in time. */
+int read_gpu_drivers(struct sysroot *root, const struct config *config, struct node *node);
 void read_gres(struct sysroot *root, const char *node_name, struct node *node);
 
+/* Whether a RoCE port has a routable GID. The table is the kernel's, so no firmware is called. */
+enum answer roce_has_address(struct sysroot *root, const struct port *port);
+/* The number in a file of a RoCE port's interface; else NO_COUNT. */
+uint64_t roce_interface_number(struct sysroot *root, const struct port *port, const char *file);
 /* Where the target of a sysfs link lies on the PCI bus; nowhere if it is NULL or not PCI. */
 struct pci pci_from_link(const char *target);
 void pci_read_numa(struct sysroot *root, struct pci *pci);

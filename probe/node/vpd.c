@@ -79,7 +79,7 @@ static bool card_matters(const struct probe_request *request, const struct node 
 	FOR_EACH (port, &node->ports)
 		if (port_shares_card(member, port) &&
 		    (reads_every_port(request) ||
-		     (port->link_layer == request->config->link_layer &&
+		     (port->link_layer == node->facts.link_layer &&
 		      !port_matches_any(node, port, &request->config->exclude_devices))))
 			return true;
 	return false;
@@ -105,9 +105,13 @@ void read_data_direct(struct sysroot *root, const struct probe_request *request,
 
 	if (!chip || text_is(chip, NO_CHIP))
 		return;
-	FOR_EACH (port, &node->ports)
-		if (port->is_adapter && !port->is_virtual_function &&
-		    card_matters(request, node, port) &&
-		    text_is(look_up(root, known, &port->pci, true, node).chip, chip))
-			port->data_direct = *function;
+	FOR_EACH (port, &node->ports) {
+		if (!port->is_adapter || port->is_virtual_function ||
+		    !card_matters(request, node, port) ||
+		    !text_is(look_up(root, known, &port->pci, true, node).chip, chip))
+			continue;
+		FOR_EACH (same, &node->ports)
+			if (same->is_adapter && text_is(same->physical, port->physical))
+				same->data_direct = *function;
+	}
 }

@@ -34,7 +34,7 @@ verdict() {
 	verdict 2
 	log 4950 'mlx5_health_try_recover:350:(pid 9): health recovery succeeded'
 	verdict 1 'warning: hca-fault mlx5_3:1'
-	put proc/uptime '8551.00 0.00'
+	put proc/uptime '8601.00 0.00'
 	verdict 0
 }
 
@@ -179,4 +179,49 @@ verdict() {
 	verdict 2 'DOWN (no carrier)' 'check the cable'
 	put sys/class/net/eth0/flags 0x1002
 	verdict 2 'DOWN (Disabled)' 'ip link set'
+}
+
+@test "a reset ends a fault that the log's ring has lost" {
+	log 4900 'health recovery failed'
+	verdict 2
+	: >"$NODE/dev/kmsg"
+	log 4950 'firmware version: 28.39.1002' 6
+	verdict 1 'had a firmware error'
+	put proc/uptime '9000.00 0.00'
+	log 8990 'firmware version: 28.40.1000' 6
+	verdict 0
+}
+
+@test "a devlink that does not answer is unknown: it neither warns nor undrains" {
+	conf UndrainAfter=0
+	put "devlink/$CARD/fw_fatal" error
+	health_check
+	rm "$NODE/devlink/$CARD/fw_fatal"
+	mkfifo "$NODE/devlink/$CARD/fw_fatal"
+	verdict 0 'info: probe-failed devlink'
+	health_check
+	reason_is 'slurm-ib: hca-fault'
+	rm "$NODE/devlink/$CARD/fw_fatal"
+	health_check
+	in_service
+}
+
+@test "with a GPU driver that does not answer, the node is healthy, and commands still answer" {
+	local files=("$NODE"/proc/driver/nvidia/gpus/*/information)
+	rm "${files[3]}"
+	mkfifo "${files[3]}"
+	verdict 0
+	run ib plan --ib-require --task=0:7
+	exits 0
+	says 'mlx5_11:1 (nearest to GPU 7)'
+	run ib ports
+	exits 0
+}
+
+@test "a RoCE node is called that, and its snapshot stays one" {
+	machine h100-roce
+	verdict 0 '12 active RoCE ports'
+	for device in mlx5_{0,3,4,5,6}; do port $device state '1: DOWN'; done
+	ib snapshot copy
+	grep -x LinkLayer=Ethernet copy/ib.conf
 }

@@ -95,7 +95,7 @@ ask_probe() {
 	mkdir -p "$NODE/dev"
 	mkfifo "$NODE/dev/kmsg"
 	exec {log}<>"$NODE/dev/kmsg"
-	only_warns 'devlink and maybe the kernel log were not checked'
+	only_warns 'the kernel log and the fabric were not checked'
 	lose_a_port
 	run prolog
 	exec {log}>&-

@@ -129,7 +129,7 @@ gpu003        drained  critical  port-down mlx5_4:1, cable to leaf3 port 17; wai
 	run ib status --topology
 	exits 1
 	says 'group1 Nodes=gpu[001-002]' 'group2 Nodes=gpu[003-005]' 'unplaced Nodes=cpu1' \
-		'top Switches=group[1-2],unplaced' 'no leaf is known for "cpu1"'
+		'top Switches=group[1-2],unplaced' 'no leaf is known for "cpu1"' 'where there is a topology.yaml'
 	[[ $(ib status --topology --json 'gpu[002-003]' | json 'd["groups"]') == "['gpu002', 'gpu003']" ]]
 }
 

@@ -4,18 +4,6 @@
 # nvidia0 and nvidia1 lie beside mlx5_1, and nvidia2 and nvidia3 beside mlx5_0.
 load nodes
 
-# use_gres FILES: as gres.conf would name them.
-use_gres() {
-	local files count
-	files=$(on n1 "scontrol show hostnames '$1'")
-	count=$(wc -l <<<"$files")
-	on_all "mkdir -p /dev/dri; minor=0; for file in ${files//$'\n'/ }; do
-		rm -f \$file; mknod -m 666 \$file c 60 \$((minor++)); done"
-	echo "Name=gpu File=$1" >"$LAB/etc/gres.conf"
-	sed -i "s/^NodeName=.*/& Gres=gpu:$count/" "$LAB/etc/slurm.conf"
-	slurm_conf GresTypes=gpu
-}
-
 @test "a task gets the port of its GPU, though its CPU is nearer to another" {
 	use_gres '/dev/nvidia[0-3]'
 	run as_user 'srun --gres=gpu:1 --cpu-bind=map_cpu:0 --exclusive -n1 --gpu-bind=map_gpu:0 \

@@ -54,7 +54,7 @@ stuck_on_n2() {
 	prints RAN RAN RAN
 }
 
-@test "a devlink that hangs holds two processes at most, drains nothing, and hides no line of the kernel log" {
+@test "a devlink that hangs holds one process, leaves the node healthy, and hides no line of the kernel log" {
 	local stub=devlink/0000:10:00.0/fw_fatal
 	mkdir -p "$LAB/sysroots/n2/${stub%/*}"
 	touch "$LAB/sysroots/n2/$stub"
@@ -63,13 +63,30 @@ stuck_on_n2() {
 	run as_user 'srun -Q -N3 echo RAN'
 	prints RAN RAN RAN
 	nothing_drained
-	on n2 'grep "id=probe-failed.*devlink" /run/slurm-ib/state'
-	[ "$(stuck_on_n2)" -le 2 ]
+	run on n2 'grep ^finding /run/slurm-ib/state'
+	says 'id=probe-failed subject=devlink'
+	[[ $output != *severity=[wc]* ]]
+	[ "$(stuck_on_n2)" = 1 ]
 
 	echo '500.00 0.00' >"$LAB/sysroots/n2/proc/uptime"
 	echo '3,1,499000000,-;mlx5_core 0000:10:00.0: Fatal error 1 detected' >"$LAB/sysroots/n2/dev/kmsg"
 	health_check n2
 	drained n2 'slurm-ib: hca-fault'
+}
+
+@test "a GPU driver that hangs holds one process, leaves the node healthy, and stops no GPU step" {
+	use_gres '/dev/nvidia[0-3]'
+	hang n2 /run/lab/sysroots/n2/proc/driver/nvidia/gpus/0000:12:00.0/information
+	for _ in {1..3}; do health_check n2; done
+	on n2 '! grep ^finding /run/slurm-ib/state'
+	[ "$(stuck_on_n2)" = 0 ]
+	for _ in {1..3}; do
+		run as_user 'srun -w n2 --gres=gpu:1 --cpu-bind=map_cpu:0 --exclusive -n1 --ib-require show UCX_NET_DEVICES'
+		warned probe-timeout
+		says mlx5_0:1
+	done
+	nothing_drained
+	[ "$(stuck_on_n2)" = 1 ]
 }
 
 @test "a BaselineDir that hangs blocks no job" {

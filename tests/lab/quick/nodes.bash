@@ -42,6 +42,18 @@ remove_infiniband() {
 	use_machine "$1" "$LAB_SOURCE/../cases/machines/ethernet-only.toml"
 }
 
+# use_gres FILES: as gres.conf would name them.
+use_gres() {
+	local files count
+	files=$(on n1 "scontrol show hostnames '$1'")
+	count=$(wc -l <<<"$files")
+	on_all "mkdir -p /dev/dri; minor=0; for file in ${files//$'\n'/ }; do
+		rm -f \$file; mknod -m 666 \$file c 60 \$((minor++)); done"
+	echo "Name=gpu File=$1" >"$LAB/etc/gres.conf"
+	sed -i "s/^NodeName=.*/& Gres=gpu:$count/" "$LAB/etc/slurm.conf"
+	slurm_conf GresTypes=gpu
+}
+
 # For a test of the plugin on hardware that the prolog would drain.
 without_prolog() {
 	ib_conf Action=report GraceTime=0
