@@ -64,6 +64,6 @@ breaks() {
 		strace -f -e read -s 200 -o /tmp/reads prolog --health && grep -c "Fatal error 1 detected" /tmp/reads
 		slurm-ib snapshot /tmp/kmsg >/dev/null && ls /tmp/kmsg/dev; rm -r /tmp/kmsg; slurm-ib check'
 	succeeded
-	prints 1 1 infiniband 'n2 is healthy: 1 active Ethernet port'
+	prints 1 1 infiniband 'n2 is healthy: 1 active RoCE port'
 	nothing_drained
 }
