@@ -128,15 +128,44 @@ static const char *why_not_asked(const struct stack_facts *facts, const struct c
 		[OBSTACLE_NO_DEVICE] = "there is no umad device; run modprobe ib_umad",
 		[OBSTACLE_NO_LIBRARY] = "libibumad cannot be loaded; install libibumad3",
 		[OBSTACLE_CANNOT_OPEN] = "the port's umad device does not open; try sminfo",
-		[OBSTACLE_NO_QP0] = "the port may not send subnet management packets",
-		[OBSTACLE_UNANSWERED] =
-			"the switch no longer answers; try smpquery -D nodeinfo 0,1",
-		[OBSTACLE_REFUSED] = "the first query got no answer, and was this boot's last",
+		[OBSTACLE_NO_QP0] = "the subnet administrator has not answered; try saquery -c",
+		[OBSTACLE_UNANSWERED] = "a switch does not answer; try smpquery -D nodeinfo 0,1",
 	};
 
 	if (!facts->config.fabric)
 		return "ib.conf has Fabric=no";
-	return cable->obstacle || !cable->manager_asked ? obstacles[cable->obstacle] : NULL;
+	if (cable->manager_asked && (!cable->obstacle || cable->obstacle == OBSTACLE_NO_QP0))
+		return NULL;
+	return obstacles[cable->obstacle];
+}
+
+/* Names the ports through which a switch tells nothing, or not all. */
+static void skip_switches(const struct ports *active, struct layer *layer)
+{
+	struct ports no_qp0 = { 0 }, unanswered = { 0 }, no_counters = { 0 };
+
+	FOR_EACH (port, active) {
+		if ((*port)->cable.obstacle == OBSTACLE_NO_QP0)
+			PUSH(layer->arena, &no_qp0, *port);
+		else if ((*port)->cable.obstacle == OBSTACLE_UNANSWERED)
+			PUSH(layer->arena, &unanswered, *port);
+		else if ((*port)->cable.errors.misses)
+			PUSH(layer->arena, &no_counters, *port);
+	}
+	if (no_qp0.count)
+		SKIP(layer, "the switch of %s: the port may not send subnet management packets",
+		     ports_format(layer->arena, &no_qp0));
+	if (unanswered.count)
+		SKIP(layer,
+		     "the switch of %s: it does not answer, and is asked ever more rarely; it may "
+		     "require an M_Key",
+		     ports_format(layer->arena, &unanswered));
+	if (no_counters.count)
+		SKIP(layer,
+		     "errors at the switch's end of %s: the switch does not answer PortCounters, "
+		     "and is asked ever more rarely; the port may be only a limited member of the "
+		     "default partition",
+		     ports_format(layer->arena, &no_counters));
 }
 
 /* An administrator who asks need not wait out the two minutes of sm-silent. */
@@ -201,6 +230,7 @@ void fabric_judge(const struct stack_facts *facts, struct layer *layer)
 	else
 		skip_for_want_of_ports(node, layer);
 	judge_managers(facts, &active, layer);
+	skip_switches(&active, layer);
 	if (!facts->compute_node)
 		skip_for_a_login_node(facts, layer);
 	if (node->facts.log_denied)

@@ -25,16 +25,21 @@ static void judge_manager(const struct judge *judge, const struct port *port)
 		REPORT(SEVERITY_WARNING, FINDING_SM_SILENT,
 		       "no subnet manager has answered at LID %" PRIu64
 		       " for two minutes or more, so a link that goes down will stay down; check "
-		       "opensm with sminfo",
-		       cable->manager.lid);
+		       "opensm %s",
+		       cable->manager.lid,
+		       cable->obstacle == OBSTACLE_NO_QP0 ? "and the switch's uplinks"
+							  : "with sminfo");
 }
 
 static void judge_mode(const struct judge *judge, const struct port *port)
 {
 	struct link_mode mode = port->cable.mode, best = port->cable.best_mode;
+	double rate = link_mode_rate(mode);
+	/* An HDR100 card enables both 4X and HDR, but runs at 4X EDR or at 2X HDR. */
+	bool is_half_rate_card = 2 * rate == link_mode_rate(best) && port->cable.top_rate <= rate;
 
-	if (mode.lanes && mode.speed && (mode.lanes < best.lanes || mode.speed < best.speed) &&
-	    !has_finding(judge, FINDING_RATE_LOW, port))
+	if (rate > 0 && (mode.lanes < best.lanes || mode.speed < best.speed) &&
+	    !is_half_rate_card && !has_finding(judge, FINDING_RATE_LOW, port))
 		REPORT(SEVERITY_WARNING, FINDING_RATE_LOW,
 		       "the link runs at %s, but both of its ends enable %s; unless the cable is a "
 		       "slower kind, reseat or replace it",

@@ -35,13 +35,25 @@ const char *cable_text(struct arena *arena, const struct cable *cable)
 	return text_format(arena, "%s port %d", cable_switch(arena, cable), cable->switch_port);
 }
 
+static const struct {
+	const char *name;
+	double lane_rate;
+} speeds[] = { { "?", 0 },    { "SDR", 2.5 }, { "DDR", 5 },   { "QDR", 10 }, { "FDR", 14 },
+	       { "EDR", 25 }, { "HDR", 50 },  { "NDR", 100 }, { "XDR", 200 } };
+
+static size_t speed_index(struct link_mode mode)
+{
+	return (size_t)mode.speed < LENGTH(speeds) ? (size_t)mode.speed : 0;
+}
+
 const char *link_mode_text(struct arena *arena, struct link_mode mode)
 {
-	static const char *const speeds[] = { "?",   "SDR", "DDR", "QDR", "FDR",
-					      "EDR", "HDR", "NDR", "XDR" };
+	return text_format(arena, "%dX %s", mode.lanes, speeds[speed_index(mode)].name);
+}
 
-	return text_format(arena, "%dX %s", mode.lanes,
-			   speeds[(size_t)mode.speed < LENGTH(speeds) ? mode.speed : 0]);
+double link_mode_rate(struct link_mode mode)
+{
+	return mode.lanes * speeds[speed_index(mode)].lane_rate;
 }
 
 /* The most that a sound link counts in that time. */
@@ -88,7 +100,10 @@ void cable_forget_condition(struct cable *cable)
 	cable->errors = (struct far_errors){ 0 };
 	cable->cut_off = false;
 	cable->manager_asked = cable->silent_since = cable->due_at = 0;
+	cable->misses = 0;
 	cable->walk_due = true;
+	if (cable->obstacle == OBSTACLE_NO_QP0)
+		cable->obstacle = OBSTACLE_NONE;
 }
 
 /* clang-format off */
@@ -101,7 +116,7 @@ const struct field cable_fields[] = {
 	F(parting_since), F(manager_asked), F(silent_since),
 	F(switch_guid), F(switch_port), F(switch_name), F(uplink), F(cut_off),
 	F_AS("lanes", mode.lanes), F_AS("speed", mode.speed),
-	F_AS("best_lanes", best_mode.lanes), F_AS("best_speed", best_mode.speed),
+	F_AS("best_lanes", best_mode.lanes), F_AS("best_speed", best_mode.speed), F(top_rate),
 	F_AS("sampled", errors.sampled), F_AS("symbol", errors.counts[FAR_SYMBOL]),
 	F_AS("receive", errors.counts[FAR_RECEIVE]), F_AS("recovery", errors.counts[FAR_RECOVERY]),
 	F_AS("integrity", errors.counts[FAR_INTEGRITY]), F_AS("overrun", errors.counts[FAR_OVERRUN]),
@@ -109,9 +124,10 @@ const struct field cable_fields[] = {
 	F_AS("excess", errors.excess), F_AS("excess_at", errors.excess_at),
 	FIELD_OF_TYPE("excess_of", FIELD_WORD, struct cable, errors.excess_of,
 		      WORDS("", "receive", "recovery", "integrity", "overrun")),
-	F(due_at), F(walk_due), F(has_answered),
+	F_AS("counter_misses", errors.misses), F_AS("counters_due_at", errors.due_at),
+	F(due_at), F(walk_due), F(misses), F(has_answered),
 	WORD_FIELD(struct cable, obstacle, WORDS("", "no-device", "no-library", "cannot-open",
-						 "no-qp0", "unanswered", "refused")),
+						 "no-qp0", "unanswered")),
 	{ 0 }
 };
 #undef F

@@ -30,9 +30,8 @@ enum obstacle {
 	OBSTACLE_NO_DEVICE,
 	OBSTACLE_NO_LIBRARY,
 	OBSTACLE_CANNOT_OPEN,
-	OBSTACLE_NO_QP0,
-	OBSTACLE_UNANSWERED, /* by a switch that has answered before */
-	OBSTACLE_REFUSED,    /* holds for the boot */
+	OBSTACLE_NO_QP0,     /* or it may not send on it; this holds until the link changes */
+	OBSTACLE_UNANSWERED, /* by the switch */
 };
 
 enum far_counter {
@@ -54,6 +53,9 @@ struct far_errors {
 	int64_t excess_at;
 	enum far_counter excess_of;
 	int excess;
+	/* How often in a row the switch has not given them, and when to ask again. */
+	int misses;
+	int64_t due_at;
 };
 
 struct link_mode {
@@ -72,6 +74,7 @@ struct cable {
 	char switch_name[65]; /* the switch's own description, so not to be trusted */
 
 	struct link_mode mode, best_mode; /* the best that both ends enable */
+	double top_rate;		  /* of any mode that it has had in this boot */
 	struct far_errors errors;
 	int uplink;   /* the switch's port on which another switch was last seen */
 	bool cut_off; /* no manager answers, and each port of the switch is known to be no uplink */
@@ -88,7 +91,8 @@ struct cable {
 
 	int64_t due_at;
 	bool walk_due;
-	bool has_answered; /* in this boot */
+	int misses;	   /* rounds in a row in which the first question got no answer */
+	bool has_answered; /* the first question, in this boot */
 	enum obstacle obstacle;
 };
 
@@ -101,6 +105,8 @@ const char *cable_text(struct arena *arena, const struct cable *cable);
 const char *cable_switch(struct arena *arena, const struct cable *cable);
 /* "4X HDR" */
 const char *link_mode_text(struct arena *arena, struct link_mode mode);
+/* In Gb/s; 0 if the mode is not known. */
+double link_mode_rate(struct link_mode mode);
 
 /* Adds a sample. A counter that fell was reset. */
 void cable_count_errors(struct far_errors *errors, const int counts[FAR_COUNTERS], int64_t now);

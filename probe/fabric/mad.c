@@ -2,6 +2,8 @@
 /* The layouts are those of the InfiniBand Architecture Specification, volume 1, 13 to 16. */
 #include "probe/fabric/mad.h"
 
+#include <sys/param.h>
+
 /* Offsets in a datagram. */
 enum {
 	AT_BASE_VERSION = 0,
@@ -36,7 +38,8 @@ enum {
 	HAS_EXTENDED_SPEEDS = 0x4000,
 	HAS_XDR = 0x800,
 	NO_EXTENDED_SPEED = 30,
-	PLAIN_SPEEDS = 7, /* SDR, DDR and QDR */
+	PLAIN_SPEEDS = 7,	   /* SDR, DDR and QDR */
+	EXTENDED_SPEEDS = 15 << 3, /* FDR to NDR */
 	SPEED_XDR = 1 << 7
 };
 
@@ -138,17 +141,18 @@ int mad_port_info(const struct mad *reply, struct port_info *port)
 	const uint8_t *data = reply->bytes + AT_DATA;
 	int lid = (int)get(data + 16, 2), state = data[32] & 15;
 	unsigned extended = (data[63] & 31) == NO_EXTENDED_SPEED ? 0 : data[63] & 15U;
-	bool runs_xdr = (get(data + 60, 2) & HAS_XDR) && (data[56] >> 5 & 3);
 
 	*port = (struct port_info){
 		.lid = lid <= UNICAST_LID_MAX ? lid : 0,
 		.is_down = state == STATE_DOWN,
-		.has_extended_speeds = get(data + 20, 4) & HAS_EXTENDED_SPEEDS,
 		.width = data[31],
 		.widths_enabled = data[29],
 		.speed = (data[35] >> 4 & 7U) | (data[62] >> 4 & 15U) << 3 |
-			 (runs_xdr ? SPEED_XDR : 0),
-		.speeds_enabled = (data[35] & 7U) | extended << 3,
+			 (data[56] >> 5 & 3 ? SPEED_XDR : 0),
+		.speeds_enabled = (data[35] & 7U) | extended << 3 | (data[56] & 1 ? SPEED_XDR : 0),
+		.speeds_valid = PLAIN_SPEEDS |
+				(get(data + 20, 4) & HAS_EXTENDED_SPEEDS ? EXTENDED_SPEEDS : 0) |
+				(get(data + 60, 2) & HAS_XDR ? SPEED_XDR : 0),
 	};
 	return state >= STATE_DOWN && state <= STATE_ACTIVE ? 0 : -1;
 }
@@ -193,11 +197,9 @@ static struct link_mode best_of(unsigned widths, unsigned speeds)
 
 void mad_link_modes(const struct port_info *near, const struct port_info *far, struct cable *cable)
 {
-	unsigned near_valid = near->has_extended_speeds ? ~0U : PLAIN_SPEEDS;
-	unsigned far_valid = far->has_extended_speeds ? ~0U : PLAIN_SPEEDS;
-
-	cable->mode = best_of(near->width, near->speed & near_valid);
-	cable->best_mode =
-		best_of(near->widths_enabled & far->widths_enabled,
-			near->speeds_enabled & near_valid & far->speeds_enabled & far_valid);
+	cable->mode = best_of(near->width, near->speed & near->speeds_valid);
+	cable->best_mode = best_of(near->widths_enabled & far->widths_enabled,
+				   near->speeds_enabled & near->speeds_valid & far->speeds_enabled &
+					   far->speeds_valid);
+	cable->top_rate = MAX(cable->top_rate, link_mode_rate(cable->mode));
 }

@@ -65,9 +65,9 @@ struct node_info {
 struct port_info {
 	int lid;
 	bool is_down;
-	bool has_extended_speeds; /* a switch tells this for port 0 only */
 	/* A bit for each; bit 0 is SDR. */
 	unsigned width, widths_enabled, speed, speeds_enabled;
+	unsigned speeds_valid; /* by the capability masks, which a switch has in port 0 only */
 };
 
 /* These take a reply that passed mad_check. They return -1 if it makes no sense. */

@@ -48,36 +48,13 @@ static void ask_port(struct sysroot *root, struct port *port, const void *contex
 	}
 }
 
-static bool any_answered(const struct node *node)
-{
-	FOR_EACH (port, &node->ports)
-		if (port->cable.has_answered)
-			return true;
-	return false;
-}
-
-/* If the node's first query was refused, that holds for all of its ports. */
-static bool spread_refusal(struct node *node)
-{
-	bool refused = false;
-
-	FOR_EACH (port, &node->ports)
-		refused |= port->cable.obstacle == OBSTACLE_REFUSED;
-	if (!refused || any_answered(node))
-		return false;
-	FOR_EACH (port, &node->ports)
-		port->cable.obstacle = OBSTACLE_REFUSED;
-	return true;
-}
-
 static bool may_be_asked(const struct node *node, const struct port *port)
 {
 	const struct cable *cable = &port->cable;
 
 	return port_is_active(port) && port_is_link(node, port) && !port_is_psm(port) &&
-	       port->link_layer == LINK_INFINIBAND && cable->obstacle != OBSTACLE_REFUSED &&
-	       (cable->obstacle != OBSTACLE_UNANSWERED || cable->cut_off ||
-		cable->due_at <= node->facts.steady_time);
+	       port->link_layer == LINK_INFINIBAND &&
+	       (!cable->misses || cable->cut_off || cable->due_at <= node->facts.steady_time);
 }
 
 /* Records each link's present state in its cable. Returns whether a query is due on any port. */
@@ -89,7 +66,7 @@ static bool note_links(struct node *node, enum fabric_queries queries)
 		struct cable *cable = &port->cable;
 
 		if (queries == QUERIES_ALL || cable->manager.lid != port->sm_lid)
-			cable->due_at = 0;
+			cable->due_at = cable->errors.due_at = 0;
 		any_due |=
 			may_be_asked(node, port) && (cable->due_at <= node->facts.steady_time ||
 						     cable->silent_since || cable->parting_since);
@@ -139,17 +116,13 @@ static void ask_ports(struct sysroot *root, const struct probe_request *request,
 			    closing_seconds,
 	};
 
-	for (size_t done = 0;
-	     done < round->count && !spread_refusal(node) && clock_now() < asking.deadline;) {
-		/* A fabric that has never answered may refuse queries, so only one port asks. */
-		size_t at_once = any_answered(node) ? PORTS_AT_ONCE : 1;
+	for (size_t done = 0; done < round->count && clock_now() < asking.deadline;) {
 		struct port_list ports = { 0 };
 
-		while (done < round->count && ports.count < at_once)
+		while (done < round->count && ports.count < PORTS_AT_ONCE)
 			PUSH(root->arena, &ports, round->at[done++].port);
 		read_side_by_side(root, &ports, ask_port, &asking);
 	}
-	spread_refusal(node);
 }
 
 static void note_no_device(struct node *node)
@@ -180,7 +153,7 @@ struct round round_open(struct sysroot *root, const struct probe_request *reques
 
 		if (geteuid() != 0 || !may_be_asked(node, port))
 			continue;
-		opened.obstacle = wire_open(root->arena, port, &opened.wire);
+		opened.obstacle = wire_open(root, port, &opened.wire);
 		PUSH(root->arena, &round, opened);
 	}
 	SORT(&round, compare_waits);

@@ -9,8 +9,13 @@ enum {
 	REPLY_MS = 200 /* as long as OpenSM waits */
 };
 
+#define WIRE_FORBIDDEN SIZE_MAX
+
 struct wire {
-	/* Sends one datagram. Returns the length of the reply, or 0 after REPLY_MS at most. */
+	/*
+	 * Sends one datagram. Returns the length of the reply, 0 after REPLY_MS at most, or
+	 * WIRE_FORBIDDEN if the port may not send it.
+	 */
 	size_t (*exchange)(void *context, const struct mad *request, struct mad *reply);
 	void *context;
 	double deadline; /* in clock_now's terms */

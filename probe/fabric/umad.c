@@ -2,17 +2,23 @@
 #include "probe/fabric/umad.h"
 
 #include <dlfcn.h>
+#include <endian.h>
+#include <errno.h>
 #include <infiniband/umad.h>
 
 #include "lib/base/clock.h"
+#include "probe/node/read.h"
 
 enum {
 	GENERAL_QP = 1,
+	DEFAULT_PKEY = 0x7fff, /* less the bit for full membership */
+	PKEY_TABLE_MAX = 4096,
 	/* The kernel reports a loss itself. This is for when it does not. */
 	SLACK_MS = 10
 };
 
 #define GENERAL_QKEY ((int)0x80010000)
+#define ADMINISTRATOR_GUID 0x0200000000000002 /* the same on every subnet */
 
 /* The library is loaded at run time, so a node without it still has every other check. */
 struct umad {
@@ -21,11 +27,16 @@ struct umad {
 	__typeof__(umad_register) *add_agent;
 	__typeof__(umad_get_mad) *get_mad;
 	__typeof__(umad_set_addr) *set_addr;
+	__typeof__(umad_set_pkey) *set_pkey;
+	__typeof__(umad_set_grh) *set_grh;
 	__typeof__(umad_send) *send;
 	__typeof__(umad_recv) *recv;
 	__typeof__(umad_status) *status;
 	int fd;
 	int agents[UINT8_MAX + 1]; /* by class; negative until it is needed */
+	bool has_smi;
+	int pkey_index, service_level; /* for the general QP */
+	uint64_t subnet_prefix;
 };
 
 static int load(struct umad *umad)
@@ -39,6 +50,7 @@ static int load(struct umad *umad)
 		{ "umad_register", &umad->add_agent },	{ "umad_get_mad", &umad->get_mad },
 		{ "umad_set_addr", &umad->set_addr },	{ "umad_send", &umad->send },
 		{ "umad_recv", &umad->recv },		{ "umad_status", &umad->status },
+		{ "umad_set_pkey", &umad->set_pkey },	{ "umad_set_grh", &umad->set_grh },
 	};
 
 	for (size_t i = 0; i < LENGTH(symbols); i++) {
@@ -59,19 +71,47 @@ static int agent_for(struct umad *umad, enum mad_class class, int version)
 	return umad->agents[class];
 }
 
+/* Returns a negative number, with errno set, if the kernel does not take the datagram. */
+static int send_request(struct umad *umad, const struct mad *request, void *packet)
+{
+	enum mad_class class = mad_class(request);
+	bool is_general = class != MAD_DIRECTED && class != MAD_ROUTED;
+	struct ib_mad_addr administrator = { .ib_gid.global = { htobe64(umad->subnet_prefix),
+								htobe64(ADMINISTRATOR_GUID) } };
+
+	errno = EPERM;
+	if (!is_general && !umad->has_smi)
+		return -1;
+
+	int agent = agent_for(umad, class, mad_class_version(request));
+	if (agent < 0)
+		return -1;
+	memcpy(umad->get_mad(packet), request->bytes, MAD_BYTES);
+	if (is_general) {
+		umad->set_addr(packet, request->lid, GENERAL_QP, umad->service_level, GENERAL_QKEY);
+		umad->set_pkey(packet, umad->pkey_index);
+	} else {
+		umad->set_addr(packet, request->lid, 0, 0, 0);
+	}
+
+	int result = umad->send(umad->fd, agent, packet, MAD_BYTES, REPLY_MS, 0);
+	if (result >= 0 || errno != EINVAL || class != MAD_ADMINISTRATION)
+		return result;
+	/* A virtual function may require a global route header. sysfs does not say so. */
+	umad->set_grh(packet, &administrator);
+	return umad->send(umad->fd, agent, packet, MAD_BYTES, REPLY_MS, 0);
+}
+
 static size_t exchange(void *context, const struct mad *request, struct mad *reply)
 {
 	struct umad *umad = context;
-	enum mad_class class = mad_class(request);
-	bool is_general = class != MAD_DIRECTED && class != MAD_ROUTED;
-	int agent = agent_for(umad, class, mad_class_version(request));
 	uint64_t packet[(sizeof(struct ib_user_mad) + MAD_BYTES) / sizeof(uint64_t)] = { 0 };
 
-	memcpy(umad->get_mad(packet), request->bytes, MAD_BYTES);
-	umad->set_addr(packet, request->lid, is_general ? GENERAL_QP : 0, 0,
-		       is_general ? GENERAL_QKEY : 0);
-	if (agent < 0 || umad->send(umad->fd, agent, packet, MAD_BYTES, REPLY_MS, 0) < 0)
-		return 0;
+	/* Any other error, such as a lack of memory, may pass. */
+	if (send_request(umad, request, packet) < 0)
+		return errno == EPERM || errno == EINVAL || errno == EPROTONOSUPPORT
+			       ? WIRE_FORBIDDEN
+			       : 0;
 
 	double until = clock_now() + (REPLY_MS + SLACK_MS) / 1e3;
 	for (;;) {
@@ -85,22 +125,46 @@ static size_t exchange(void *context, const struct mad *request, struct mad *rep
 	}
 }
 
-enum obstacle wire_open(struct arena *arena, const struct port *port, struct wire *wire)
+static uint64_t port_number(struct sysroot *root, const struct port *port, const char *file,
+			    uint64_t otherwise)
 {
-	struct umad *umad = arena_alloc(arena, 1, sizeof(*umad));
+	uint64_t value;
+
+	return sysroot_number(root, &value, PORT_DIRECTORY "/%s", port->device, port->number, file)
+		       ? otherwise
+		       : value;
+}
+
+/* A manager may put a tenant's partition first. As in the kernel, no default partition means 0. */
+static int default_pkey_index(struct sysroot *root, const struct port *port)
+{
+	for (int index = 0; index < PKEY_TABLE_MAX; index++) {
+		uint64_t pkey;
+
+		if (sysroot_number(root, &pkey, PORT_DIRECTORY "/pkeys/%d", port->device,
+				   port->number, index))
+			break;
+		if ((pkey & DEFAULT_PKEY) == DEFAULT_PKEY)
+			return index;
+	}
+	return 0;
+}
+
+enum obstacle wire_open(struct sysroot *root, const struct port *port, struct wire *wire)
+{
+	struct umad *umad = arena_alloc(root->arena, 1, sizeof(*umad));
 
 	memset(umad->agents, -1, sizeof(umad->agents));
 	wire->exchange = exchange;
 	wire->context = umad;
 	if (load(umad))
 		return OBSTACLE_NO_LIBRARY;
+	umad->has_smi = port_number(root, port, "has_smi", 1); /* only OFED has this file */
+	umad->service_level = (int)(port_number(root, port, "sm_sl", 0) & 15);
+	umad->pkey_index = default_pkey_index(root, port);
+	umad->subnet_prefix = port->subnet_prefix;
 	umad->fd = umad->open_port(port->device, port->number);
-	if (umad->fd < 0)
-		return OBSTACLE_CANNOT_OPEN;
-	if (agent_for(umad, MAD_DIRECTED, 1) >= 0)
-		return OBSTACLE_NONE;
-	wire_close(wire);
-	return OBSTACLE_NO_QP0;
+	return umad->fd < 0 ? OBSTACLE_CANNOT_OPEN : OBSTACLE_NONE;
 }
 
 void wire_close(struct wire *wire)

@@ -119,6 +119,15 @@ cut_off() {
 	says 'cable to leaf3 port 17'
 }
 
+@test "a refusal that 0.2.0 saved for the boot no longer holds, and the rest of its record does" {
+	learned obstacle=refused
+	run ib ports
+	says 'leaf3 port 17'
+	health_check
+	run cat "$STATE/state"
+	never_says refused
+}
+
 @test "check --forget forgets the fabric too" {
 	learned obstacle=refused
 	ib check --forget

@@ -31,7 +31,10 @@ static void take(struct script *script, uint8_t *into, size_t size)
 	script->at += size;
 }
 
-/* A reply is a byte and what follows: 0 for data under a proper header, 1 for a loss, else raw. */
+/*
+ * A reply is a byte and what follows: 0 for data under a proper header, 1 for a loss, 2 for a
+ * datagram that the port may not send, else raw.
+ */
 static size_t play(void *context, const struct mad *request, struct mad *reply)
 {
 	struct script *script = context;
@@ -41,8 +44,8 @@ static size_t play(void *context, const struct mad *request, struct mad *reply)
 	take(script, &kind, 1);
 	*reply = *request;
 	reply->bytes[AT_METHOD] = 0x81;
-	if (kind == 1)
-		return 0;
+	if (kind == 1 || kind == 2)
+		return kind == 1 ? 0 : WIRE_FORBIDDEN;
 	take(script, reply->bytes + (kind ? 0 : AT_DATA), kind ? kind : DATA_BYTES);
 	return kind ? kind + 1U : MAD_BYTES;
 }
@@ -92,6 +95,7 @@ void fuzz_mad(struct arena *arena, const struct contents *input)
 		script.sent = 0;
 		survey_port(&wire, port, now, now + 600);
 		EXPECT(!port->cable.cut_off || port->cable.silent_since);
+		EXPECT(!port->cable.cut_off || port->cable.obstacle != OBSTACLE_NO_QP0);
 		judge_cables(arena, &node);
 	}
 

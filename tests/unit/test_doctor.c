@@ -87,6 +87,23 @@ TEST(uverbs_nodes_must_open_for_everyone)
 	assert_string_equal(judged(verbs_judge, &facts), "verbs-unusable");
 }
 
+TEST(what_a_switch_does_not_tell_is_unchecked_and_no_finding)
+{
+	struct stack_facts facts = node_under("");
+	struct cable *cable = &facts.probe.node.ports.at->cable;
+
+	cable->errors.misses = 1;
+	assert_string_equal(judged(fabric_judge, &facts), "?");
+	*cable = (struct cable){ .obstacle = OBSTACLE_UNANSWERED };
+	assert_string_equal(judged(fabric_judge, &facts), "? ?");
+	cable->obstacle = OBSTACLE_NO_QP0;
+	assert_string_equal(judged(fabric_judge, &facts), "? ?");
+	cable->manager_asked = 1;
+	assert_string_equal(judged(fabric_judge, &facts), "?");
+	cable->silent_since = 1;
+	assert_string_equal(judged(fabric_judge, &facts), "sm-silent ?");
+}
+
 TEST(roots_registration_says_nothing_of_the_limit)
 {
 	struct stack_facts facts = node_under("");
@@ -276,6 +293,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		RUN(values_come_from_the_whole_key),
 		RUN(uverbs_nodes_must_open_for_everyone),
+		RUN(what_a_switch_does_not_tell_is_unchecked_and_no_finding),
 		RUN(roots_registration_says_nothing_of_the_limit),
 		RUN(a_crash_while_registering_is_critical),
 		RUN(a_slow_ucx_need_not_be_installed_again),

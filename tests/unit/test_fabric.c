@@ -17,9 +17,9 @@ enum neighbour {
 
 struct leaf {
 	enum neighbour ports[9]; /* ours is 1 */
-	bool manager_is_dead, drops_all;
+	bool manager_is_dead, drops_all, drops_counters, forbids_smps;
 	uint8_t port_info[64], counters[64]; /* of both ends */
-	int sent;
+	int sent, forbidden;
 };
 
 static struct leaf healthy_leaf(void)
@@ -44,7 +44,13 @@ static size_t answer(void *context, const struct mad *request, struct mad *reply
 	enum neighbour node = hops == 2 ? leaf->ports[request->bytes[130]] : SWITCH;
 	uint8_t *data = reply->bytes + 64;
 
+	if (leaf->forbids_smps && mad_class(request) != MAD_ADMINISTRATION) {
+		leaf->forbidden++;
+		return WIRE_FORBIDDEN;
+	}
 	leaf->sent++;
+	if (leaf->drops_counters && attribute == MAD_PORT_COUNTERS)
+		return 0;
 	*reply = *request;
 	reply->bytes[3] = 0x81;
 	if (attribute == MAD_NODE_INFO) {
@@ -138,7 +144,78 @@ TEST(having_no_time_is_no_refusal)
 	assert_true(!leaf.sent && !cable->obstacle && !cable->due_at);
 	leaf.drops_all = true;
 	ask_after(0, &leaf, &node);
-	assert_int_equal(cable->obstacle, OBSTACLE_REFUSED);
+	assert_int_equal(cable->obstacle, OBSTACLE_UNANSWERED);
+}
+
+TEST(each_miss_doubles_the_wait_up_to_a_day_and_an_answer_ends_that)
+{
+	struct leaf leaf = healthy_leaf();
+	struct node node = one_port();
+	const struct cable *cable = &node.ports.at[0].cable;
+	static const int rounds[] = { 1, 2, 4, 8, 16, 32, 64, 128, 128, 128 };
+
+	leaf.drops_all = true;
+	for (size_t i = 0; i < LENGTH(rounds); i++) {
+		assert_string_equal(ask_after(i ? 600 * rounds[i - 1] : 0, &leaf, &node), "");
+		assert_int_equal(leaf.sent, i ? 1 : 3);
+		assert_int_equal(cable->due_at - node.facts.steady_time, 600 * rounds[i]);
+	}
+	leaf.drops_all = false;
+	ask_after(600 * 128, &leaf, &node);
+	assert_true(!cable->obstacle && !cable->misses && cable->uplink == 7);
+	assert_int_equal(cable->due_at - node.facts.steady_time, 600);
+}
+
+TEST(counters_that_are_never_given_are_asked_for_ever_more_rarely)
+{
+	struct leaf leaf = healthy_leaf();
+	struct node node = one_port();
+	static const int tries[] = { 3, 1, 0, 1, 0, 0, 0, 1 };
+
+	ask_after(0, &leaf, &node);
+	leaf.drops_counters = true;
+	for (size_t i = 0; i < LENGTH(tries); i++) {
+		assert_string_equal(ask_after(600, &leaf, &node), "");
+		assert_int_equal(leaf.sent, 6 + tries[i]);
+	}
+	leaf.drops_counters = false;
+	ask_after(600 * 8, &leaf, &node);
+	assert_int_equal(node.ports.at[0].cable.errors.misses, 0);
+}
+
+TEST(a_port_that_may_not_send_smps_asks_the_administrator_and_is_never_cut_off)
+{
+	struct leaf leaf = healthy_leaf();
+	struct node node = one_port();
+
+	ask_after(0, &leaf, &node);
+	leaf.forbids_smps = true;
+	assert_string_equal(ask_after(600, &leaf, &node), "");
+	assert_int_equal(leaf.sent, 1);
+	leaf.manager_is_dead = true;
+	leaf.ports[7] = NOTHING;
+	assert_string_equal(ask_after(600, &leaf, &node), "");
+	assert_string_equal(ask_after(120, &leaf, &node), "warning sm-silent mlx5_0:1");
+	leaf.manager_is_dead = false;
+	assert_string_equal(ask_after(120, &leaf, &node), "");
+	assert_int_equal(leaf.forbidden, 1);
+
+	/* The refusal may have come from a card that was being reset. */
+	leaf.forbids_smps = false;
+	cable_forget_condition(&node.ports.at[0].cable);
+	ask_after(0, &leaf, &node);
+	assert_int_equal(node.ports.at[0].cable.switch_port, 1);
+}
+
+TEST(an_administrator_that_has_never_answered_is_no_silent_manager)
+{
+	struct leaf leaf = healthy_leaf();
+	struct node node = one_port();
+
+	leaf.forbids_smps = leaf.manager_is_dead = true;
+	assert_string_equal(ask_after(0, &leaf, &node), "");
+	assert_string_equal(ask_after(600, &leaf, &node), "");
+	assert_int_equal(node.ports.at[0].cable.due_at - node.facts.steady_time, 1200);
 }
 
 TEST(a_link_is_low_only_under_what_both_ends_enable)
@@ -148,9 +225,10 @@ TEST(a_link_is_low_only_under_what_both_ends_enable)
 		bool is_low;
 	} cases[] = {
 		{ 31, 1, true },     /* 1X */
-		{ 31, 16, true },    /* 2X, which has the highest bit */
+		{ 31, 16, false },   /* 2X, which has the highest bit: half */
 		{ 31, 0, false },    /* a width that is not told */
-		{ 62, 0x27, true },  /* EDR */
+		{ 62, 0x17, true },  /* FDR */
+		{ 62, 0x27, false }, /* EDR: half */
 		{ 62, 0x87, false }, /* NDR */
 	};
 
@@ -162,6 +240,30 @@ TEST(a_link_is_low_only_under_what_both_ends_enable)
 		assert_string_equal(ask_after(0, &leaf, &node),
 				    cases[i].is_low ? "warning rate-low mlx5_0:1" : "");
 	}
+}
+
+TEST(a_link_at_half_is_low_once_it_has_been_faster)
+{
+	struct leaf leaf = healthy_leaf();
+	struct node node = one_port();
+
+	ask_after(0, &leaf, &node);
+	cable_forget_condition(&node.ports.at[0].cable);
+	leaf.port_info[31] = 16;
+	assert_string_equal(ask_after(0, &leaf, &node), "warning rate-low mlx5_0:1");
+	assert_string_equal(link_mode_text(ARENA, node.ports.at[0].cable.mode), "2X HDR");
+}
+
+TEST(a_link_could_run_at_xdr_if_both_ends_have_and_enable_it)
+{
+	struct leaf leaf = healthy_leaf();
+	struct node node = one_port();
+
+	leaf.port_info[56] = 1;
+	assert_string_equal(ask_after(0, &leaf, &node), "");
+	leaf.port_info[60] = 0x08;
+	assert_string_equal(ask_after(600, &leaf, &node), "warning rate-low mlx5_0:1");
+	assert_string_equal(link_mode_text(ARENA, node.ports.at[0].cable.best_mode), "4X XDR");
 }
 
 TEST(extended_speeds_count_only_where_they_apply)
@@ -304,7 +406,13 @@ int main(void)
 		RUN(a_leaf_is_cut_off_only_if_each_of_its_ports_is_known_to_be_no_uplink),
 		RUN(a_leaf_that_is_cut_off_while_the_manager_is_dead_is_found),
 		RUN(having_no_time_is_no_refusal),
+		RUN(each_miss_doubles_the_wait_up_to_a_day_and_an_answer_ends_that),
+		RUN(counters_that_are_never_given_are_asked_for_ever_more_rarely),
+		RUN(a_port_that_may_not_send_smps_asks_the_administrator_and_is_never_cut_off),
+		RUN(an_administrator_that_has_never_answered_is_no_silent_manager),
 		RUN(a_link_is_low_only_under_what_both_ends_enable),
+		RUN(a_link_at_half_is_low_once_it_has_been_faster),
+		RUN(a_link_could_run_at_xdr_if_both_ends_have_and_enable_it),
 		RUN(extended_speeds_count_only_where_they_apply),
 		RUN(the_far_end_counts_by_its_rise),
 		RUN(only_a_whole_reply_to_this_request_counts),

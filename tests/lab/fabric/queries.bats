@@ -70,22 +70,38 @@ judged_as_without_the_fabric() {
 	[ "$(datagrams n2 mlx5_0)" = $((10 + 1)) ]
 }
 
-@test "a fabric that drops queries gets three tries of one, in the whole boot" {
+@test "a fabric that drops queries gets three tries a port, and then one after each doubled wait" {
 	add_fault n2 m-key
-	judged_as_without_the_fabric 'the first query got no answer'
-	[ "$(datagrams n2)" = 3 ]
+	judged_as_without_the_fabric 'a switch does not answer'
+	# Of the three later rounds, the second falls in a wait. doctor asks once more.
+	[ "$(datagrams n2 mlx5_0) $(datagrams n2 mlx5_1)" = "$((3 + 2 + 1)) $((3 + 2 + 1))" ]
 }
 
-@test "a fabric that refuses them gets one" {
+@test "a fabric that refuses them gets no second try" {
 	add_fault n2 refuse
-	judged_as_without_the_fabric 'the first query got no answer'
-	[ "$(datagrams n2)" = 1 ]
+	judged_as_without_the_fabric 'a switch does not answer'
+	[ "$(datagrams n2 mlx5_0) $(datagrams n2 mlx5_1)" = "$((1 + 2 + 1)) $((1 + 2 + 1))" ]
 }
 
-@test "a port that may not send them sends none" {
+@test "a port with no QP0, or whose has_smi is 0, asks only the subnet administrator" {
 	add_fault n2 no-qp0
-	judged_as_without_the_fabric 'the port may not send'
-	[ "$(datagrams n2)" = 0 ]
+	echo 0 >"$(port_directory n3 mlx5_1)/has_smi"
+	health_check n2 n3
+	run on n3 'ib doctor'
+	says 'the switch of mlx5_1:1: the port may not send'
+	fabric kill sm1
+	for _ in 1 2; do next_round n2 n3; done
+	verdict_is n2 'warning sm-silent mlx5_0:1' 'warning sm-silent mlx5_1:1'
+	verdict_is n3 'warning sm-silent mlx5_0:1' 'warning sm-silent mlx5_1:1'
+	nothing_drained
+	[ "$(datagrams n2 class=03)" = "$(datagrams n2)" ]
+	[ "$(datagrams n3 'mlx5_1 class=03')" = "$(datagrams n3 mlx5_1)" ]
+}
+
+@test "a subnet administrator that has never answered such a port is no silent manager" {
+	add_fault n2 no-qp0
+	fabric hang sm1
+	judged_as_without_the_fabric 'the subnet administrator has not answered'
 }
 
 @test "a node with no umad device sends none" {
