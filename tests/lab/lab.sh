@@ -22,7 +22,7 @@ wait_for() {
 	done
 }
 
-# lab_start quick|fabric|real|numa|cgroup2. It ends with lab_stop, or else when this shell does.
+# lab_start quick|fabric|hca|real|numa|cgroup2. It ends with lab_stop, or else when this shell does.
 lab_start() {
 	LAB=$(mktemp -d --tmpdir slurm-ib-lab.XXXXXX)/lab
 	export LAB
@@ -178,7 +178,8 @@ lab_reset() {
 	on n1 cluster-clear || restart=true
 	find "$LAB/etc" "$LAB/home" "$LAB/sysroots" -mindepth 1 -delete
 	cp -a "$LAB"/pristine/* "$LAB"
-	on_all node-reset && lab_start_fabric || return
+	on_all node-reset || return
+	[[ $(<"$LAB/kind") == hca ]] || lab_start_fabric || return
 	# A health check that the last test's slurm.conf had started may have written its history late.
 	if $restart; then restart_slurm && on_all 'rm -rf /run/slurm-ib /var/lib/slurm-ib'; fi
 }

@@ -27,15 +27,14 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+#include "ibsim.h"
+
 #define REAL(name) ((__typeof__(name) *)dlsym(RTLD_NEXT, #name))
 #define SYSROOT "/run/sysroot"
 #define SERVER "10.1.0.1"
 #define DEVICES "/dev/infiniband/"
 
 enum {
-	SERVER_PORT = 7070,
-	ATTACH = 1,
-	DETACH = 2,
 	PATIENCE_SECONDS = 5,
 	/* In a datagram. */
 	CLASS = 1,
@@ -45,18 +44,6 @@ enum {
 	ACTIVE_WIDTH = 64 + 31,
 	PORT_INFO = 0x15,
 	SM_INFO = 0x20
-};
-
-/* These two are ibsim's protocol. */
-struct control {
-	uint32_t magic, slot, verb, size, id, qp, is_sm;
-	char node[32], rest[20];
-};
-
-struct datagram {
-	uint32_t to_lid, from_lid, to_qp, from_qp, status;
-	uint64_t size;
-	uint8_t mad[256];
 };
 
 /* An open port. They are opened and closed in one thread. */
@@ -111,8 +98,8 @@ static bool command(struct control *control)
 	int fd = socket(AF_INET, SOCK_DGRAM, 0);
 	struct timeval limit = { .tv_sec = PATIENCE_SECONDS };
 
-	control->magic = 0xdeadbeef;
-	control->size = 44;
+	control->magic = CONTROL_MAGIC;
+	control->size = CONTROL_SIZE;
 	setsockopt(fd, SOL_SOCKET, SO_RCVTIMEO, &limit, sizeof(limit));
 
 	bool done = aim(fd, SERVER_PORT) && send(fd, control, sizeof(*control), 0) > 0 &&
