@@ -4,7 +4,8 @@
 /* A node with no disk does not know after a reboot that its switch had an uplink. */
 static bool may_be_cut_off(const struct cable *cable)
 {
-	bool is_yet_to_ask = !cable->due_at && !cable->obstacle;
+	/* One lost query is no answer either way. */
+	bool is_yet_to_ask = (!cable->due_at && !cable->obstacle) || cable->misses == 1;
 
 	return cable->cut_off || (cable->silent_since && !cable->uplink) || is_yet_to_ask;
 }

@@ -92,6 +92,24 @@ TEST(a_node_returns_after_undrain_after_seconds_of_good_health)
 	assert_int_equal(check(&cluster, NULL, 1300), UNDRAIN);
 }
 
+TEST(a_node_that_was_cut_off_does_not_return_on_one_lost_query)
+{
+	struct cluster cluster = cluster_with("UndrainAfter=0");
+	struct cable *cable = &cluster.node.ports.at[0].cable;
+
+	cluster.node.ports.at[1].cable.due_at = START + DAY;
+	*cable = (struct cable){
+		.uplink = 40, .cut_off = true, .silent_since = START, .manager_asked = START
+	};
+	assert_int_equal(check(&cluster, NULL, 1), DRAIN);
+	*cable = (struct cable){ .obstacle = OBSTACLE_UNANSWERED,
+				 .misses = 1,
+				 .due_at = START + DAY };
+	assert_int_equal(check(&cluster, NULL, 2), LEAVE);
+	cable->misses = 2;
+	assert_int_equal(check(&cluster, NULL, 3), UNDRAIN);
+}
+
 TEST(never_means_never)
 {
 	struct cluster cluster = cluster_with("UndrainAfter=never");
@@ -313,6 +331,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		RUN(a_node_returns_after_undrain_after_seconds_of_good_health),
+		RUN(a_node_that_was_cut_off_does_not_return_on_one_lost_query),
 		RUN(never_means_never),
 		RUN(the_third_drain_within_a_day_stays_until_an_administrator_resumes),
 		RUN(a_reboot_hides_no_dead_or_slow_port),
