@@ -9,7 +9,6 @@
 
 #include "lib/base/clock.h"
 #include "lib/gate/run.h"
-#include "lib/health/baseline_tag.h"
 #include "lib/health/judge.h"
 #include "lib/read/facts.h"
 #include "lib/state/records.h"
@@ -152,21 +151,16 @@ static void decide(struct passes *passes, bool is_locked, const struct state *st
  * The probe knows only this boot's state. BaselineDir, or the shape that Slurm had, may show that
  * it took the wrong link layer. Returns whether the node must be read again.
  */
-static bool follow_link_layer(struct run *run, struct baseline earlier)
+static bool follow_link_layer(struct run *run)
 {
-	const struct node *node = run->reading.node;
-	enum answer as_read = node->facts.link_layer == LINK_ETHERNET ? YES : NO,
-		    asked = run->is_roce;
+	enum answer known = run->decision.verdict.history.baseline.is_roce;
 
-	if (run->config.written[KEY_LinkLayer] || !run->reading.was_read)
+	if (run->is_roce || run->config.written[KEY_LinkLayer] || !run->reading.was_read)
 		return false;
-	earlier.origin = run->decision.verdict.history.baseline.origin;
-	earlier.inherited = run->decision.verdict.history.baseline.inherited;
-
-	enum answer known =
-		run->forgets ? as_read : baseline_is_roce(run->arena, &earlier, &run->config, node);
-	run->is_roce = known ? known : asked;
-	return run->is_roce != asked && run->is_roce != as_read;
+	if (!known || (known == YES) == (run->reading.node->facts.link_layer == LINK_ETHERNET))
+		return false;
+	run->is_roce = known;
+	return true;
 }
 
 /* How long to wait before the node is read again; negative if this reading counts. */
@@ -272,9 +266,7 @@ static double make_pass(struct passes *passes)
 	decide(passes, lock >= 0, &state);
 
 	struct history *history = &run->decision.verdict.history;
-	double pause = follow_link_layer(run, state.history.baseline)
-			       ? 0
-			       : pause_for_links(passes, &earlier);
+	double pause = follow_link_layer(run) ? 0 : pause_for_links(passes, &earlier);
 	bool is_last = pause < 0 && !run->decision.question;
 	if (is_last) {
 		run->earlier_history = state.history;

@@ -44,6 +44,7 @@ void run_probe(struct run *run, enum fabric_queries queries)
 					 .queries = queries,
 					 .is_roce = run->is_roce,
 					 .for_job = run->role == PROLOG || run->role == EPILOG,
+					 .forgets = run->forgets,
 					 .forgets_cables = run->forgets && !run->reading.node,
 					 .keeps_state = run->records };
 	double began = clock_now(), full = config_probe_seconds(&run->config);

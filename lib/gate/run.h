@@ -29,7 +29,7 @@ struct run {
 
 	/* What it has learned. */
 	struct reading reading;
-	enum answer is_roce; /* by the baseline */
+	enum answer is_roce; /* by the baseline, once a reading has differed from it */
 	const char *answer;  /* the probe's, if this run has one that others may share */
 	struct baseline_file baseline_file;
 	struct slurm slurm;

@@ -3,6 +3,7 @@
 
 #include "lib/health/baseline_fabric.h"
 #include "lib/health/baseline_tag.h"
+#include "lib/model/gpu_rails.h"
 #include "lib/model/pool.h"
 
 const struct known_port *baseline_of(const struct baseline *baseline, const struct port *port)
@@ -11,6 +12,16 @@ const struct known_port *baseline_of(const struct baseline *baseline, const stru
 		if (known->now == port)
 			return known;
 	return NULL;
+}
+
+/* A baseline of 0.2.0 does not say, but has only ports of one link layer. */
+enum answer baseline_is_roce(const struct baseline *baseline)
+{
+	FOR_EACH (known, &baseline->ports)
+		if (!baseline->is_roce && !baseline->is_undecided && known->is_expected &&
+		    known->link_layer != LINK_OTHER)
+			return known->link_layer == LINK_ETHERNET ? YES : NO;
+	return baseline->is_roce;
 }
 
 struct cable baseline_cable(const struct baseline *baseline, const struct node *node,
@@ -216,13 +227,17 @@ static void grow_all(struct arena *arena, struct baseline *baseline, const struc
 {
 	bool at_once = is_first_sight(baseline, node),
 	     has_room = baseline_lacks_inherited(arena, baseline);
+	/* If one of these reads faster, it has fallen to a speed that the kernel knows. */
+	struct ports unknown = gpu_rails_of_unknown_speed(arena, node);
 
 	FOR_EACH (known, &baseline->ports)
 		FOR_EACH (other, &baseline->ports)
 			if (is_short(known) && can_replace(other, known))
 				trade_places(known, other, node->facts.time);
 	FOR_EACH (known, &baseline->ports)
-		grow(known, at_once || (has_room && !known->is_expected), now, node->facts.time);
+		if (!known->is_expected || !unknown.count || known->rate > unknown.at[0]->rate)
+			grow(known, at_once || (has_room && !known->is_expected), now,
+			     node->facts.time);
 }
 
 static bool is_whole(const struct baseline *baseline)
@@ -303,6 +318,22 @@ static void seed_once(struct arena *arena, struct baseline *baseline, const stru
 	baseline->is_seeded = true;
 }
 
+/* In a first boot, RoCE's addresses or InfiniBand's subnet manager may come late. */
+static void decide_link_layer(struct arena *arena, struct baseline *baseline,
+			      const struct node *node)
+{
+	bool has_both = false;
+
+	if (baseline->is_roce || !shape_of(arena, node).count)
+		return;
+	FOR_EACH (port, &node->ports)
+		has_both |= port->exclusion == EXCLUDED_LINK_LAYER;
+	baseline->is_undecided = has_both && node_is_booting(node) &&
+				 text_is(baseline->first_boot, node->facts.boot_id);
+	if (!baseline->is_undecided)
+		baseline->is_roce = node->facts.link_layer == LINK_ETHERNET ? YES : NO;
+}
+
 struct baseline baseline_advance(struct arena *arena, const struct baseline *earlier,
 				 const struct config *config, const struct node *node, int64_t now)
 {
@@ -311,7 +342,9 @@ struct baseline baseline_advance(struct arena *arena, const struct baseline *ear
 	if (!baseline_is_of(arena, earlier, node) ||
 	    (!earlier->origin && !earlier->cards.count && !earlier->ports.count))
 		baseline = (struct baseline){ .first_boot = node->facts.boot_id };
+	baseline.is_roce = baseline_is_roce(&baseline);
 	baseline_note_machine(arena, &baseline, config, node);
+	decide_link_layer(arena, &baseline, node);
 	follow_ports(arena, &baseline, config, node);
 	baseline_follow_fabrics(arena, &baseline, node, now);
 	grow_all(arena, &baseline, node, now);

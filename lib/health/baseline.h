@@ -70,6 +70,10 @@ struct baseline {
 	enum baseline_origin origin;
 	const char *first_boot; /* in which it began */
 	bool is_seeded;		/* by the like rails, which are then never compared again */
+	/* For an unset LinkLayer. It is undecided while the other kind of port may still come up.
+	 */
+	enum answer is_roce;
+	bool is_undecided;
 	struct {
 		ARRAY_OF(struct known_port);
 	} ports;
@@ -98,6 +102,8 @@ void baseline_seed(struct arena *arena, struct baseline *baseline, const struct 
 void baseline_expect(struct arena *arena, struct baseline *baseline, const char *name,
 		     const char *pci, double rate);
 
+/* UNKNOWN if it has had no active port. */
+enum answer baseline_is_roce(const struct baseline *baseline);
 /* NULL if there is none. */
 const struct known_port *baseline_of(const struct baseline *baseline, const struct port *port);
 /* The cable of the port with this name: as it is known now, else as it was before it went down. */

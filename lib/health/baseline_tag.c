@@ -79,6 +79,24 @@ static const char *selection_of(struct arena *arena, const struct config *config
 					     text_join(arena, &config->exclude_devices, ",")));
 }
 
+static bool is_same_selection(const char *a, const char *b)
+{
+	return a == b || text_is(a, b);
+}
+
+/* The shape that Slurm had was counted under one link layer, and that is the node's. */
+static void inherit_link_layer(struct arena *arena, struct baseline *baseline,
+			       const struct config *config)
+{
+	const struct tag *tag = &baseline->inherited;
+
+	if (baseline->origin != BASELINE_INHERITED || !shape_parse(arena, tag->shape).count)
+		return;
+	for (enum link_layer layer = 0; layer < LINK_OTHER; layer++)
+		if (is_same_selection(tag->selection, selection_of(arena, config, layer)))
+			baseline->is_roce = layer == LINK_ETHERNET ? YES : NO;
+}
+
 void baseline_note_machine(struct arena *arena, struct baseline *baseline,
 			   const struct config *config, const struct node *node)
 {
@@ -95,6 +113,7 @@ void baseline_note_machine(struct arena *arena, struct baseline *baseline,
 		baseline->inherited = (struct tag){ 0 };
 		baseline->origin = BASELINE_OWN;
 	}
+	inherit_link_layer(arena, baseline, config);
 
 	struct waivers inherited = waivers_parse(arena, baseline->inherited.waivers);
 	if (baseline->inherited.waived > 0)
@@ -146,34 +165,6 @@ static struct shape compute_shape(struct arena *arena, const struct baseline *ba
 		PUSH(arena, known->role == ROLE_COMPUTE ? &compute : &other, known->rate);
 	}
 	return shape_covers(&other, &compute) ? (struct shape){ 0 } : compute;
-}
-
-static bool is_same_selection(const char *a, const char *b)
-{
-	return a == b || text_is(a, b);
-}
-
-enum answer baseline_is_roce(struct arena *arena, const struct baseline *baseline,
-			     const struct config *config, const struct node *node)
-{
-	const struct tag *tag = &baseline->inherited;
-	bool has_shape =
-		baseline->origin == BASELINE_INHERITED && shape_parse(arena, tag->shape).count;
-	double rates[LINK_OTHER + 1] = { 0 };
-
-	for (enum link_layer layer = 0; has_shape && layer < LINK_OTHER; layer++)
-		if (is_same_selection(tag->selection, selection_of(arena, config, layer)))
-			return layer == LINK_ETHERNET ? YES : NO;
-	/* It has ports of both if LinkLayer was changed, or if RoCE's addresses came late. */
-	FOR_EACH (known, &baseline->ports)
-		if (known->is_expected)
-			rates[known->link_layer] += known->rate > 0 ? known->rate : 1;
-	if (rates[LINK_ETHERNET] > 2 * rates[LINK_INFINIBAND])
-		return YES;
-
-	bool is_settling =
-		node_is_booting(node) && text_is(baseline->first_boot, node->facts.boot_id);
-	return rates[LINK_INFINIBAND] > 0 && !is_settling ? NO : UNKNOWN;
 }
 
 /* A shape that was counted under other settings says nothing of the ports that count now. */

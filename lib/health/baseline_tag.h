@@ -31,6 +31,3 @@ struct shape_pair baseline_compare_inherited(struct arena *arena, const struct b
 /* The Gb/s that such a comparison would find after a reboot; 0 if there is no loss to accept. */
 double baseline_total_after(struct arena *arena, const struct baseline *baseline,
 			    const struct waivers *losses);
-/* Whether its ports are RoCE ports, for an unset LinkLayer. UNKNOWN while it has no port. */
-enum answer baseline_is_roce(struct arena *arena, const struct baseline *baseline,
-			     const struct config *config, const struct node *node);

@@ -50,7 +50,8 @@ static void judge_rate(const struct judge *judge, const struct known_port *known
 {
 	const struct port *port = known->now;
 
-	if (port->rate <= 0 || port->rate >= known->rate || port->rate < judge->config->min_rate)
+	if (port->rate <= 0 || port->rate >= known->rate ||
+	    (port->rate < judge->config->min_rate && judge_has_minimums(judge, port)))
 		return;
 
 	struct finding *finding =

@@ -17,9 +17,10 @@ enum {
 static void judge_active(const struct judge *judge, const struct port *port)
 {
 	const struct config *config = judge->config;
-	bool firmware_fits = !config->firmware.count || !*port->firmware;
+	bool has_minimums = judge_has_minimums(judge, port);
+	bool firmware_fits = !has_minimums || !config->firmware.count || !*port->firmware;
 
-	if (port->rate > 0 && port->rate < config->min_rate)
+	if (has_minimums && port->rate > 0 && port->rate < config->min_rate)
 		REPORT(SEVERITY_CRITICAL, FINDING_RATE_LOW,
 		       "%g Gb/s, expected %g (MinRate); reseat or replace the cable, and check the "
 		       "switch port",
@@ -150,10 +151,22 @@ void judge_unknown_speed(const struct judge *judge)
 {
 	struct ports rails = gpu_rails_of_unknown_speed(judge->arena, judge->node);
 
-	if (rails.count && !findings_find(judge->findings, SEVERITY_INFO, FINDING_RATE_LOW, NULL))
-		finding_add(
-			judge->arena, judge->findings, SEVERITY_INFO, FINDING_RATE_LOW, "node",
-			"the GPUs' %zu rails all read as SDR, as a kernel shows a speed that it "
-			"does not know; see their true speed with ibportstate or mlxlink",
-			rails.count);
+	if (!rails.count || findings_find(judge->findings, SEVERITY_INFO, FINDING_RATE_LOW, NULL))
+		return;
+	FOR_EACH (known, &judge->history->baseline.ports) {
+		const struct port *port = known->now;
+
+		if (known->role == ROLE_COMPUTE && known_is_active(known) &&
+		    !ports_have(&rails, port) && known->rate <= rails.at[0]->rate)
+			REPORT(SEVERITY_WARNING, FINDING_RATE_LOW,
+			       "%g Gb/s, where the other rails run at a speed that this kernel "
+			       "does not "
+			       "know, so it is probably slower; reseat or replace the cable",
+			       port->rate);
+	}
+	finding_add(
+		judge->arena, judge->findings, SEVERITY_INFO, FINDING_RATE_LOW, "node",
+		"%zu of the GPUs' rails read as SDR, as a kernel shows a speed that it does not "
+		"know; see their true speed with ibportstate or mlxlink",
+		rails.count);
 }

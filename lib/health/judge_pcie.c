@@ -97,7 +97,8 @@ void judge_pcie(const struct judge *judge)
 	FOR_EACH (port, &judge->node->ports) {
 		if (!port_is_active_candidate(port))
 			continue;
-		judge_minimums(judge, port);
+		if (judge_has_minimums(judge, port))
+			judge_minimums(judge, port);
 		for (enum pcie_measure measure = 0; measure < PCIE_MEASURES; measure++)
 			judge_path(judge, port, measure);
 	}

@@ -1,6 +1,9 @@
 /* SPDX-License-Identifier: MIT */
 /* A RoCE port needs an IP address, and its peers' MTU. Both are compared with the other rails. */
+#include <sys/param.h>
+
 #include "lib/health/rules.h"
+#include "lib/model/nearness.h"
 #include "lib/model/pool.h"
 
 /* How the other ports of the pool compare with one. */
@@ -27,16 +30,63 @@ static struct others others_of(const struct judge *judge, const struct pool *poo
 	return others;
 }
 
-/* Where only half of the ports have one, the rest may be unused, so that is only a warning. */
-static void judge_address(const struct judge *judge, const struct known_port *known,
-			  struct others others)
+static size_t addressed_near(const struct judge *judge, const struct gpu *gpu,
+			     const struct pool *pool, const struct port *port, bool *is_near)
+{
+	struct ports nearest = nearest_to_gpu(judge->arena, judge->node, gpu, &pool->ports);
+	size_t count = 0;
+
+	FOR_EACH (each, &nearest)
+		count += (*each)->has_address == YES && port_is_link(judge->node, *each);
+	*is_near = ports_have(&nearest, port);
+	return count;
+}
+
+/* Whether a port that has never had an address is surely a rail, and not merely unused. */
+static bool is_rail(const struct judge *judge, const struct pool *pool,
+		    const struct known_port *known)
+{
+	size_t most = 0, least_near = SIZE_MAX;
+
+	/* A port that came later than the others takes an hour to be expected. */
+	FOR_EACH (other, &judge->history->baseline.ports)
+		if (!known->is_expected || (other->since && known->since - other->since >= HOUR))
+			return false;
+	if (judge->node->gpus.count < RAIL_GPUS_MIN)
+		return !known->now->is_virtual_function;
+	FOR_EACH (gpu, &judge->node->gpus) {
+		bool is_near;
+		size_t count = addressed_near(judge, gpu, pool, known->now, &is_near);
+
+		most = MAX(most, count);
+		least_near = is_near ? MIN(least_near, count) : least_near;
+	}
+	return least_near < most;
+}
+
+/* Of a bond over several ports, only the active member may have the addresses. */
+static bool shares_a_bond(const struct node *node, const struct port *port)
+{
+	const struct interface *own = node_interface(node, port->interface);
+
+	FOR_EACH (other, &node->interfaces)
+		if (own && *own->master && text_is(other->master, own->master) &&
+		    other->port != NO_PORT && other->port != own->port)
+			return true;
+	return false;
+}
+
+static void judge_address(const struct judge *judge, const struct pool *pool,
+			  const struct known_port *known, struct others others)
 {
 	const struct port *port = known->now;
-	bool is_sure = known->had_address || 2 * others.with_address > others.count + 1;
 
-	if (port->has_address != NO || (!known->had_address && !others.with_address))
+	if (port->has_address != NO || (!known->had_address && !others.with_address) ||
+	    shares_a_bond(judge->node, port))
 		return;
 
+	bool is_sure = known->had_address ||
+		       (2 * others.with_address > others.count + 1 && is_rail(judge, pool, known));
 	struct finding *finding =
 		REPORT(is_sure ? SEVERITY_CRITICAL : SEVERITY_WARNING, FINDING_ROCE_ADDRESS,
 		       "ACTIVE, but it has no IP address, though %s; give %s its address, or put "
@@ -78,7 +128,7 @@ void judge_roce(const struct judge *judge)
 		/* After check --forget, a port is compared only with itself. */
 		struct others others = known->accepted ? (struct others){ 0 }
 						       : others_of(judge, &pool, known->now);
-		judge_address(judge, known, others);
+		judge_address(judge, &pool, known, others);
 		judge_mtu(judge, known, others);
 	}
 }

@@ -1,6 +1,21 @@
 /* SPDX-License-Identifier: MIT */
 #include "lib/health/rules.h"
 
+#include "lib/model/pool.h"
+
+/* An ib.conf that says nothing of RoCE was not written for a RoCE node's front-end ports. */
+bool judge_has_minimums(const struct judge *judge, const struct port *port)
+{
+	const struct known_port *known = baseline_of(&judge->history->baseline, port);
+
+	if (judge->node->facts.link_layer == judge->config->link_layer ||
+	    (known && known->role == ROLE_COMPUTE))
+		return true;
+
+	struct pool pool = pool_of(judge->arena, judge->config, judge->node);
+	return ports_have(&pool.ports, port);
+}
+
 bool judge_is_inactive(const struct port *port)
 {
 	return port_is_candidate(port) && !port_is_active(port) && port->state != PORT_UNKNOWN;

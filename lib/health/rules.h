@@ -34,6 +34,8 @@ void judge_name_cables(const struct judge *judge);
 
 /* MinPorts, or its default for this node. */
 int judge_min_ports(const struct config *config, const struct node *node);
+/* Whether MinRate, MinPCIeWidth, MinPCIeSpeed and Firmware hold for the port. */
+bool judge_has_minimums(const struct judge *judge, const struct port *port);
 /* Whether the port is a candidate whose state is known, and is not ACTIVE. */
 bool judge_is_inactive(const struct port *port);
 bool judge_is_driverless_hca(const struct config *config, const struct node *node,

@@ -7,32 +7,47 @@ enum {
 	SDR_RATE = 10 /* Gb/s, on four lanes */
 };
 
+/* A port that waits for its subnet manager counts. */
+static double infiniband_rate(const struct node *node)
+{
+	double rate = 0;
+
+	FOR_EACH (port, &node->ports)
+		if (port->exclusion == EXCLUDED_LINK_LAYER && port->state > PORT_DOWN &&
+		    !port->is_virtual_function)
+			rate += port->rate;
+	return rate;
+}
+
 bool gpu_rails_are_roce(struct arena *arena, const struct node *node)
 {
 	struct ports ports = { 0 }, rails = { 0 };
-	double roce = 0, infiniband = 0;
-	size_t groups = 0;
+	size_t groups = 0, active_groups = 0;
+	double rate = 0;
 
-	FOR_EACH (port, &node->ports) {
+	FOR_EACH (port, &node->ports)
 		if (port_is_link(node, port) || port->exclusion == EXCLUDED_LINK_LAYER)
 			PUSH(arena, &ports, port);
-		if (port->exclusion == EXCLUDED_LINK_LAYER && port_is_active(port) &&
-		    !port->is_virtual_function)
-			infiniband += port->rate;
-	}
 	FOR_EACH (gpu, &node->gpus) {
 		struct ports nearest = nearest_to_gpu(arena, node, gpu, &ports);
 		size_t before = rails.count;
+		bool is_active = false;
 
-		FOR_EACH (port, &nearest)
-			if (port_is_active_candidate(*port) && (*port)->has_address == YES &&
-			    !ports_have(&rails, *port))
-				PUSH(arena, &rails, *port);
+		FOR_EACH (port, &nearest) {
+			if (!port_is_candidate(*port) || (*port)->has_address != YES ||
+			    ports_have(&rails, *port))
+				continue;
+			PUSH(arena, &rails, *port);
+			is_active |= port_is_active(*port);
+			rate += port_is_active(*port) ? (*port)->rate : 0;
+		}
 		groups += rails.count > before;
+		active_groups += is_active;
 	}
-	FOR_EACH (rail, &rails)
-		roce += (*rail)->rate;
-	return groups >= RAIL_GPUS_MIN && roce > 2 * infiniband;
+	/* One dead rail must not hide a node that has only four. */
+	return groups >= RAIL_GPUS_MIN &&
+	       active_groups >= RAIL_GPUS_MIN - (groups == RAIL_GPUS_MIN) &&
+	       rate > 2 * infiniband_rate(node);
 }
 
 static struct ports links_of(struct arena *arena, const struct node *node)
@@ -71,20 +86,20 @@ struct ports gpu_rails_of_unknown_speed(struct arena *arena, const struct node *
 		return rails;
 
 	struct ports links = links_of(arena, node);
+	size_t served = 0;
 	FOR_EACH (gpu, &node->gpus) {
 		struct ports nearest = nearest_to_gpu(arena, node, gpu, &links);
 		bool has_rail = false;
 
 		FOR_EACH (port, &nearest) {
-			/* One dead rail must not turn the others into slow ports. */
-			has_rail |= reads_as_sdr(*port) || !port_is_active(*port);
+			has_rail |= reads_as_sdr(*port);
 			if (reads_as_sdr(*port) && !ports_have(&rails, *port))
 				PUSH(arena, &rails, *port);
 		}
-		if (!has_rail)
-			return (struct ports){ 0 };
+		served += has_rail;
 	}
-	return rails;
+	/* One rail that is dead, or slower, must not turn the others into slow ports. */
+	return 4 * served >= 3 * node->gpus.count ? rails : (struct ports){ 0 };
 }
 
 /*

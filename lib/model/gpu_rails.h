@@ -5,7 +5,7 @@
 #include "lib/model/node.h"
 
 /*
- * Whether RoCE ports are the GPUs' rails: at least four groups of GPUs have an active one with an
+ * Whether RoCE ports are the GPUs' rails: at least four groups of GPUs have one with an
  * address among their nearest ports, and those have over twice the rate of the node's InfiniBand.
  * The node must have been read as a RoCE node, with the rates of its other ports.
  */

@@ -45,11 +45,18 @@ bool port_is_link(const struct node *node, const struct port *port)
 {
 	if (!port_is_candidate(port) || !port->is_virtual_function)
 		return port_is_candidate(port);
-	FOR_EACH (other, &node->ports)
-		if (!other->is_virtual_function && port_is_candidate(other) &&
-		    port_shares_link(other, port))
+
+	bool has_idle_parent = false, is_first = true;
+	FOR_EACH (other, &node->ports) {
+		if (!port_shares_link(other, port))
+			continue;
+		if (!other->is_virtual_function && port_is_candidate(other))
 			return false;
-	return true;
+		has_idle_parent |= other->exclusion == EXCLUDED_PARENT;
+		is_first &= !port_is_candidate(other) ||
+			    strcmp(other->pci.address, port->pci.address) >= 0;
+	}
+	return !has_idle_parent || is_first;
 }
 
 bool port_is_psm(const struct port *port)

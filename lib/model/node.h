@@ -276,7 +276,7 @@ bool port_is_open_to_libraries(const struct port *port);
 bool port_shares_card(const struct port *a, const struct port *b);
 /* Whether two ports are SR-IOV functions of one physical port. */
 bool port_shares_link(const struct port *a, const struct port *b);
-/* A candidate, and no virtual function of another candidate. */
+/* A candidate, and no virtual function of another. For a parent that is down, only its first. */
 bool port_is_link(const struct node *node, const struct port *port);
 /* Omni-Path and TrueScale: judged for health, but their jobs do better without UCX. */
 bool port_is_psm(const struct port *port);

@@ -67,6 +67,7 @@ struct probe_request {
 	enum answer is_roce; /* by the baseline, where the caller knows it better than StateDir */
 	bool for_job; /* it leaves the job's cgroups, and does not start beside a stuck probe */
 	bool forgets_cables;		 /* it uses nothing that was saved of the fabric */
+	bool forgets;			 /* it finds the link layer anew */
 	bool keeps_state;		 /* the caller may write in StateDir */
 	double deadline;		 /* for the fabric's queries, in clock_now's terms */
 	const char *sysroot, *node_name; /* probe_request_format fills these in */

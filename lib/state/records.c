@@ -40,6 +40,8 @@ static const struct field drain_fields[] = {
 static const struct field baseline_fields[] = {
 	WORD_FIELD(struct baseline, origin, WORDS("new", "inherited", "own")),
 	FIELD(struct baseline, first_boot), FIELD_AS("seeded", struct baseline, is_seeded),
+	FIELD_OF_TYPE("roce", FIELD_WORD, struct baseline, is_roce, WORDS("", "yes", "no")),
+	FIELD_AS("undecided", struct baseline, is_undecided),
 	FIELD(struct baseline, selection), FIELD(struct baseline, accepted), { 0 }
 };
 

@@ -197,7 +197,7 @@ void read_other_rates(struct sysroot *root, const struct config *config, struct 
 		}
 		if (port->state == PORT_UNKNOWN)
 			read_state(root, port);
-		if (port_is_active(port))
+		if (port->state > PORT_DOWN)
 			port->rate = leading_decimal(port_text(root, port, "rate"));
 	}
 }

@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 #include "probe/node/read.h"
 
-#include "lib/health/baseline_tag.h"
 #include "lib/model/candidates.h"
 #include "lib/model/gpu_rails.h"
 #include "lib/model/pool.h"
@@ -71,16 +70,16 @@ static void read_as(enum link_layer layer, struct sysroot *root,
 	read_topology(root, request, vpds, node);
 }
 
-static size_t ethernet_ports(const struct node *node)
+static size_t ports_of(const struct node *node, enum link_layer layer)
 {
 	size_t count = 0;
 
 	FOR_EACH (port, &node->ports)
-		count += port->is_adapter && port->link_layer == LINK_ETHERNET;
+		count += port->is_adapter && port->link_layer == layer;
 	return count;
 }
 
-/* By ib.conf, else by the baseline. */
+/* By ib.conf, else by the baseline. After check --forget, only InfiniBand ports can change it. */
 static enum answer is_known_as_roce(struct sysroot *root, const struct probe_request *request,
 				    const struct node *node)
 {
@@ -89,11 +88,13 @@ static enum answer is_known_as_roce(struct sysroot *root, const struct probe_req
 
 	if (config->written[KEY_LinkLayer])
 		return config->link_layer == LINK_ETHERNET ? YES : NO;
-	if (request->is_roce || request->forgets_cables || !ethernet_ports(node))
+	if (request->is_roce || !ports_of(node, LINK_ETHERNET))
 		return request->is_roce;
 
 	struct history history = state_load(&store, &node->facts).history;
-	return baseline_is_roce(root->arena, &history.baseline, config, node);
+	enum answer saved = baseline_is_roce(&history.baseline);
+	return request->forgets && (saved == NO || ports_of(node, LINK_INFINIBAND)) ? UNKNOWN
+										    : saved;
 }
 
 /* Reads a copy of the node as a RoCE node, if enough of its ports have an address. */
@@ -106,7 +107,7 @@ static bool looks_like_roce(struct sysroot *root, const struct probe_request *re
 	struct node copy = { .facts = node->facts, .interfaces = node->interfaces };
 	size_t addressed = 0;
 
-	if (ethernet_ports(node) < RAIL_GPUS_MIN)
+	if (ports_of(node, LINK_ETHERNET) < RAIL_GPUS_MIN)
 		return false;
 	FOR_EACH (each, &node->ports) {
 		struct port port = *each;

@@ -225,3 +225,16 @@ verdict() {
 	ib snapshot copy
 	grep -x LinkLayer=Ethernet copy/ib.conf
 }
+
+@test "a RoCE port whose bond has moved the address to another port is healthy" {
+	machine broadcom-roce
+	conf LinkLayer=Ethernet
+	verdict 0
+	port bnxt_re1 gids/2 0000:0000:0000:0000:0000:0000:0000:0000
+	port bnxt_re1 gids/3 0000:0000:0000:0000:0000:0000:0000:0000
+	verdict 2 'roce-address bnxt_re1:1'
+	put sys/class/net/bond0/type 1
+	mkdir "$NODE/sys/class/net/bond0/bonding"
+	for name in rail0 rail1; do ln -s "$NODE/sys/class/net/bond0" "$NODE/sys/class/net/$name/master"; done
+	verdict 0
+}
