@@ -221,7 +221,7 @@ verdict() {
 @test "a RoCE node is called that, and its snapshot stays one" {
 	machine h100-roce
 	verdict 0 '12 active RoCE ports'
-	for device in mlx5_{0,3,4,5,6}; do port $device state '1: DOWN'; done
+	for device in mlx5_{0,3,4,5,6}; do port "$device" state '1: DOWN'; done
 	ib snapshot copy
 	grep -x LinkLayer=Ethernet copy/ib.conf
 }
