@@ -32,6 +32,7 @@ enum status command_ipoib(struct cli *cli);
 enum status command_ping(struct cli *cli);
 enum status command_plan(struct cli *cli);
 enum status command_ports(struct cli *cli);
+enum status command_selftest(struct cli *cli);
 enum status command_snapshot(struct cli *cli);
 enum status command_status(struct cli *cli);
 

@@ -14,5 +14,6 @@ cli_slurm_ib_SOURCES = \
 	cli/plan.c \
 	cli/ports.c cli/ports.h \
 	cli/ports_tree.c \
+	cli/selftest.c \
 	cli/snapshot.c
 cli_slurm_ib_LDADD = $(LAYERS) $(JSON_LIBS)

@@ -18,6 +18,8 @@ static const struct command {
 	{ "config", command_config, "print an ib.conf that pins this node as it is now" },
 	{ "ipoib", command_ipoib, "derive IPoIB addresses; write the netplan file" },
 	{ "doctor", command_doctor, "check each layer, from the driver to Open MPI" },
+	{ "selftest", command_selftest,
+	  "prove this node's links, by traffic between its own ports" },
 	{ "ping", command_ping, "under srun, prove the fabric with real traffic" },
 	{ "snapshot", command_snapshot, "record this node for --sysroot" },
 };

@@ -44,6 +44,7 @@ lib_libmodel_a_SOURCES = \
 	lib/model/pool_settle.c \
 	lib/model/probe_answer.c lib/model/probe_answer.h \
 	lib/model/probe_request.c lib/model/probe_request.h \
+	lib/model/selftest.c lib/model/selftest.h \
 	lib/model/stack_table.h \
 	lib/model/ucx_tls.c lib/model/ucx_tls.h
 
@@ -63,11 +64,13 @@ lib_libhealth_a_SOURCES = \
 	lib/health/judge_link.c \
 	lib/health/judge_pcie.c \
 	lib/health/judge_presence.c \
+	lib/health/judge_reach.c \
 	lib/health/judge_roce.c \
 	lib/health/metrics.c lib/health/metrics.h \
 	lib/health/old_formats.c lib/health/old_formats.h \
 	lib/health/peers.c lib/health/peers.h \
 	lib/health/rails.c lib/health/rails.h \
+	lib/health/reach.c lib/health/reach.h \
 	lib/health/reason.c lib/health/reason.h \
 	lib/health/recovery.c lib/health/recovery.h \
 	lib/health/rules.c lib/health/rules.h \

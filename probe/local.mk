@@ -15,6 +15,7 @@ probe_libprobe_a_SOURCES = \
 	probe/fabric/survey.c probe/fabric/survey.h \
 	probe/fabric/umad.c probe/fabric/umad.h \
 	probe/last_verdict.c probe/last_verdict.h \
+	probe/libibverbs.c probe/libibverbs.h \
 	probe/node/addresses.c \
 	probe/node/bus.c \
 	probe/node/cables.c \
@@ -34,6 +35,9 @@ probe_libprobe_a_SOURCES = \
 	probe/node/vpd.c \
 	probe/parallel.c probe/parallel.h \
 	probe/process.c probe/process.h \
+	probe/selftest/endpoint.c probe/selftest/endpoint.h \
+	probe/selftest/exchange.c probe/selftest/exchange.h \
+	probe/selftest/rounds.c probe/selftest/rounds.h \
 	probe/tasks.h \
 	probe/tcp/diag.c probe/tcp/diag.h \
 	probe/tcp/owners.c probe/tcp/owners.h \

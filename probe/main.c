@@ -25,8 +25,9 @@ static const char usage[] =
 	"To see what it reads, run: slurm-ib ports --json\n";
 
 static int (*const tasks[])(struct sysroot *root, const struct probe_request *request) = {
-	[TASK_NODE] = describe_node, [TASK_WATCH] = watch_step,		[TASK_FILES] = list_files,
-	[TASK_PKEYS] = list_pkeys,   [TASK_REGISTER] = try_registering,
+	[TASK_NODE] = describe_node,	   [TASK_WATCH] = watch_step,
+	[TASK_FILES] = list_files,	   [TASK_PKEYS] = list_pkeys,
+	[TASK_REGISTER] = try_registering, [TASK_SELFTEST] = test_own_ports,
 };
 
 /* The caller may be of another release, so a kind, key or setting that is unknown is skipped. */
@@ -63,7 +64,8 @@ static int run(struct arena *arena, void *task)
 		.config = &config,
 		.node_name = "",
 		.device = "",
-		.watch = { .node = &node, .ports = "", .tasks = "", .uid = NOBODY, .gid = NOBODY },
+		.node = &node,
+		.watch = { .ports = "", .tasks = "", .uid = NOBODY, .gid = NOBODY },
 	};
 
 	if (read_request(arena, &request, &config, &node))

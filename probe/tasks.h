@@ -10,3 +10,4 @@ int watch_step(struct sysroot *root, const struct probe_request *request);
 int list_files(struct sysroot *root, const struct probe_request *request);
 int list_pkeys(struct sysroot *root, const struct probe_request *request);
 int try_registering(struct sysroot *root, const struct probe_request *request);
+int test_own_ports(struct sysroot *root, const struct probe_request *request);

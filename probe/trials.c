@@ -1,17 +1,14 @@
 /* SPDX-License-Identifier: MIT */
 /* What only a person's commands ask for: slurm-ib snapshot, and two checks of slurm-ib doctor. */
-#include <dlfcn.h>
 #include <errno.h>
-#include <infiniband/verbs.h>
 #include <sys/mman.h>
 
 #include "lib/base/clock.h"
 #include "probe/answer.h"
+#include "probe/libibverbs.h"
 #include "probe/node/read.h"
 #include "probe/process.h"
 #include "probe/tasks.h"
-
-#define VERB(library, name) ((__typeof__(&(name)))dlvsym(library, #name, "IBVERBS_1.1"))
 
 enum {
 	PKEYS_MAX = 128
@@ -78,28 +75,18 @@ int list_pkeys(struct sysroot *root, const struct probe_request *request)
 }
 
 /* Returns 0, or an errno. The process's exit frees it all. */
-static int register_memory(void *library, const struct probe_request *request)
+static int register_memory(const struct verbs *verbs, const struct probe_request *request)
 {
-	__auto_type get_list = VERB(library, ibv_get_device_list);
-	__auto_type get_name = VERB(library, ibv_get_device_name);
-	__auto_type open_device = VERB(library, ibv_open_device);
-	__auto_type alloc_pd = VERB(library, ibv_alloc_pd);
-	__auto_type reg_mr = VERB(library, ibv_reg_mr);
+	struct ibv_device *device = verbs_find(verbs, request->device);
 
-	if (!get_list || !get_name || !open_device || !alloc_pd || !reg_mr)
-		return ELIBBAD;
-
-	struct ibv_device **device = get_list(NULL);
-	while (device && *device && !text_is(get_name(*device), request->device))
-		device++;
-	if (!device || !*device)
-		return ENODEV;
+	if (!device)
+		return verbs->open_device ? ENODEV : ELIBACC;
 
 	void *memory = mmap(NULL, request->bytes, PROT_READ | PROT_WRITE,
 			    MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-	struct ibv_context *context = memory == MAP_FAILED ? NULL : open_device(*device);
-	struct ibv_pd *domain = context ? alloc_pd(context) : NULL;
-	if (domain && reg_mr(domain, memory, request->bytes, IBV_ACCESS_LOCAL_WRITE))
+	struct ibv_context *context = memory == MAP_FAILED ? NULL : verbs->open_device(device);
+	struct ibv_pd *domain = context ? verbs->alloc_pd(context) : NULL;
+	if (domain && verbs->reg_mr(domain, memory, request->bytes, IBV_ACCESS_LOCAL_WRITE))
 		return 0;
 	return errno ? errno : EIO;
 }
@@ -110,8 +97,8 @@ int try_registering(struct sysroot *root, const struct probe_request *request)
 
 	process_set_deadline(request->deadline - clock_now());
 
-	void *library = dlopen("libibverbs.so.1", RTLD_NOW);
-	int error = library ? register_memory(library, request) : ELIBACC;
+	struct verbs verbs = verbs_load(root->arena);
+	int error = register_memory(&verbs, request);
 	answer_add_value(root->arena, &records, text_format(root->arena, "%d", error));
 	answer_part(root->arena, PART_VALUES, &records);
 	return 0;

@@ -17,6 +17,7 @@
 struct watch {
 	struct sysroot *root;
 	const struct watch_request *request;
+	const struct node *node;
 	struct ports ports;
 	struct link_counts *counts; /* of each port, at the start */
 	int log;		    /* the kernel's, from the start on; or -1 */
@@ -36,13 +37,14 @@ static struct numbers pids_in(struct arena *arena, const char *list)
 }
 
 /* All that is done as root. */
-static struct watch open_watch(struct sysroot *root, const struct watch_request *request)
+static struct watch open_watch(struct sysroot *root, const struct watch_request *request,
+			       const struct node *node)
 {
 	struct strings names = text_split(root->arena, request->ports, ',');
 	struct numbers tasks = pids_in(root->arena, request->tasks);
-	struct watch watch = { .root = root, .request = request, .log = kernel_log_open(root) };
+	struct watch watch = { root, request, node, .log = kernel_log_open(root) };
 
-	FOR_EACH (port, &request->node->ports)
+	FOR_EACH (port, &node->ports)
 		if (strings_have(&names, port->name))
 			PUSH(root->arena, &watch.ports, port);
 	if (watch.log >= 0)
@@ -57,7 +59,7 @@ static void add_meters(const struct watch *watch, struct text *records)
 	if (!watch->request->measures)
 		return;
 
-	struct meters meters = meters_read(watch->root, watch->request->node);
+	struct meters meters = meters_read(watch->root, watch->node);
 	FOR_EACH (meter, &meters)
 		record_add(watch->root->arena, records, "meter", meter_fields, meter);
 }
@@ -115,7 +117,7 @@ static void add_tcp(const struct watch *watch, uint64_t traffic_warn, struct tex
 int watch_step(struct sysroot *root, const struct probe_request *request)
 {
 	double read_seconds = config_probe_seconds(request->config);
-	struct watch watch = open_watch(root, &request->watch);
+	struct watch watch = open_watch(root, &request->watch, request->node);
 	struct arena *arena = root->arena;
 	struct text records = { 0 };
 

@@ -48,7 +48,6 @@ static struct watch_request request_for(struct plugin *plugin)
 	spank_get_item(plugin->spank, S_JOB_UID, &uid);
 	spank_get_item(plugin->spank, S_JOB_GID, &gid);
 	return (struct watch_request){
-		.node = &plugin->node,
 		.ports = plugin->is_watched
 				 ? ports_format(&plugin->arena, &plugin->step.offer.ports)
 				 : NULL,
@@ -73,6 +72,7 @@ void watch_start(struct plugin *plugin)
 	struct probe_request request = { .task = TASK_WATCH,
 					 .config = &plugin->config,
 					 .for_job = true,
+					 .node = &plugin->node,
 					 .watch = request_for(plugin) };
 	if (watcher_start(&root, &request, &plugin->watcher))
 		return;

@@ -18,6 +18,7 @@ unit_tests += \
 	tests/unit/test_memlock \
 	tests/unit/test_openmpi_ban \
 	tests/unit/test_probe \
+	tests/unit/test_selftest \
 	tests/unit/test_tcp \
 	tests/unit/test_text \
 	tests/unit/test_traffic
@@ -53,6 +54,7 @@ command_tests += \
 	tests/command/probe.bats \
 	tests/command/prolog.bats \
 	tests/command/release.bats \
+	tests/command/selftest.bats \
 	tests/command/severity.bats \
 	tests/command/snapshot.bats \
 	tests/command/state.bats \

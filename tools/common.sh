@@ -17,7 +17,7 @@ QUICK_PACKAGES=(munge slurmctld slurmd busybox-static iproute2 procps util-linux
 	libpmix2 python3)
 REAL_PACKAGES=("${QUICK_PACKAGES[@]}" qemu-system-x86 cpio kmod xz-utils ibverbs-providers
 	ibverbs-utils strace ucx-utils openmpi-bin libopenmpi-dev
-	mpich libmpich-dev python3-mpi4py libfabric-bin)
+	mpich libmpich-dev python3-mpi4py libfabric-bin perftest)
 FABRIC_PACKAGES=("${QUICK_PACKAGES[@]}" ibsim-utils libumad2sim0 opensm infiniband-diags)
 # libelf1 and libssl3 are for the kernel's build tools.
 HCA_PACKAGES=("${FABRIC_PACKAGES[@]}" qemu-system-x86 cpio kmod xz-utils libelf1 libssl3)

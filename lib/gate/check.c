@@ -263,6 +263,9 @@ static double make_pass(struct passes *passes)
 
 	struct state state = earlier;
 	recall_baseline(run, &state.history);
+	if (run->unsaved_history)
+		state.history = *run->unsaved_history;
+	run->reading.trials = run->trials;
 	decide(passes, lock >= 0, &state);
 
 	struct history *history = &run->decision.verdict.history;
@@ -290,8 +293,9 @@ static double make_pass(struct passes *passes)
 	return pause;
 }
 
-static void ask(struct run *run)
+static void ask(struct passes *passes)
 {
+	struct run *run = passes->run;
 	struct slurm_view *view = &run->view;
 
 	switch (run->decision.question) {
@@ -302,6 +306,11 @@ static void ask(struct run *run)
 		break;
 	case ASK_START:
 		view->has_start = slurm_ask_started(&run->slurm, &view->started) ? NO : YES;
+		break;
+	case ASK_PORTS:
+		run_selftest(run, false);
+		/* A link that went down meanwhile explains a failure. */
+		passes->read_after = run->trials->count ? clock_now() : 0;
 		break;
 	default:
 		view->has_cluster = slurm_ask_cluster(&run->slurm, &view->cluster) ? NO : YES;
@@ -344,7 +353,7 @@ void run_check(struct run *run)
 			passes.read_after = clock_now() + pause / 2;
 			clock_sleep(pause);
 		} else if (run->decision.question) {
-			ask(run);
+			ask(&passes);
 		} else {
 			return;
 		}

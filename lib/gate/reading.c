@@ -7,6 +7,8 @@
 #include "lib/base/clock.h"
 #include "lib/base/file.h"
 #include "lib/gate/run.h"
+#include "lib/health/reach.h"
+#include "lib/model/config_keys.h"
 #include "lib/read/facts.h"
 #include "lib/state/vpd_file.h"
 
@@ -57,13 +59,43 @@ void run_probe(struct run *run, enum fabric_queries queries)
 		probe = probe_run(&run->root, &request, began + seconds);
 	if (run->records)
 		vpd_file_add(run->arena, &run->config, probe.node.facts.boot_id, &probe.new_vpds);
-	run->reading = (struct reading){ kept(run->arena, &probe.node), probe.outcome == PROBE_OK,
-					 probe.outcome == PROBE_TIMED_OUT, probe.problem, began };
+	run->reading =
+		(struct reading){ kept(run->arena, &probe.node), probe.outcome == PROBE_OK,
+				  probe.outcome == PROBE_TIMED_OUT, probe.problem, .began = began };
 	run->answer = probe.is_whole ? probe.answer : NULL;
 	if (run->reading.timed_out && request.for_job && seconds < full / 3) {
 		run->reading.timed_out = false;
 		run->reading.problem = "the time went in waiting for another check";
 	}
+}
+
+void run_selftest(struct run *run, bool measures)
+{
+	struct ports ports = reach_ports(run->arena, &run->config, &run->decision.verdict);
+	struct trials *trials = arena_alloc(run->arena, 1, sizeof(*trials));
+	struct node tested = { 0 };
+	/* A site that has raised Timeout has slow nodes. */
+	double slowness = MAX(1, run->config.timeout / config_defaults().timeout);
+	double deadline = measures ? clock_now() + MEASURE_SECONDS * slowness
+				   : MIN(clock_now() + REACH_SECONDS * slowness,
+					 run->deadline - 2 * acting_seconds);
+
+	run->trials = trials;
+	run->selftest_problem = !sysroot_is_live(&run->root) ? "a sysroot has no real port"
+				: !run->config.selftest	     ? "ib.conf has SelfTest=no"
+							     : NULL;
+	if (run->selftest_problem || !ports.count || deadline <= clock_now())
+		return;
+	FOR_EACH (port, &ports)
+		PUSH(run->arena, &tested.ports, **port);
+
+	struct probe probe =
+		probe_run(&run->root,
+			  &(struct probe_request){ TASK_SELFTEST, &run->config, .node = &tested,
+						   .measures = measures },
+			  deadline);
+	*trials = probe.trials;
+	run->selftest_problem = probe.problem;
 }
 
 bool run_take_reading(struct run *run, int lock, double after)

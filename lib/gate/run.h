@@ -26,11 +26,15 @@ struct run {
 	bool forgets;	   /* check --forget */
 	double grace_ends; /* the wait for a link that may be coming up */
 	double boot_ends;  /* the same in a boot's first check */
+	const struct history
+		*unsaved_history; /* of a run before this one, to go on from; or NULL */
 
 	/* What it has learned. */
 	struct reading reading;
 	enum answer is_roce; /* by the baseline, once a reading has differed from it */
 	const char *answer;  /* the probe's, if this run has one that others may share */
+	const struct trials *trials;  /* see struct reading */
+	const char *selftest_problem; /* why that ended early, or NULL */
 	struct baseline_file baseline_file;
 	struct slurm slurm;
 	struct slurm_view view;
@@ -73,6 +77,8 @@ void run_report(struct run *run);
 int run_lock(struct run *run, struct store *store);
 /* Sets the reading. With the fabric's queries, the caller must hold no lock. */
 void run_probe(struct run *run, enum fabric_queries queries);
+/* Sets the trials, by the ports of the decision's verdict. The caller must hold no lock. */
+void run_selftest(struct run *run, bool measures);
 /*
  * Jobs start many at once, so each reading is left in the lock's file for those that wait. This
  * takes one that began after that time, if there is one.

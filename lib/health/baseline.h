@@ -13,6 +13,15 @@ enum port_role {
 	ROLE_OTHER,   /* it has only ever worked outside the pool, as for storage */
 };
 
+/* What the self-test last showed of a port, from the best to the worst. */
+enum reach {
+	REACH_UNTESTED,
+	REACH_PASSED,
+	REACH_NEVER,	/* no port of its fabric reaches another, and this one never has */
+	REACH_DOUBTFUL, /* it has failed */
+	REACH_DEAD,	/* and nothing but its link explains that */
+};
+
 struct fabric_id {
 	uint64_t prefix;
 	struct manager manager;
@@ -46,7 +55,14 @@ struct known_port {
 	uint64_t home_switch;
 	const char *home_cable;
 
+	enum reach reach;
+	bool damages_data;
+	const char
+		*partners; /* the ids of ports that it has reached, with commas between; or NULL */
+
 	/* These hold for one boot. */
+	int64_t active_since,
+		tested_since; /* its link has been up; the same at the last self-test */
 	int64_t better_since; /* it has been new, or faster than its rate */
 	double better_rate;   /* the least since then */
 	uint64_t link_downed;

@@ -117,14 +117,19 @@ static void follow(struct baseline *baseline, struct known_port *known, const st
 					    now - known->astray_since >= FAILOVER_SECONDS);
 }
 
-static void note_link(struct known_port *known)
+static void note_link(struct known_port *known, int64_t now)
 {
 	uint64_t downed = known->now ? known->now->counters[COUNTER_LINK_DOWNED] : NO_COUNT;
 
-	if (!known_is_active(known) || (downed != NO_COUNT && downed != known->link_downed))
-		known->is_steady = false;
+	if (known->now && downed == NO_COUNT && known->link_layer == LINK_ETHERNET)
+		downed = known->now->counters[COUNTER_CARRIER_DOWN];
+
+	bool was_down = downed != NO_COUNT && downed != known->link_downed;
+	if (was_down || !known->active_since)
+		known->active_since = now;
+	known->is_steady &= known_is_active(known) && !was_down;
 	if (!known_is_active(known)) {
-		known->astray_since = 0;
+		known->astray_since = known->active_since = 0;
 		known->has_left = false;
 	}
 	if (downed != NO_COUNT)
@@ -154,7 +159,7 @@ void baseline_follow_fabrics(struct arena *arena, struct baseline *baseline,
 			     const struct node *node, int64_t now)
 {
 	FOR_EACH (known, &baseline->ports)
-		note_link(known);
+		note_link(known, now);
 	FOR_EACH (known, &baseline->ports)
 		if (known->is_steady)
 			follow(baseline, known, node, now);

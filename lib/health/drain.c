@@ -4,6 +4,7 @@
 
 #include "lib/health/judge.h"
 #include "lib/health/peers.h"
+#include "lib/health/reach.h"
 #include "lib/health/recovery.h"
 
 enum {
@@ -254,10 +255,25 @@ static bool must_ask_node(const struct observer *o)
 	return comment && !text_is(comment, standing->published);
 }
 
+static bool must_test_ports(const struct observer *o)
+{
+	const struct config *config = o->situation->config;
+
+	if (!is_health_check(o) || o->situation->reading->trials)
+		return false;
+	/* A node with no disk knows only from its reason that it has failed the test. */
+	return (reach_is_due(config, o->verdict) ||
+		(o->is_ours &&
+		 (o->reason.id == FINDING_NO_TRAFFIC || rule_on(o).action == UNDRAIN))) &&
+	       reach_can_test(o->arena, config, o->verdict);
+}
+
 static enum question question_of(const struct observer *o)
 {
 	const struct slurm_view *view = o->situation->view;
 
+	if (must_test_ports(o))
+		return ASK_PORTS;
 	if (!o->slurm)
 		return view->has_node == UNKNOWN && must_ask_node(o) ? ASK_NODE : NO_QUESTION;
 	if (o->drain_is_gone)

@@ -9,6 +9,7 @@ enum question {
 	ASK_NODE,
 	ASK_START, /* of the controller */
 	ASK_CLUSTER,
+	ASK_PORTS, /* by a self-test */
 };
 
 enum drain_action {

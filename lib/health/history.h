@@ -4,6 +4,7 @@
 
 #include "lib/health/baseline.h"
 #include "lib/health/wear.h"
+#include "lib/model/selftest.h"
 
 struct port_history {
 	const char *name, *pci;
@@ -25,6 +26,7 @@ struct history {
 	double read_at;			/* when the latest reading began, in clock_now's terms */
 	int timeouts;			/* in a row */
 	int64_t healthy_at;		/* the last verdict with nothing critical */
+	int64_t tested_at;		/* the last self-test that was tried */
 	struct card_events card_events; /* kept, since the log's ring forgets */
 	int64_t log_next;     /* the first sequence number that is new; 0 until the log was read */
 	double log_forgotten; /* from a state file 2: the log's time at check --forget */
@@ -44,7 +46,8 @@ struct reading {
 	const struct node *node; /* unless it was read, it has only the boot and the time */
 	bool was_read, timed_out;
 	const char *problem;
-	double began; /* in clock_now's terms */
+	double began;		     /* in clock_now's terms */
+	const struct trials *trials; /* of a self-test in this run; NULL if none was tried */
 };
 
 /* The steady time: the date of the boot plus the uptime. Setting the clock does not move it. */

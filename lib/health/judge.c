@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "lib/health/judge.h"
 
+#include "lib/health/reach.h"
 #include "lib/health/recovery.h"
 #include "lib/health/rules.h"
 
@@ -19,6 +20,7 @@ static void run_rules(const struct judge *judge)
 		if (port_is_candidate(port))
 			judge_link(judge, port);
 	judge_fabric(judge);
+	judge_reach(judge);
 	judge_pcie(judge);
 	judge_ipoib(judge);
 	judge_roce(judge);
@@ -87,6 +89,7 @@ void judge_find(struct arena *arena, const struct config *config, struct verdict
 			       &verdict->found };
 	struct baseline *baseline = &verdict->history.baseline;
 
+	reach_apply(arena, config, verdict);
 	verdict->found = (struct findings){ 0 };
 	if (verdict->reading->was_read)
 		run_rules(&judge);

@@ -32,6 +32,8 @@ static bool is_in_doubt(const struct config *config, const struct known_port *kn
 		return config->fabric && may_be_cut_off(&port->cable);
 	case FINDING_ROCE_ADDRESS:
 		return port->link_layer == LINK_ETHERNET && port->has_address == UNKNOWN;
+	case FINDING_NO_TRAFFIC:
+		return config->selftest && known->reach != REACH_PASSED;
 	case FINDING_CABLE_MOVED:
 		return !known->is_steady;
 	default:
@@ -46,7 +48,8 @@ static const struct known_port *resolve(struct arena *arena, const struct baseli
 	static const enum finding_id of_ports[] = { FINDING_PORT_DOWN,	    FINDING_RATE_LOW,
 						    FINDING_PCIE_NARROW,    FINDING_PCIE_SLOW,
 						    FINDING_VERBS_UNUSABLE, FINDING_PORT_ISOLATED,
-						    FINDING_CABLE_MOVED,    FINDING_ROCE_ADDRESS };
+						    FINDING_CABLE_MOVED,    FINDING_ROCE_ADDRESS,
+						    FINDING_NO_TRAFFIC };
 
 	FOR_EACH (known, &baseline->ports) {
 		for (size_t i = 0; i < LENGTH(of_ports); i++) {
@@ -134,11 +137,17 @@ static bool is_awaited(const struct config *config, const struct verdict *verdic
 {
 	bool is_named = strings_have(&reason->subjects, known->name);
 	bool is_of_one_port = reason->id == FINDING_PKEY_MISSING ||
+			      reason->id == FINDING_NO_TRAFFIC ||
 			      reason->id == FINDING_PCIE_NARROW || reason->id == FINDING_PCIE_SLOW;
 
 	if (!known->now || !port_is_candidate(known->now) || known->role == ROLE_OTHER)
 		return false;
 	if (known->now->state == PORT_UNKNOWN || (known->astray_since && !known->has_left))
+		return true;
+	/* A link that has just come up is not called dead yet, but it has worked, and does not now.
+	 */
+	if (port_is_active(known->now) && known->reach == REACH_DOUBTFUL && known->partners &&
+	    !config_ignores(config, FINDING_NO_TRAFFIC))
 		return true;
 	if (!port_is_active(known->now) || (is_of_one_port && !is_named) ||
 	    reason->id == FINDING_CABLE_MOVED)

@@ -23,6 +23,7 @@ void judge_baseline(const struct judge *judge);
 void judge_count(const struct judge *judge);
 void judge_link(const struct judge *judge, const struct port *port);
 void judge_fabric(const struct judge *judge);
+void judge_reach(const struct judge *judge);
 void judge_pcie(const struct judge *judge);
 void judge_ipoib(const struct judge *judge);
 void judge_roce(const struct judge *judge);

@@ -33,6 +33,8 @@ enum finding_trait {
 	ROW(VERBS_UNUSABLE, "verbs-unusable", PORT, ABOUT_HEALTH) \
 	ROW(LINK_FLAPPING, "link-flapping", PORT, ABOUT_HEALTH | WEAR) \
 	ROW(LINK_ERRORS, "link-errors", PORT, ABOUT_HEALTH | WEAR) \
+	ROW(NO_TRAFFIC, "no-traffic", PORT, ABOUT_HEALTH) \
+	ROW(PORT_SLOW, "port-slow", PORT, 0) \
 	ROW(HCA_FAULT, "hca-fault", PORT, ABOUT_HEALTH) \
 	ROW(PCIE_ERRORS, "pcie-errors", PORT, ABOUT_HEALTH) \
 	ROW(BOND_DEGRADED, "bond-degraded", INTERFACE, ABOUT_HEALTH) \
@@ -111,6 +113,5 @@ enum finding_trait {
 	ROW(PORTS_DIFFER, "ports-differ", NODE, 0) \
 	ROW(RANK_LOST, "rank-lost", NODE, 0) \
 	ROW(TCP_USED, "tcp-used", NODE, 0) \
-	ROW(PORT_SLOW, "port-slow", PORT, 0) \
 	ROW(IPOIB_COLLISION, "ipoib-collision", INTERFACE, 0)
 /* clang-format on */

@@ -30,6 +30,7 @@
 	ROW(IPoIBInterface, const char *, ipoib_interface, ipoib_interface, NULL) \
 	ROW(EthernetInterface, const char *, ethernet_interface, interface, NULL) \
 	ROW(Fabric, int, fabric, no_yes, true) \
+	ROW(SelfTest, int, selftest, no_yes, true) \
 	/* Draining */ \
 	ROW(Action, enum action, action, action, ACTION_DRAIN) \
 	ROW(Ignore, struct finding_patterns, ignore, findings, { 0 }) \

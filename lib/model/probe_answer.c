@@ -37,6 +37,7 @@ APPENDER(read_vpd, answer->new_vpds, .role = VPD_ORDINARY)
 APPENDER(read_passed_through, node->passed_through, .numa = NO_NUMA)
 APPENDER(read_gpu, node->gpus, .pci.numa = NO_NUMA, .slurm_index = -1)
 APPENDER(read_event, node->card_events, .kind = CARD_DEGRADED)
+APPENDER(read_trial, answer->trials, .from = "", .to = "")
 APPENDER(read_link, answer->seen.links, .state = PORT_UNKNOWN)
 
 /* Its address is all that the baseline can know it by. */
@@ -217,6 +218,7 @@ static const struct kind {
 	{ "meter", PART_AFTER, read_meter, meter_fields },
 	{ "link", PART_AFTER, read_link, link_fields },
 	{ "tcp", PART_TCP, read_tcp, tcp_fields },
+	{ "trial", PART_VALUES, read_trial, trial_fields },
 	{ "value", PART_VALUES, read_value, NULL },
 	{ "failed", PART_VALUES, read_failure, NULL },
 	{ "done", PART_VALUES, read_done, NULL },

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "lib/model/node_records.h"
+#include "lib/model/selftest.h"
 
 /* A release that changes the meaning of a record also changes this. New keys and kinds do not. */
 #define PROBE_ANSWER_START "slurm-ib probe 1\n"
@@ -37,6 +38,7 @@ struct probe_answer {
 	struct vpds new_vpds; /* those that were not saved yet */
 	struct observation seen;
 	struct strings values;
+	struct trials trials;
 };
 
 /* The one field of the records "done", "failed" and "value". */

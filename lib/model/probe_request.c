@@ -3,7 +3,8 @@
 
 #include "lib/model/config_records.h"
 
-const char *const probe_task_names[] = { "node", "watch", "files", "pkeys", "register", NULL };
+const char *const probe_task_names[] = { "node",     "watch",	 "files", "pkeys",
+					 "register", "selftest", NULL };
 
 static const char *const profiles[] = { "step", "health", "full", NULL };
 static const char *const queries[] = { "none", "due", "all", NULL };
@@ -18,14 +19,14 @@ const struct field probe_request_fields[] = {
 	F(for_job), F(forgets), F(forgets_cables), F(deadline), F(sysroot), F(node_name),
 	F(watch.ports), F(watch.measures), F(watch.uid), F(watch.gid), F(watch.tasks),
 	F(watch.job_id), F(watch.job_nodes),
-	F(device), F(port), F(bytes), { 0 }
+	F(measures), F(device), F(port), F(bytes), { 0 }
 };
 /* clang-format on */
 
 const char *probe_request_format(struct arena *arena, const struct probe_request *request,
 				 const char *sysroot)
 {
-	const struct node *node = request->watch.node;
+	const struct node *node = request->node;
 	struct probe_request whole = *request;
 	struct text text = { 0 };
 

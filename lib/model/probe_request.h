@@ -12,6 +12,7 @@ enum probe_task {
 	TASK_FILES,    /* list the files that describe the node, for a snapshot */
 	TASK_PKEYS,    /* list the start of a port's partition table */
 	TASK_REGISTER, /* register memory with a device, and give the errno */
+	TASK_SELFTEST, /* write between the ports of the request */
 };
 
 extern const char *const probe_task_names[];
@@ -49,13 +50,12 @@ enum {
 };
 
 struct watch_request {
-	const struct node *node; /* only its ports and interfaces are sent */
-	const char *ports;	 /* those whose links are watched, with commas between */
-	bool measures;		 /* the node's traffic */
-	uint64_t uid, gid;	 /* of the job */
-	const char *tasks;	 /* their pids, with commas between */
-	uint64_t job_id;	 /* for a script, whose steps' sockets count too; else 0 */
-	const char *job_nodes;	 /* a host list; NULL to watch no TCP */
+	const char *ports;     /* those whose links are watched, with commas between */
+	bool measures;	       /* the node's traffic */
+	uint64_t uid, gid;     /* of the job */
+	const char *tasks;     /* their pids, with commas between */
+	uint64_t job_id;       /* for a script, whose steps' sockets count too; else 0 */
+	const char *job_nodes; /* a host list; NULL to watch no TCP */
 };
 
 struct probe_request {
@@ -71,7 +71,9 @@ struct probe_request {
 	bool keeps_state;		 /* the caller may write in StateDir */
 	double deadline;		 /* for the fabric's queries, in clock_now's terms */
 	const char *sysroot, *node_name; /* probe_request_format fills these in */
+	const struct node *node; /* to watch or test; only its ports and interfaces are sent */
 	struct watch_request watch;
+	bool measures; /* TASK_SELFTEST: bandwidth too */
 	/* For TASK_PKEYS and TASK_REGISTER. */
 	const char *device;
 	int port;

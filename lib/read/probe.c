@@ -148,6 +148,7 @@ struct probe probe_finish(struct probe_process *process, double deadline)
 						   : "slurm-ib-probe ended early");
 	probe.is_whole = answer.done >= PART_FABRIC;
 	probe.new_vpds = answer.new_vpds;
+	probe.trials = answer.trials;
 	probe.answer = text_string(&process->output);
 	return probe;
 }

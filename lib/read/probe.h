@@ -23,7 +23,8 @@ struct probe {
 	struct node node; /* unless the outcome is PROBE_OK, it has only the boot and the time */
 	struct vpds new_vpds; /* for the caller to save, whatever the outcome */
 	struct strings values;
-	const char *answer; /* as it came */
+	struct trials trials; /* those that ended, whatever the outcome */
+	const char *answer;   /* as it came */
 };
 
 struct probe probe_run(const struct sysroot *root, const struct probe_request *request,

@@ -11,7 +11,7 @@ enum {
 #define F(member) FIELD(struct history, member)
 static const struct field run_fields[] = {
 	F(boot_id), F(epoch), F(first_run), F(now), F(read_at), F(timeouts), F(healthy_at),
-	F(log_next), F(log_forgotten), F(node_name), F(baseline_problem), { 0 }
+	F(tested_at), F(log_next), F(log_forgotten), F(node_name), F(baseline_problem), { 0 }
 };
 #undef F
 
@@ -59,11 +59,12 @@ static const struct field known_fields[] = {
 	F_AS("prefix", fabric.prefix), F_AS("sm_lid", fabric.manager.lid), F_AS("sm_guid", fabric.manager.guid),
 	F_AS("pcie_width", path[PCIE_WIDTH]), F_AS("pcie_speed", path[PCIE_SPEED]),
 	F(switch_guid), F(switch_port), F(switch_name), F(had_uplink), F(home_switch), F(home_cable),
-	F(had_address), F(mtu), F(accepted), F(since), { 0 }
+	WORD_FIELD(struct known_port, reach, WORDS("", "passed", "never", "doubtful", "dead")),
+	F(damages_data), F(partners), F(had_address), F(mtu), F(accepted), F(since), { 0 }
 };
 static const struct field known_fields_of_boot[] = {
 	F(better_since), F(better_rate), F_AS("steady", is_steady), F(link_downed), F(astray_since),
-	F(has_left), F_AS("excluded", is_excluded), { 0 }
+	F(active_since), F(tested_since), F(has_left), F_AS("excluded", is_excluded), { 0 }
 };
 #undef F
 #undef F_AS

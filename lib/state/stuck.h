@@ -13,6 +13,7 @@ enum stuck_place {
 	STUCK_IN_HARDWARE,
 	STUCK_IN_DEVLINK,
 	STUCK_IN_GPU_DRIVER,
+	STUCK_IN_SELFTEST,
 };
 
 /* Returns a descriptor of the file, or -1. Only this takes root. */

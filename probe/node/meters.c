@@ -20,7 +20,7 @@ static struct meter new_meter(const char *name, enum network network, uint64_t u
 	return meter;
 }
 
-static struct meter read_port(struct sysroot *root, const struct port *port)
+struct meter meter_of_port(struct sysroot *root, const struct port *port)
 {
 	static const char *const hardware[] = { "counters/port_xmit_data",
 						"counters/port_rcv_data" };
@@ -80,7 +80,7 @@ struct meters meters_read(struct sysroot *root, const struct node *node)
 
 	FOR_EACH (port, &node->ports)
 		if (port_is_active(port) && port->is_adapter && !port->manages_switches)
-			PUSH(root->arena, &meters, read_port(root, port));
+			PUSH(root->arena, &meters, meter_of_port(root, port));
 	FOR_EACH (interface, &node->interfaces)
 		if (meets_the_wire(root, interface))
 			PUSH(root->arena, &meters, read_interface(root, node, interface));

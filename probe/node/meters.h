@@ -6,3 +6,4 @@
 
 /* The traffic counters of the ports and interfaces. */
 struct meters meters_read(struct sysroot *root, const struct node *node);
+struct meter meter_of_port(struct sysroot *root, const struct port *port);

@@ -1,25 +1,12 @@
 /* SPDX-License-Identifier: MIT */
 /* Whether each port opens through libibverbs. A port can be ACTIVE in sysfs, and still not open. */
-#include <dlfcn.h>
 #include <errno.h>
-#include <infiniband/verbs.h>
 #include <stdio.h>
 
 #include "lib/read/uverbs.h"
+#include "probe/libibverbs.h"
 #include "probe/node/read.h"
 #include "probe/parallel.h"
-
-struct verbs {
-	struct ibv_device **(*get_device_list)(int *count);
-	const char *(*get_device_name)(struct ibv_device *device);
-	struct ibv_context *(*open_device)(struct ibv_device *device);
-	int (*query_port)(struct ibv_context *context, uint8_t port,
-			  struct ibv_port_attr *attributes);
-	int (*close_device)(struct ibv_context *context);
-	struct ibv_device **devices;
-	const char *problem; /* why there is no list of devices */
-	int shortage;	     /* an errno that may have cut the list short, or 0 */
-};
 
 PRINTF(3) static void set_problem(struct port *port, enum answer opens, const char *format, ...)
 {
@@ -39,45 +26,11 @@ static enum answer verdict_on(int error)
 	return busy || error == EPERM || error == EACCES ? UNKNOWN : NO;
 }
 
-/* It is never unloaded, as its providers would not survive that. */
-static void load(struct arena *arena, struct verbs *verbs)
-{
-	void *library = dlopen("libibverbs.so.1", RTLD_NOW | RTLD_LOCAL);
-	const struct {
-		const char *name;
-		void *function;
-	} symbols[] = {
-		{ "ibv_get_device_list", &verbs->get_device_list },
-		{ "ibv_get_device_name", &verbs->get_device_name },
-		{ "ibv_open_device", &verbs->open_device },
-		{ "ibv_query_port", &verbs->query_port },
-		{ "ibv_close_device", &verbs->close_device },
-	};
-
-	verbs->problem = "libibverbs cannot be loaded: install libibverbs1 and ibverbs-providers";
-	for (size_t i = 0; i < LENGTH(symbols); i++) {
-		void *symbol = library ? dlvsym(library, symbols[i].name, "IBVERBS_1.1") : NULL;
-
-		if (!symbol)
-			return;
-		memcpy(symbols[i].function, &symbol, sizeof(symbol));
-	}
-	errno = 0;
-	verbs->devices = verbs->get_device_list(NULL);
-	/* The library skips a device or a provider if it runs out of memory or descriptors. */
-	verbs->shortage = file_error_is_shortage(errno) ? errno : 0;
-	verbs->problem = verbs->devices
-				 ? NULL
-				 : text_format(arena, "libibverbs cannot list the devices: %s",
-					       strerror(errno));
-}
-
 static void query(const struct verbs *verbs, struct ibv_device *device, struct port *port)
 {
 	struct ibv_context *context = verbs->open_device(device);
 	struct ibv_port_attr attributes = { 0 };
-	int error =
-		context ? verbs->query_port(context, (uint8_t)port->number, &attributes) : errno;
+	int error = context ? verbs_query_port(verbs, context, port->number, &attributes) : errno;
 
 	if (context)
 		verbs->close_device(context);
@@ -95,19 +48,14 @@ static void query(const struct verbs *verbs, struct ibv_device *device, struct p
 static void ask_library(struct sysroot *root, struct port *port, const void *context)
 {
 	const struct verbs *verbs = context;
+	struct ibv_device *device = verbs_find(verbs, port->device);
 
 	(void)root;
-	if (!verbs->devices) {
+	if (device)
+		query(verbs, device, port);
+	else if (verbs->problem)
 		set_problem(port, UNKNOWN, "%s", verbs->problem);
-		return;
-	}
-	for (struct ibv_device **device = verbs->devices; *device; device++) {
-		if (text_is(verbs->get_device_name(*device), port->device)) {
-			query(verbs, *device, port);
-			return;
-		}
-	}
-	if (verbs->shortage)
+	else if (verbs->shortage)
 		set_problem(port, UNKNOWN, "libibverbs cannot list it: %s",
 			    strerror(verbs->shortage));
 	else
@@ -160,14 +108,14 @@ static void open_devices(struct sysroot *root, const struct probe_request *reque
 			 struct node *node)
 {
 	struct port_list ports = { 0 };
-	struct verbs verbs = { 0 };
 
 	FOR_EACH (port, &node->ports)
 		if (is_to_be_opened(port, request) && node_opens(root, port))
 			PUSH(root->arena, &ports, port);
 	if (!ports.count)
 		return;
-	load(root->arena, &verbs);
+
+	struct verbs verbs = verbs_load(root->arena);
 	read_side_by_side(root, &ports, ask_library, &verbs);
 }
 

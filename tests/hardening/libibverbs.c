@@ -93,3 +93,26 @@ int ibv_close_device(struct ibv_context *context)
 	(void)context;
 	return misbehave("close:");
 }
+
+/* No memory can be registered here, so a self-test cannot run, and calls none of the rest. */
+struct ibv_pd *ibv_alloc_pd(struct ibv_context *context)
+{
+	(void)context;
+	errno = ENOMEM;
+	return NULL;
+}
+
+static void never_called(void)
+{
+	abort();
+}
+
+#define NEVER_CALLED(name)                                                                         \
+	void unused_##name(void) __asm__("ibv_" #name) __attribute__((alias("never_called")))
+NEVER_CALLED(reg_mr);
+NEVER_CALLED(dereg_mr);
+NEVER_CALLED(create_cq);
+NEVER_CALLED(destroy_cq);
+NEVER_CALLED(create_qp);
+NEVER_CALLED(modify_qp);
+NEVER_CALLED(destroy_qp);
