@@ -157,8 +157,11 @@ static void print_table(const struct run *run, const struct rows *rows,
 	if (rows->count)
 		table_print(arena, &table);
 	output_findings(arena, findings);
-	printf("%s: traffic proved %zu of the %zu working link%s of %s\n",
-	       output_paint(arena, output_colour_of(worst), severity_status(worst)), verified,
+
+	const char *verdict = worst || verified ? output_paint(arena, output_colour_of(worst),
+							       severity_status(worst))
+						: output_paint(arena, YELLOW, "not proved");
+	printf("%s: traffic proved %zu of the %zu working link%s of %s\n", verdict, verified,
 	       rows->count, rows->count == 1 ? "" : "s",
 	       text_printable(arena, run->config.node_name));
 }

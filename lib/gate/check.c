@@ -309,6 +309,9 @@ static void ask(struct passes *passes)
 		break;
 	case ASK_PORTS:
 		run_selftest(run, false);
+		if (run->selftest_problem && sysroot_is_live(&run->root))
+			run_log(run, SEVERITY_INFO, "the self-test was not completed: %s",
+				run->selftest_problem);
 		/* A link that went down meanwhile explains a failure. */
 		passes->read_after = run->trials->count ? clock_now() : 0;
 		break;

@@ -18,7 +18,8 @@ enum reach {
 	REACH_UNTESTED,
 	REACH_PASSED,
 	REACH_NEVER,	/* no port of its fabric reaches another, and this one never has */
-	REACH_DOUBTFUL, /* it has failed */
+	REACH_DOUBTFUL, /* it has failed, and so have all others */
+	REACH_SUSPECT,	/* it has failed, and stands out */
 	REACH_DEAD,	/* and nothing but its link explains that */
 };
 
@@ -63,6 +64,7 @@ struct known_port {
 	/* These hold for one boot. */
 	int64_t active_since,
 		tested_since; /* its link has been up; the same at the last self-test */
+	bool needs_retest;    /* it lost one round of that, and the second told nothing */
 	int64_t better_since; /* it has been new, or faster than its rate */
 	double better_rate;   /* the least since then */
 	uint64_t link_downed;

@@ -48,7 +48,7 @@ bool reach_is_due(const struct config *config, const struct verdict *verdict)
 	int64_t interval = 50 * MINUTE + text_hash(config->node_name) % (20 * MINUTE);
 
 	FOR_EACH (known, &history->baseline.ports)
-		if (known->reach > REACH_NEVER ||
+		if (known->reach > REACH_NEVER || known->needs_retest ||
 		    (known->role != ROLE_OTHER && known->active_since &&
 		     known->active_since != known->tested_since))
 			return true;
@@ -153,51 +153,71 @@ static void note_partners(const struct test *test, struct known_port *known)
 	}
 }
 
+static enum reach reach_after(const struct test *test, const struct known_port *known,
+			      const struct failure *failure)
+{
+	bool has_worked = known->partners || failure->is_damaged;
+
+	FOR_EACH (port, &test->ports)
+		has_worked |= pool_same_fabric(*port, known->now) &&
+			      selftest_has_passed(test->trials, (*port)->name);
+	if (!has_worked)
+		return REACH_NEVER;
+	if (!stands_out(test, known->now))
+		return REACH_DOUBTFUL;
+	return failure->is_proved ? REACH_DEAD : REACH_SUSPECT;
+}
+
 static void apply_to_port(const struct test *test, struct known_port *known)
 {
 	struct failure failure = { 0 };
-	bool any_passes = false;
 
 	FOR_EACH (trial, test->trials)
 		weigh_trial(test, known, trial, &failure);
-	FOR_EACH (port, &test->ports)
-		any_passes |= pool_same_fabric(*port, known->now) &&
-			      selftest_has_passed(test->trials, (*port)->name);
 	if (failure.is_lost || failure.is_damaged) {
-		enum reach reach = failure.is_proved && stands_out(test, known->now) ? REACH_DEAD
-				   : known->partners || any_passes || failure.is_damaged
-					   ? REACH_DOUBTFUL
-					   : REACH_NEVER;
-
-		known->reach = reach > known->reach ? reach : known->reach;
+		if (known->reach != REACH_DEAD)
+			known->reach = reach_after(test, known, &failure);
 		known->damages_data = failure.is_damaged;
 	} else if (selftest_has_passed(test->trials, known->now->name)) {
 		known->reach = REACH_PASSED;
 		known->damages_data = false;
 		note_partners(test, known);
+	} else {
+		known->needs_retest = failure.was_lost_at_first && known->partners;
 	}
+}
+
+/* No test could ever clear a port whose partners ib.conf now excludes, or that were replaced. */
+static bool has_lost_its_partners(const struct test *test, const struct known_port *known)
+{
+	FOR_EACH (other, &test->verdict->history.baseline.ports)
+		if (!other->is_excluded && has_reached(test, known, other))
+			return false;
+	return known->partners;
 }
 
 void reach_apply(struct arena *arena, const struct config *config, struct verdict *verdict)
 {
-	const struct trials *trials = verdict->reading->trials;
+	struct test test = { arena, verdict->reading->trials, .verdict = verdict };
 	struct history *history = &verdict->history;
 
 	if (!verdict->reading->was_read)
 		return;
-	if (!config->selftest)
-		FOR_EACH (known, &history->baseline.ports) {
-			known->reach = REACH_UNTESTED;
-			known->partners = NULL;
-			known->damages_data = false;
-		}
-	if (!config->selftest || !trials)
+	FOR_EACH (known, &history->baseline.ports) {
+		if (config->selftest &&
+		    (known->reach <= REACH_PASSED || !has_lost_its_partners(&test, known)))
+			continue;
+		known->reach = REACH_UNTESTED;
+		known->partners = NULL;
+		known->damages_data = known->needs_retest = false;
+	}
+	if (!config->selftest || !test.trials)
 		return;
-
-	struct test test = { arena, trials, reach_ports(arena, config, verdict), verdict };
+	test.ports = reach_ports(arena, config, verdict);
 	history->tested_at = history->now;
 	FOR_EACH (known, &history->baseline.ports) {
 		known->tested_since = known->active_since;
+		known->needs_retest = false;
 		if (ports_have(&test.ports, known->now))
 			apply_to_port(&test, known);
 	}

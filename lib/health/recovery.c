@@ -33,7 +33,7 @@ static bool is_in_doubt(const struct config *config, const struct known_port *kn
 	case FINDING_ROCE_ADDRESS:
 		return port->link_layer == LINK_ETHERNET && port->has_address == UNKNOWN;
 	case FINDING_NO_TRAFFIC:
-		return config->selftest && known->reach != REACH_PASSED;
+		return known->reach > REACH_PASSED;
 	case FINDING_CABLE_MOVED:
 		return !known->is_steady;
 	default:
@@ -132,6 +132,27 @@ static bool has_same_pcie(const struct verdict *verdict, const struct known_port
 	       !findings_find(&verdict->found, SEVERITY_CRITICAL, reason->id, known->name);
 }
 
+/*
+ * A link that has just come up is not called dead yet, but its node should not return on it. And a
+ * node with no disk forgets in a reboot that a port was dead, so that port must pass again.
+ */
+static bool may_carry_nothing(const struct config *config, const struct verdict *verdict,
+			      const struct known_port *known, const struct reason *reason)
+{
+	bool has_partner = false;
+
+	FOR_EACH (pattern, &config->ignore)
+		if (pattern->id == FINDING_NO_TRAFFIC &&
+		    (!pattern->device ||
+		     port_matches(verdict->reading->node, known->now, pattern->device)))
+			return false;
+	FOR_EACH (other, &verdict->history.baseline.ports)
+		has_partner |= known_is_active(other) && selftest_can_pair(known->now, other->now);
+	if (reason->id == FINDING_NO_TRAFFIC && config->selftest && has_partner)
+		return known->reach != REACH_PASSED;
+	return known->reach == REACH_SUSPECT || known->needs_retest;
+}
+
 static bool is_awaited(const struct config *config, const struct verdict *verdict,
 		       const struct known_port *known, const struct reason *reason)
 {
@@ -144,10 +165,8 @@ static bool is_awaited(const struct config *config, const struct verdict *verdic
 		return false;
 	if (known->now->state == PORT_UNKNOWN || (known->astray_since && !known->has_left))
 		return true;
-	/* A link that has just come up is not called dead yet, but it has worked, and does not now.
-	 */
-	if (port_is_active(known->now) && known->reach == REACH_DOUBTFUL && known->partners &&
-	    !config_ignores(config, FINDING_NO_TRAFFIC))
+	if (is_named && port_is_active(known->now) &&
+	    may_carry_nothing(config, verdict, known, reason))
 		return true;
 	if (!port_is_active(known->now) || (is_of_one_port && !is_named) ||
 	    reason->id == FINDING_CABLE_MOVED)

@@ -115,6 +115,7 @@ struct port {
 	enum exclusion exclusion;
 
 	uint64_t card_guid; /* the device's node GUID */
+	uint64_t chip_guid; /* its system image GUID */
 	char model[64];	    /* its board id */
 	enum port_state state;
 	bool firmware_error;	/* is why its state is unknown */

@@ -46,7 +46,7 @@ const struct field port_fields[] = {
 	WORD_FIELD(struct port, exclusion, WORDS("none", "kind", "link-layer", "management",
 						 "container", "parent", "devices", "exclude-devices")),
 	WORD_FIELD(struct port, state, states), F(firmware_error), F(physical_state), F(rate),
-	F(card_guid), F(model), F(subnet_prefix), F(guid), F(lid), F(sm_lid), F(firmware),
+	F(card_guid), F(chip_guid), F(model), F(subnet_prefix), F(guid), F(lid), F(sm_lid), F(firmware),
 	F(pcie_width), F(pcie_speed), PATH("width", PCIE_WIDTH), PATH("speed", PCIE_SPEED),
 	F(path_capacity), WORD_FIELD(struct port, has_pkey, answers),
 	WORD_FIELD(struct port, has_address, answers), F(mtu), { 0 }

@@ -17,7 +17,10 @@ const struct field trial_fields[] = {
 
 bool selftest_can_pair(const struct port *a, const struct port *b)
 {
-	return a != b && !port_shares_card(a, b) && pool_same_fabric(a, b);
+	/* The halves of a Socket Direct card lie in two slots, and share one chip and cable. */
+	bool share_chip = a->chip_guid && a->chip_guid == b->chip_guid;
+
+	return a != b && !port_shares_card(a, b) && !share_chip && pool_same_fabric(a, b);
 }
 
 bool selftest_has_partner(const struct ports *ports, const struct port *port)
@@ -207,5 +210,5 @@ struct port_speed selftest_speed(struct arena *arena, const struct ports *ports,
 bool port_speed_is_low(const struct port_speed *speed)
 {
 	return speed->slower && !text_is(speed->slower->from, speed->slower->to) &&
-	       speed->slower->gbps < speed->usual / 2;
+	       (speed->slower->gbps < speed->usual / 2 || speed->slower->gbps <= 0);
 }

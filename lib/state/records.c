@@ -59,12 +59,12 @@ static const struct field known_fields[] = {
 	F_AS("prefix", fabric.prefix), F_AS("sm_lid", fabric.manager.lid), F_AS("sm_guid", fabric.manager.guid),
 	F_AS("pcie_width", path[PCIE_WIDTH]), F_AS("pcie_speed", path[PCIE_SPEED]),
 	F(switch_guid), F(switch_port), F(switch_name), F(had_uplink), F(home_switch), F(home_cable),
-	WORD_FIELD(struct known_port, reach, WORDS("", "passed", "never", "doubtful", "dead")),
+	WORD_FIELD(struct known_port, reach, WORDS("", "passed", "never", "doubtful", "suspect", "dead")),
 	F(damages_data), F(partners), F(had_address), F(mtu), F(accepted), F(since), { 0 }
 };
 static const struct field known_fields_of_boot[] = {
 	F(better_since), F(better_rate), F_AS("steady", is_steady), F(link_downed), F(astray_since),
-	F(active_since), F(tested_since), F(has_left), F_AS("excluded", is_excluded), { 0 }
+	F(active_since), F(tested_since), F(needs_retest), F(has_left), F_AS("excluded", is_excluded), { 0 }
 };
 #undef F
 #undef F_AS

@@ -136,19 +136,19 @@ static void read_link(struct sysroot *root, struct port *port, const void *conte
 		read_roce(root, port);
 }
 
-/* "0002:c903:0000:0100" */
-static void read_card_guid(struct sysroot *root, struct port *port)
+/* "0002:c903:0000:0100"; 0 if it is not known. */
+static uint64_t read_guid(struct sysroot *root, const struct port *port, const char *file)
 {
-	const char *text = sysroot_text(root, "sys/class/infiniband/%s/node_guid", port->device);
+	const char *text = sysroot_text(root, "sys/class/infiniband/%s/%s", port->device, file);
 	uint64_t guid = 0, group;
 
 	for (int i = 0; i < 4; i++) {
 		if (!text || (i && *text++ != ':') || number_scan(&text, 16, &group) ||
 		    group > UINT16_MAX)
-			return;
+			return 0;
 		guid = guid << 16 | group;
 	}
-	port->card_guid = guid;
+	return guid;
 }
 
 void read_links(struct sysroot *root, const struct probe_request *request, struct node *node)
@@ -161,7 +161,9 @@ void read_links(struct sysroot *root, const struct probe_request *request, struc
 				    port->exclusion != EXCLUDED_CONTAINER;
 
 		if (reads_health(request))
-			read_card_guid(root, port);
+			port->card_guid = read_guid(root, port, "node_guid");
+		if (reads_health(request) && port_is_candidate(port))
+			port->chip_guid = read_guid(root, port, "sys_image_guid");
 		if (port_is_candidate(port) || may_be_named || reads_every_port(request))
 			PUSH(root->arena, &ports, port);
 	}

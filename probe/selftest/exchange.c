@@ -21,6 +21,7 @@ enum {
 	FLOW_RETRIES = 7,
 	RNR_TIMER = 12,
 	/* Waits are counted in naps, so that a process which is not scheduled does not give up. */
+	FIRST_ROUND_NAPS = 40, /* it only picks the pairs for the second */
 	ANSWER_NAPS = 120,
 	LANDING_NAPS = 20
 };
@@ -68,10 +69,11 @@ static bool open_side(struct connection *c, int index)
 	const struct endpoint *end = c->exchange->ends[index];
 	struct side *side = &c->sides[index];
 	uint32_t depth = c->measures ? WINDOW : 1;
+	/* Some hosts reach their full rate only with relaxed ordering. A card may ignore it. */
+	int access = IBV_ACCESS_LOCAL_WRITE | IBV_ACCESS_REMOTE_WRITE | IBV_ACCESS_RELAXED_ORDERING;
 
 	if (!(side->bytes = local_memory(c->length, end->port->pci.numa)) ||
-	    !(side->region = verbs->reg_mr(end->domain, side->bytes, c->length,
-					   IBV_ACCESS_LOCAL_WRITE | IBV_ACCESS_REMOTE_WRITE)))
+	    !(side->region = verbs->reg_mr(end->domain, side->bytes, c->length, access)))
 		return fail(c, "register memory; see ulimit -l", errno);
 	if ((side->cq = verbs->create_cq(end->context, (int)depth, NULL, NULL, 0)))
 		side->qp = verbs->create_qp(
@@ -174,12 +176,13 @@ static bool fill(struct connection *c, int from)
 static enum trial_outcome write_once(struct connection *c, int from)
 {
 	struct ibv_wc done = { .status = IBV_WC_RETRY_EXC_ERR };
-	int count = 0;
+	int count = 0,
+	    most = c->exchange->trial->round == ROUND_REACH ? FIRST_ROUND_NAPS : ANSWER_NAPS;
 
 	if (!fill(c, from) || !post_write(c, from))
 		return TRIAL_NOT_RUN;
-	for (int naps = 0;
-	     naps < ANSWER_NAPS && !(count = ibv_poll_cq(c->sides[from].cq, 1, &done)); naps++)
+	for (int naps = 0; naps < most && !(count = ibv_poll_cq(c->sides[from].cq, 1, &done));
+	     naps++)
 		clock_sleep(naps ? nap_seconds : nap_seconds / 100);
 	if (count >= 0 && done.status == IBV_WC_RETRY_EXC_ERR)
 		return TRIAL_LOST;

@@ -87,26 +87,29 @@ static void run_trials(const struct selftest *test, struct trials *trials)
 				x->error ? strerror(x->error) : "", x->error ? ")" : "");
 }
 
-static uint64_t bytes_moved(const struct selftest *test, const struct port *port)
+/* A port that sends much and hears nothing back is dead, not busy. */
+static enum answer was_busy(struct meter before, struct meter after, uint64_t allowed)
 {
-	struct meter meter = meter_of_port(test->root, port);
+	for (int way = 0; way < DIRECTIONS; way++)
+		if (after.counts[way] == NO_COUNT || after.counts[way] < before.counts[way])
+			return UNKNOWN;
 
-	return meter.counts[SENT] == NO_COUNT || meter.counts[RECEIVED] == NO_COUNT
-		       ? NO_COUNT
-		       : (meter.counts[SENT] + meter.counts[RECEIVED]) * meter.unit;
+	uint64_t received = after.counts[RECEIVED] - before.counts[RECEIVED];
+	return received && (received + after.counts[SENT] - before.counts[SENT]) * after.unit >
+				       allowed
+		       ? YES
+		       : NO;
 }
 
 static void note_other_traffic(const struct selftest *test, const struct port *port,
-			       uint64_t before, struct trials *trials)
+			       struct meter before, struct trials *trials)
 {
-	uint64_t after = bytes_moved(test, port), allowed = BULK_BYTES;
+	uint64_t allowed = BULK_BYTES;
 
 	FOR_EACH (trial, trials)
 		allowed += trial->outcome && trial_partner(trial, port->name) ? TRIAL_BYTES : 0;
 
-	enum answer busy = before == NO_COUNT || after == NO_COUNT || after < before ? UNKNOWN
-			   : after - before > allowed				     ? YES
-										     : NO;
+	enum answer busy = was_busy(before, meter_of_port(test->root, port), allowed);
 	FOR_EACH (trial, trials)
 		if (trial_partner(trial, port->name))
 			*(text_is(trial->from, port->name) ? &trial->from_was_busy
@@ -116,10 +119,10 @@ static void note_other_traffic(const struct selftest *test, const struct port *p
 static void play_round(const struct selftest *test, struct trials *round)
 {
 	size_t metered = round->at->round == ROUND_REACH_AGAIN ? test->ports.count : 0;
-	uint64_t *before = arena_alloc(test->root->arena, metered, sizeof(*before));
+	struct meter *before = arena_alloc(test->root->arena, metered, sizeof(*before));
 
 	for (size_t i = 0; i < metered; i++)
-		before[i] = bytes_moved(test, test->ports.at[i]);
+		before[i] = meter_of_port(test->root, test->ports.at[i]);
 	run_trials(test, round);
 	for (size_t i = 0; i < metered; i++)
 		note_other_traffic(test, test->ports.at[i], before[i], round);

@@ -19,7 +19,7 @@ failed_once() {
 @test "it lists the compute ports as not tested, which is no finding" {
 	run ib selftest
 	exits 0
-	says 'mlx5_3:1' 'not tested: a sysroot has no real port' 'proved 0 of the 8'
+	says 'mlx5_3:1' 'not tested: a sysroot has no real port' 'not proved: traffic proved 0 of the 8'
 	never_says 'mlx5_1:1'
 	[[ $(ib selftest --json | json 'd["ports"][0], d["findings"]') == "({'name': 'mlx5_0:1', 'result': 'not-tested', 'partner': None, 'sent_gbps': None, 'received_gbps': None, 'problem': 'a sysroot has no real port'}, [])" ]]
 	[ ! -e "$STATE/state" ]

@@ -24,7 +24,7 @@ static struct card {
 	struct ibv_device device;
 	struct ibv_port_attr attributes;
 	uint16_t pkeys[3];
-	bool is_dead, damages, is_busy, has_no_memory;
+	bool is_dead, damages, is_busy, is_flooded, has_no_memory;
 	int island; /* only cards of one island reach each other */
 } cards[CARDS_MAX];
 
@@ -177,12 +177,13 @@ static int modify_qp(struct ibv_qp *qp, struct ibv_qp_attr *attributes, int mask
 
 	((struct pair *)qp)->attributes = *attributes;
 	pthread_mutex_lock(&lock);
-	if (card_of(qp->context)->is_busy) {
+	if (card_of(qp->context)->is_busy || card_of(qp->context)->is_flooded) {
 		char name[256];
 
 		snprintf(name, sizeof(name),
-			 "%s/sys/class/infiniband/%s/ports/1/counters/port_rcv_data", directory,
-			 card_of(qp->context)->device.name);
+			 "%s/sys/class/infiniband/%s/ports/1/counters/port_%s_data", directory,
+			 card_of(qp->context)->device.name,
+			 card_of(qp->context)->is_busy ? "rcv" : "xmit");
 
 		FILE *file = fopen(name, "w");
 		fprintf(file, "%ld\n", words += 1 << 20);
@@ -214,6 +215,7 @@ static struct host {
 	struct standing standing;
 	struct slurm_node slurm;
 	int tests;
+	bool runs_out_of_time; /* after the first round */
 } host;
 
 static void set_pkeys(int card, uint16_t first, uint16_t second, uint16_t third)
@@ -290,6 +292,8 @@ static const char *check(int64_t seconds)
 	if (decision.question == ASK_PORTS) {
 		trials = play(false);
 		assert_in_range(bytes_sent, 0, (1 << 20) - 1);
+		while (host.runs_out_of_time && trials.at[trials.count - 1].round > ROUND_REACH)
+			trials.count--;
 		host.tests++;
 		reading.trials = &trials;
 		decision = drain_decide(ARENA, &situation, &host.history, &host.standing);
@@ -481,6 +485,12 @@ TEST(a_fabric_that_stops_joining_three_rails_drains_nothing)
 	cards[2].island = 2;
 	assert_string_equal(check(2 * HOUR), "warning no-traffic mlx5_0:1, warning no-traffic "
 					     "mlx5_1:1, warning no-traffic mlx5_2:1");
+	host.node.ports.at[1].state = PORT_DOWN;
+	check(3 * HOUR);
+	host.node.ports.at[1].state = PORT_ACTIVE;
+	check(4 * HOUR);
+	check(5 * HOUR);
+	assert_false(host.slurm.drained);
 }
 
 TEST(a_job_that_crowds_the_test_out_gives_no_finding_and_hides_no_dead_port)
@@ -527,6 +537,63 @@ TEST(a_resume_accepts_a_dead_port_until_it_has_worked_again)
 	assert_string_equal(check(4 * HOUR), "");
 	cards[0].is_dead = true;
 	assert_string_equal(check(6 * HOUR), "critical no-traffic mlx5_0:1");
+}
+
+TEST(a_dead_port_is_found_while_a_job_sends_into_it)
+{
+	build(3, "");
+	check(0);
+	cards[1].is_dead = cards[1].is_flooded = true;
+	assert_string_equal(check(2 * HOUR), "critical no-traffic mlx5_1:1");
+}
+
+TEST(a_test_that_is_cut_short_returns_no_node_and_is_repeated)
+{
+	build(2, "UndrainAfter=0");
+	check(0);
+	host.node.ports.at[1].state = PORT_DOWN;
+	check(600);
+	host.node.ports.at[1].state = PORT_ACTIVE;
+	cards[1].is_dead = host.runs_out_of_time = true;
+	assert_string_equal(check(700), "");
+	assert_true(host.slurm.drained);
+	host.runs_out_of_time = false;
+	assert_contains(check(900), "critical no-traffic");
+}
+
+TEST(a_node_with_no_disk_does_not_return_on_a_dead_link_while_other_pairs_pass)
+{
+	build(3, "UndrainAfter=0");
+	check(0);
+	host.node.ports.at[1].state = PORT_DOWN;
+	check(600);
+	host.node.ports.at[1].state = PORT_ACTIVE;
+	cards[1].is_dead = true;
+	reboot(false);
+	assert_string_equal(check(HOUR), "warning no-traffic mlx5_1:1");
+	assert_true(host.slurm.drained);
+	host.config = config_of("UndrainAfter=0 Ignore=no-traffic@mlx5_1");
+	check(HOUR + 1);
+	assert_false(host.slurm.drained);
+}
+
+TEST(excluding_the_dead_port_of_two_clears_the_other)
+{
+	build(2, "UndrainAfter=0");
+	check(0);
+	cards[1].is_dead = true;
+	check(2 * HOUR);
+	host.config = config_of("UndrainAfter=0 ExcludeDevices=mlx5_1");
+	candidates_mark(&host.config, &host.node);
+	assert_string_equal(check(3 * HOUR), "");
+	assert_false(host.slurm.drained);
+}
+
+TEST(the_halves_of_one_chip_are_not_paired)
+{
+	build(2, "");
+	host.node.ports.at[0].chip_guid = host.node.ports.at[1].chip_guid = 7;
+	assert_int_equal(play(false).count, 0);
 }
 
 TEST(a_card_that_damages_data_is_named)
@@ -588,6 +655,7 @@ TEST(only_the_slow_ports_are_named_where_a_third_can_tell)
 	assert_string_equal(slow_ports(one, one, &flows), "");
 	build(2, "");
 	assert_string_equal(slow_ports(one, fast, &flows), "mlx5_0:1,mlx5_1:1");
+	assert_string_equal(slow_ports((double[2]){ 0 }, fast, &flows), "mlx5_0:1,mlx5_1:1");
 }
 
 int main(void)
@@ -607,6 +675,11 @@ int main(void)
 		RUN(a_job_that_crowds_the_test_out_gives_no_finding_and_hides_no_dead_port),
 		RUN(a_test_that_cannot_run_leaves_the_last_result),
 		RUN(a_resume_accepts_a_dead_port_until_it_has_worked_again),
+		RUN(a_dead_port_is_found_while_a_job_sends_into_it),
+		RUN(a_test_that_is_cut_short_returns_no_node_and_is_repeated),
+		RUN(a_node_with_no_disk_does_not_return_on_a_dead_link_while_other_pairs_pass),
+		RUN(excluding_the_dead_port_of_two_clears_the_other),
+		RUN(the_halves_of_one_chip_are_not_paired),
 		RUN(a_card_that_damages_data_is_named),
 		RUN(only_the_slow_ports_are_named_where_a_third_can_tell),
 	};
