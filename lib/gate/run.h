@@ -31,14 +31,14 @@ struct run {
 
 	/* What it has learned. */
 	struct reading reading;
-	enum answer is_roce; /* by the baseline, once a reading has differed from it */
-	const char *answer;  /* the probe's, if this run has one that others may share */
+	const char *answer;	      /* the probe's, if this run has one that others may share */
 	const struct trials *trials;  /* see struct reading */
 	const char *selftest_problem; /* why that ended early, or NULL */
 	struct baseline_file baseline_file;
 	struct slurm slurm;
 	struct slurm_view view;
 	double asked_at, answered_at; /* about the node */
+	enum answer is_roce;	      /* by the baseline, once a reading has differed from it */
 	bool is_first, lock_was_busy;
 
 	/* What has come of it. */

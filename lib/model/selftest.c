@@ -192,11 +192,12 @@ struct port_speed selftest_speed(struct arena *arena, const struct ports *ports,
 {
 	struct port_speed speed = best_flows(trials, port->name);
 	struct trials alike = { 0 };
+	double rate = port->rate;
 
 	FOR_EACH (other, ports) {
 		struct port_speed theirs = best_flows(trials, (*other)->name);
 
-		if (!theirs.slower || (*other)->rate != port->rate ||
+		if (!theirs.slower || (*other)->rate != rate ||
 		    text_is(theirs.slower->from, theirs.slower->to))
 			continue;
 		PUSH(arena, &alike, *theirs.sent);

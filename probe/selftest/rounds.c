@@ -81,7 +81,7 @@ static void run_trials(const struct selftest *test, struct trials *trials)
 		pthread_join(*each, NULL);
 	pthread_attr_destroy(&small);
 	for (const struct exchange *x = exchanges; x < exchanges + trials->count; x++)
-		if (x->failed && x->trial->outcome == TRIAL_NOT_RUN)
+		if (x->trial && x->failed && x->trial->outcome == TRIAL_NOT_RUN)
 			x->trial->problem = text_format(
 				arena, "cannot %s%s%s%s", x->failed, x->error ? " (" : "",
 				x->error ? strerror(x->error) : "", x->error ? ")" : "");

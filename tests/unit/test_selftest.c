@@ -119,6 +119,7 @@ static int free_object(void *object)
 }
 
 #pragma GCC diagnostic ignored "-Wunused-parameter"
+/* NOLINTBEGIN(misc-unused-parameters) */
 
 static const char *get_device_name(struct ibv_device *device)
 {
@@ -192,6 +193,8 @@ static int modify_qp(struct ibv_qp *qp, struct ibv_qp_attr *attributes, int mask
 	pthread_mutex_unlock(&lock);
 	return 0;
 }
+
+/* NOLINTEND(misc-unused-parameters) */
 
 static int dereg_mr(struct ibv_mr *region)
 {
@@ -278,7 +281,7 @@ static struct trials play(bool measures)
 }
 
 /* One health check. It goes through the state file's text, and returns the findings. */
-static const char *check(int64_t seconds)
+static const char *check(int seconds)
 {
 	struct reading reading = { &host.node, .was_read = true };
 	struct slurm_view view = { YES, YES, YES, .node = host.slurm };

@@ -28,7 +28,7 @@ repair_link() {
 
 # It holds back what rxe1 receives, to far under what a busy host leaves of the others.
 throttle_link() {
-	on_switch "tc qdisc add dev $CABLE root tbf rate 4mbit burst 32k latency ${1-2s}"
+	on_switch "tc qdisc add dev $CABLE root tbf rate 4mbit burst 32k latency 2s"
 }
 
 # The card under the stub for IPoIB becomes rxe2.
