@@ -25,6 +25,7 @@ include cli/ping/local.mk
 include cli/ucx/local.mk
 include cli/doctor/local.mk
 include cli/status/local.mk
+include cli/sweep/local.mk
 include share/local.mk
 include docs/local.mk
 include tests/local.mk

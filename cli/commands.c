@@ -7,8 +7,14 @@
 #include <unistd.h>
 
 #include "cli/output.h"
+#include "cli/status/hostlist.h"
 #include "lib/base/clock.h"
+#include "lib/base/hosts.h"
 #include "lib/model/oneslurm.h"
+
+enum {
+	HOSTS_MAX = 1 << 18
+};
 
 static void say(const struct cli *cli, const char *message)
 {
@@ -88,6 +94,19 @@ enum status cli_load_config(struct cli *cli, struct config *config)
 		return STATUS_USAGE;
 	if (config_load(&cli->root, &cli->source, config, &error))
 		return cli_fail(cli, STATUS_USAGE, "%s", error);
+	return STATUS_OK;
+}
+
+enum status cli_expand_hosts(const struct cli *cli, const char *list, struct strings *names)
+{
+	const char *problem = hosts_problem(list);
+
+	if (!problem && hosts_expand(cli->arena, list, HOSTS_MAX, names))
+		problem = "it names too many hosts, or one is too long";
+	if (problem)
+		return cli_fail(cli, STATUS_USAGE, "%s is no host list: %s",
+				text_quoted(cli->arena, list), problem);
+	hostlist_sort(names);
 	return STATUS_OK;
 }
 

@@ -35,6 +35,7 @@ enum status command_ports(struct cli *cli);
 enum status command_selftest(struct cli *cli);
 enum status command_snapshot(struct cli *cli);
 enum status command_status(struct cli *cli);
+enum status command_sweep(struct cli *cli);
 
 /* These print "slurm-ib: " and the message on stderr. cli_fail returns the status. */
 void cli_note(const struct cli *cli, const char *format, ...) PRINTF(2);
@@ -59,6 +60,8 @@ int cli_next_option(const struct cli *cli, const struct option *options, int ope
 enum status cli_find_config(const struct cli *cli);
 enum status cli_load_config(struct cli *cli, struct config *config);
 enum status cli_read_node(struct cli *cli, const struct probe_request *request, struct node *node);
+/* Expands a host list into names that are sorted, with no repeats. */
+enum status cli_expand_hosts(const struct cli *cli, const char *list, struct strings *names);
 /* Prints what this user may not read. Only a verdict depends on the kernel log. */
 void cli_mention_denials(const struct cli *cli, const struct config *config,
 			 const struct node *node, bool is_verdict);

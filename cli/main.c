@@ -21,6 +21,7 @@ static const struct command {
 	{ "selftest", command_selftest,
 	  "prove this node's links, by traffic between its own ports" },
 	{ "ping", command_ping, "under srun, prove the fabric with real traffic" },
+	{ "sweep", command_sweep, "prove every rail of many nodes, and name the faulty ports" },
 	{ "snapshot", command_snapshot, "record this node for --sysroot" },
 };
 
@@ -86,6 +87,11 @@ static enum status run(struct arena *arena, char **argv)
 	struct stat status;
 
 	for (int at = 1; argv[at]; at++) {
+		if (text_is(argv[at], "--")) {
+			while (argv[at])
+				argv[cli.argc++] = argv[at++];
+			break;
+		}
 		if (text_is(argv[at], "--version")) {
 			puts("slurm-ib " PACKAGE_VERSION " (for Slurm " SLURM_RELEASE ")");
 			return STATUS_OK;

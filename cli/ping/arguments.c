@@ -11,11 +11,9 @@ static const char help[] =
 	"Usage: " SRUN_LINE " [OPTION...]\n"
 	"Move real data between the step's tasks through UCX, and say which way it went.\n\n"
 	"  --all-pairs           every rank meets every other, not just one of another node\n"
-	"  --each-port           try each port of the pool in turn, not the task's own\n"
-	"  --min-bandwidth=GBPS  fail a pair of nodes that moves fewer Gb/s\n"
-	"  --timeout=SECONDS     how long a peer may take to answer (10)\n"
-	"  --duration=SECONDS    how long to measure a pair's bandwidth (1)\n"
-	"  --size=BYTES          of each message in that measurement (1M)\n"
+	"  --each-port           try each port of the pool in turn, not the task's "
+	"own\n" MEASURE_HELP
+	"  --serve               for slurm-ib sweep: meet the partners that stdin names\n"
 	"  --json                print JSON, with every pair\n\n"
 	"Examples:\n"
 	"  srun -N2 --mpi=pmix slurm-ib ping\n"
@@ -26,14 +24,9 @@ static const char help[] =
 	"2 TCP between nodes, no answer, damaged data or too little bandwidth; 3 bad usage.\n";
 
 static const struct option known[] = {
-	{ "all-pairs", no_argument, NULL, 'a' },
-	{ "each-port", no_argument, NULL, 'e' },
-	{ "min-bandwidth", required_argument, NULL, 'b' },
-	{ "timeout", required_argument, NULL, 't' },
-	{ "duration", required_argument, NULL, 'd' },
-	{ "size", required_argument, NULL, 's' },
-	{ "json", no_argument, NULL, 'j' },
-	{ 0 },
+	{ "all-pairs", no_argument, NULL, 'a' }, { "each-port", no_argument, NULL, 'e' },
+	{ "serve", no_argument, NULL, 'v' },	 MEASURE_OPTIONS,
+	{ "json", no_argument, NULL, 'j' },	 { 0 },
 };
 
 static enum status read_decimal(const struct cli *cli, const char *name, const char *unit,
@@ -57,12 +50,23 @@ static enum status read_size(const struct cli *cli, uint64_t *size)
 	return STATUS_OK;
 }
 
+enum status measure_option_read(const struct cli *cli, int option, struct ping_options *options)
+{
+	if (option == 'b')
+		return read_decimal(cli, "--min-bandwidth", "Gb/s", &options->min_gbps);
+	if (option == 't')
+		return read_decimal(cli, "--timeout", "seconds", &options->timeout);
+	if (option == 'd')
+		return read_decimal(cli, "--duration", "seconds", &options->duration);
+	return option == 's' ? read_size(cli, &options->size) : STATUS_USAGE;
+}
+
 enum status ping_options_read(struct cli *cli, struct ping_options *options)
 {
 	enum status status = STATUS_OK;
 	int option;
 
-	*options = (struct ping_options){ .timeout = 10, .duration = 1, .size = 1 << 20 };
+	*options = (struct ping_options)MEASURE_DEFAULTS;
 	while (!status && (option = cli_next_option(cli, known, 0, help)) != CLI_END) {
 		if (option == 'a')
 			options->all_pairs = true;
@@ -70,16 +74,10 @@ enum status ping_options_read(struct cli *cli, struct ping_options *options)
 			options->each_port = true;
 		else if (option == 'j')
 			cli->json = true;
-		else if (option == 'b')
-			status = read_decimal(cli, "--min-bandwidth", "Gb/s", &options->min_gbps);
-		else if (option == 't')
-			status = read_decimal(cli, "--timeout", "seconds", &options->timeout);
-		else if (option == 'd')
-			status = read_decimal(cli, "--duration", "seconds", &options->duration);
-		else if (option == 's')
-			status = read_size(cli, &options->size);
+		else if (option == 'v')
+			options->serves = options->each_port = true;
 		else
-			status = STATUS_USAGE;
+			status = measure_option_read(cli, option, options);
 	}
 	return status;
 }

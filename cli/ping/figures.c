@@ -4,6 +4,19 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
+#include "lib/base/text.h"
+
+const char *const outcome_names[] = { "verified", "damaged", "no-answer", "unreachable", NULL };
+
+const char *figure_text(struct arena *arena, double value)
+{
+	int decimals = 0;
+
+	for (double shown = value; shown > 0 && shown < 100; decimals++) /* NOLINT(cert-flp30-c) */
+		shown *= 10;
+	return text_format(arena, "%.*f", decimals, value);
+}
+
 static int by_value(const void *a, const void *b)
 {
 	return (*(const float *)a > *(const float *)b) - (*(const float *)a < *(const float *)b);

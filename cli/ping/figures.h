@@ -4,6 +4,11 @@
 
 #include "cli/ping/pass.h"
 
+/* Not 2: a sound port on the far socket may give a task half of what a near one does. */
+enum {
+	PORT_SLOWER_BY = 3
+};
+
 struct values {
 	ARRAY_OF(float);
 };
@@ -12,6 +17,12 @@ struct spread {
 	size_t count;
 	double least, median, most;
 };
+
+/* By enum outcome, and then NULL. */
+extern const char *const outcome_names[];
+
+/* Three digits or more, and never an exponent. */
+const char *figure_text(struct arena *arena, double value);
 
 /* Sorts them. Of two in the middle, the median is the greater. */
 struct spread spread_of(struct values *values);

@@ -1,8 +1,11 @@
 cli_slurm_ib_SOURCES += \
 	cli/ping/arguments.c cli/ping/arguments.h \
+	cli/ping/figures.c \
 	cli/ping/lanes.c cli/ping/lanes.h \
+	cli/ping/pairing.c \
 	cli/ping/ping.c \
-	cli/ping/ports.c
+	cli/ping/ports.c \
+	cli/ping/wire.c cli/ping/wire.h
 
 # These know nothing of UCX or PMIx, so they are tested even where the helper is left out.
 ping_logic = \

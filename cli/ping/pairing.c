@@ -51,6 +51,13 @@ int pairing_all_peer(const struct pairing *pairing, int round, int rank)
 	return last < pairing->size ? last : NOBODY;
 }
 
+int pairing_near_peer(const struct pairing *pairing, int rank)
+{
+	int odd = pairing->size % 2;
+
+	return rank < odd ? NOBODY : ((rank - odd) ^ 1) + odd;
+}
+
 int pairing_across_rounds(const struct pairing *pairing)
 {
 	return 1 + pairing->size % 2;

@@ -25,6 +25,9 @@ void pairing_init(struct pairing *pairing, struct arena *arena, const char *cons
 int pairing_all_rounds(const struct pairing *pairing);
 int pairing_all_peer(const struct pairing *pairing, int round, int rank);
 
+/* For one rank a node. Each meets its neighbour in the row; the first may be left over. */
+int pairing_near_peer(const struct pairing *pairing, int rank);
+
 /*
  * Every rank meets one of another node: in one round, or two if one rank is left over. The
  * partners of turn 1 are on other nodes than those of turn 0, to tell which end of a pair is bad.

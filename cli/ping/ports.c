@@ -3,16 +3,21 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
-#include <sys/param.h>
 
 const char *ports_pack(struct arena *arena, const struct ports *pool)
 {
 	struct text packed = { 0 };
 
-	FOR_EACH (port, pool)
-		text_add_item(arena, &packed, ",",
-			      text_format(arena, "%s/%" PRIx64 "/%g", (*port)->name,
-					  (*port)->subnet_prefix, (*port)->rate));
+	FOR_EACH (port, pool) {
+		const char *address = (*port)->pci.address;
+
+		text_add_item(
+			arena, &packed, ",",
+			text_format(arena, "%s/%" PRIx64 "/%s%s/%g", (*port)->name,
+				    (*port)->subnet_prefix, address,
+				    *address ? text_format(arena, ":%d", (*port)->number) : "",
+				    (*port)->rate));
+	}
 	return text_string(&packed);
 }
 
@@ -24,11 +29,12 @@ struct pool_ports ports_unpack(struct arena *arena, const char *packed)
 	FOR_EACH (entry, &entries) {
 		struct strings parts = text_split(arena, *entry, '/');
 
-		if (parts.count == 3)
+		if (parts.count == 4)
 			PUSH(arena, &pool,
 			     ((struct pool_port){ .name = parts.at[0],
 						  .plane = parts.at[1],
-						  .rate = strtof(parts.at[2], NULL) }));
+						  .slot = parts.at[2],
+						  .rate = strtof(parts.at[3], NULL) }));
 	}
 	return pool;
 }
@@ -66,25 +72,76 @@ static struct strings planes_of(struct arena *arena, const struct pool_ports *po
 	return as_one;
 }
 
+struct pool_ports ports_rails(struct arena *arena, const struct pool_ports *pools, int size)
+{
+	struct strings planes = planes_of(arena, pools, size);
+	struct pool_ports rails = { 0 };
+
+	FOR_EACH (plane, &planes) {
+		struct pool_ports most = { 0 };
+
+		for (int rank = 0; rank < size; rank++) {
+			struct pool_ports own = on_plane(arena, &pools[rank], *plane);
+
+			most = own.count > most.count ? own : most;
+		}
+		FOR_EACH (port, &most) {
+			port->plane = *plane;
+			PUSH(arena, &rails, *port);
+		}
+	}
+	return rails;
+}
+
+enum match {
+	BY_SLOT,
+	BY_NAME, /* only in a pool that lacks a port: unlike nodes use the same names differently */
+	BY_ORDER,
+};
+
+static bool fits(const struct pool_port *port, const struct pool_port *rail, enum match match)
+{
+	if (rail->plane && !text_is(port->plane, rail->plane))
+		return false;
+	if (match == BY_SLOT)
+		return *port->slot && text_is(port->slot, rail->slot);
+	return match == BY_ORDER || text_is(port->name, rail->name);
+}
+
+const struct pool_port **ports_on_rails(struct arena *arena, const struct pool_ports *pool,
+					const struct pool_ports *rails)
+{
+	const struct pool_port **placed = arena_alloc(arena, rails->count, sizeof(void *));
+	bool *has_rail = arena_alloc(arena, pool->count, sizeof(bool));
+
+	for (enum match match = BY_SLOT; match <= BY_ORDER; match++) {
+		if (match == BY_NAME && pool->count == rails->count)
+			continue;
+		for (size_t i = 0; i < pool->count; i++)
+			for (size_t rail = 0; rail < rails->count && !has_rail[i]; rail++)
+				if (!placed[rail] && fits(&pool->at[i], &rails->at[rail], match)) {
+					placed[rail] = &pool->at[i];
+					has_rail[i] = true;
+				}
+	}
+	return placed;
+}
+
 struct pool_ports ports_schedule(struct arena *arena, const struct pool_ports *pools, int size,
 				 int rank)
 {
-	struct strings planes = planes_of(arena, pools, size);
-	struct pool_ports schedule = { 0 };
+	struct pool_ports rails = ports_rails(arena, pools, size), schedule = { 0 };
+	const struct pool_port **placed = ports_on_rails(arena, &pools[rank], &rails);
 
-	FOR_EACH (plane, &planes) {
-		struct pool_ports own = on_plane(arena, &pools[rank], *plane);
-		size_t passes = 1;
+	for (size_t rail = 0; rail < rails.count; rail++) {
+		struct pool_ports own = on_plane(arena, &pools[rank], rails.at[rail].plane);
+		struct pool_port spare =
+			own.count ? own.at[rail % own.count] : (struct pool_port){ 0 };
 
-		for (int other = 0; other < size; other++) {
-			size_t count = on_plane(arena, &pools[other], *plane).count;
-
-			passes = MAX(passes, count);
-		}
-		for (size_t pass = 0; pass < passes; pass++)
-			PUSH(arena, &schedule,
-			     own.count ? own.at[pass % own.count] : (struct pool_port){ 0 });
+		PUSH(arena, &schedule, placed[rail] ? *placed[rail] : spare);
 	}
+	if (!schedule.count)
+		PUSH(arena, &schedule, (struct pool_port){ 0 });
 	return schedule;
 }
 

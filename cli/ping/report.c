@@ -11,26 +11,9 @@ enum {
 	PAIRS_LISTED = 32
 };
 
-static const char *const outcome_names[] = {
-	[ANSWERED] = "verified",
-	[DAMAGED] = "damaged",
-	[SILENT] = "no-answer",
-	[UNREACHABLE] = "unreachable",
-};
-
 static bool has_figures(const struct pair *pair)
 {
 	return pair->measured.outcome <= DAMAGED;
-}
-
-/* Three digits or more, and never an exponent. */
-static const char *figure(struct arena *arena, double value)
-{
-	int decimals = 0;
-
-	for (double shown = value; shown > 0 && shown < 100; decimals++) /* NOLINT(cert-flp30-c) */
-		shown *= 10;
-	return text_format(arena, "%.*f", decimals, value);
 }
 
 static void list_pairs(struct arena *arena, const struct pairs *pairs)
@@ -43,8 +26,10 @@ static void list_pairs(struct arena *arena, const struct pairs *pairs)
 		table_add(arena, &table, BOLD, heads[i]);
 	FOR_EACH (pair, pairs) {
 		const struct measurement *got = &pair->measured;
-		const char *latency = text_format(arena, "%s us", figure(arena, got->latency_us));
-		const char *bandwidth = text_format(arena, "%s Gb/s", figure(arena, got->gbps));
+		const char *latency =
+			text_format(arena, "%s us", figure_text(arena, got->latency_us));
+		const char *bandwidth =
+			text_format(arena, "%s Gb/s", figure_text(arena, got->gbps));
 
 		for (int end = 0; end < 2; end++) {
 			table_add(arena, &table, PLAIN,
@@ -63,8 +48,8 @@ static void list_pairs(struct arena *arena, const struct pairs *pairs)
 static void print_spread(struct arena *arena, const char *what, struct spread spread)
 {
 	if (spread.count > 1)
-		printf("%s: least %s, median %s, most %s\n", what, figure(arena, spread.least),
-		       figure(arena, spread.median), figure(arena, spread.most));
+		printf("%s: least %s, median %s, most %s\n", what, figure_text(arena, spread.least),
+		       figure_text(arena, spread.median), figure_text(arena, spread.most));
 }
 
 static void list_lanes(struct arena *arena, const struct pairs *pairs)

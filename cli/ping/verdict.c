@@ -9,9 +9,7 @@
 
 enum {
 	PAIRS_FOR_A_MEDIAN = 3,
-	PAIRS_NAMED = 3,
-	/* Not 2: a sound port on the far socket may give a task half of what a near one does. */
-	PORT_SLOWER_BY = 3
+	PAIRS_NAMED = 3
 };
 
 /* A pair has one fault: the first of these that fits. */

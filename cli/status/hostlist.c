@@ -28,6 +28,22 @@ int hostlist_compare(const char *a, const char *b)
 	return strlen(a) == strlen(b) ? strcmp(a, b) : strlen(a) < strlen(b) ? -1 : 1;
 }
 
+static int compare_names(const void *a, const void *b)
+{
+	return hostlist_compare(*(const char *const *)a, *(const char *const *)b);
+}
+
+void hostlist_sort(struct strings *names)
+{
+	size_t kept = 0;
+
+	SORT(names, compare_names);
+	FOR_EACH (name, names)
+		if (!kept || !text_is(*name, names->at[kept - 1]))
+			names->at[kept++] = *name;
+	names->count = kept;
+}
+
 static bool shares_brackets(const char *first, const char *name)
 {
 	size_t stem = stem_length(first);

@@ -9,12 +9,7 @@
 #include "cli/status/hostlist.h"
 #include "cli/status/print.h"
 #include "lib/base/clock.h"
-#include "lib/base/hosts.h"
 #include "lib/slurm/nodes.h"
-
-enum {
-	NAMED_MAX = 1 << 18
-};
 
 static const char help[] =
 	"Usage: slurm-ib status [--healed | --topology] [--json] [NODES]\n"
@@ -88,24 +83,6 @@ static enum status ask_controller(const struct cli *cli, const struct config *co
 	return STATUS_OK;
 }
 
-static int compare_names(const void *a, const void *b)
-{
-	return hostlist_compare(*(const char *const *)a, *(const char *const *)b);
-}
-
-static enum status expand(const struct cli *cli, const char *list, struct strings *names)
-{
-	const char *problem = hosts_problem(list);
-
-	if (!problem && hosts_expand(cli->arena, list, NAMED_MAX, names))
-		problem = "it names too many hosts, or one is too long";
-	if (problem)
-		return cli_fail(cli, STATUS_USAGE, "%s is no host list: %s",
-				text_quoted(cli->arena, list), problem);
-	SORT(names, compare_names);
-	return STATUS_OK;
-}
-
 /* Both lists are in one order. */
 static enum status select_named(const struct cli *cli, const struct strings *names,
 				const struct members *all, struct members *named)
@@ -114,8 +91,6 @@ static enum status select_named(const struct cli *cli, const struct strings *nam
 	size_t at = 0;
 
 	FOR_EACH (name, names) {
-		if (name > names->at && text_is(*name, name[-1]))
-			continue;
 		while (at < all->count && hostlist_compare(all->at[at]->name, *name) < 0)
 			at++;
 		if (at < all->count && text_is(all->at[at]->name, *name))
@@ -202,7 +177,7 @@ enum status command_status(struct cli *cli)
 		return cli_fail(cli, STATUS_USAGE, "give --healed or --topology, not both");
 
 	const char *list = cli->argv[optind];
-	if ((list && expand(cli, list, &names)) || cli_load_config(cli, &config) ||
+	if ((list && cli_expand_hosts(cli, list, &names)) || cli_load_config(cli, &config) ||
 	    ask_controller(cli, &config, &all) || select_named(cli, &names, &all, &named))
 		return STATUS_USAGE;
 	cluster_judge(cli->arena, &all, time(NULL));

@@ -8,10 +8,13 @@ cli_ucx_slurm_ib_ucx_SOURCES = \
 	cli/output.c \
 	cli/ping/arguments.c \
 	cli/ping/report.c cli/ping/report.h \
+	cli/ping/wire.c \
+	cli/status/hostlist.c \
 	cli/ucx/job.c cli/ucx/job.h \
 	cli/ucx/main.c \
 	cli/ucx/measure.c cli/ucx/measure.h \
 	cli/ucx/run.c cli/ucx/run.h \
+	cli/ucx/serve.c cli/ucx/serve.h \
 	cli/ucx/transports.c cli/ucx/transports.h \
 	cli/ucx/watchdog.c cli/ucx/watchdog.h \
 	cli/ucx/worker.c cli/ucx/worker.h

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "cli/ucx/run.h"
+#include "cli/ucx/serve.h"
 #include "cli/ucx/transports.h"
 #include "cli/ucx/watchdog.h"
 #include "lib/base/clock.h"
@@ -40,6 +41,8 @@ static enum status ping(struct cli *cli)
 		return cli_fail(cli, STATUS_USAGE, "PMIx did not start (%s); run: " SRUN_LINE,
 				problem);
 
+	if (options.serves)
+		return serve(cli, &options, &job, real_stdout);
 	if (job.size < 2) {
 		status = cli_fail(cli, STATUS_USAGE,
 				  "ping needs two tasks or more; run: " SRUN_LINE);

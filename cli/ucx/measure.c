@@ -168,11 +168,6 @@ static bool verify(struct exchange *x)
 	return intact;
 }
 
-double measure_seconds_most(const struct ping_options *options)
-{
-	return 2 * options->timeout + 5 * options->duration;
-}
-
 struct measurement measure(struct worker *worker, const struct ping_options *options,
 			   const struct partner *partner, const char **lanes)
 {

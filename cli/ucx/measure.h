@@ -12,8 +12,5 @@ struct partner {
 	uint32_t number; /* the same at both ends, and never used again */
 };
 
-/* An exchange never takes longer than this. */
-double measure_seconds_most(const struct ping_options *options);
-
 struct measurement measure(struct worker *worker, const struct ping_options *options,
 			   const struct partner *partner, const char **lanes);

@@ -6,11 +6,6 @@
 #include "cli/ping/report.h"
 #include "cli/ucx/job.h"
 
-/* Starting may take this many timeouts: every rank opens every device of its node at once. */
-enum {
-	START_TIMEOUTS = 3
-};
-
 /* Returns whether this is the one rank that has the report. */
 bool run_ping(struct cli *cli, const struct ping_options *options, struct job *job,
 	      struct report *report);

@@ -103,14 +103,16 @@ enum finding_trait {
 	/* slurm-ib status */ \
 	ROW(NODE_DIFFERS, "node-differs", NODE, 0) \
 	ROW(RAILS_CROSSED, "rails-crossed", NODE, 0) \
-	/* slurm-ib ping and ipoib */ \
+	/* slurm-ib ping, sweep and ipoib */ \
 	ROW(BANDWIDTH_LOW, "bandwidth-low", NODE, 0) \
 	ROW(DATA_DAMAGED, "data-damaged", NODE, 0) \
 	ROW(LANES_UNKNOWN, "lanes-unknown", NODE, 0) \
 	ROW(NODE_SLOW, "node-slow", NODE, 0) \
+	ROW(NOT_SWEPT, "not-swept", NODE, 0) \
 	ROW(ONE_NODE, "one-node", NODE, 0) \
 	ROW(PEER_UNREACHABLE, "peer-unreachable", NODE, 0) \
 	ROW(PORTS_DIFFER, "ports-differ", NODE, 0) \
+	ROW(RAILS_NOT_JOINED, "rails-not-joined", NODE, 0) \
 	ROW(RANK_LOST, "rank-lost", NODE, 0) \
 	ROW(TCP_USED, "tcp-used", NODE, 0) \
 	ROW(IPOIB_COLLISION, "ipoib-collision", INTERFACE, 0)

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "lib/slurm/nodes.h"
 
+#include <limits.h>
 #include <strings.h>
 
 static bool names_one_node(struct slurm *slurm)
@@ -43,6 +44,42 @@ int slurm_ask_cluster(struct slurm *slurm, struct slurm_nodes *nodes)
 
 	*nodes = sinfo_parse_cluster(slurm->arena, output ? output : "");
 	return output ? 0 : -1;
+}
+
+int slurm_ask_seats(struct slurm *slurm, struct slurm_seats *seats)
+{
+	const char *output = SLURM_RUN(
+		slurm, "sinfo", "--all", "--local", "--noheader", "--Node", "--Format",
+		"NodeList:" SINFO_NEXT ",Partition:" SINFO_NEXT ",StateCompact:" SINFO_NEXT
+		",StateComplete:" SINFO_NEXT ",CPUs:" SINFO_NEXT);
+	struct strings rows = text_split(slurm->arena, output ? output : "", '\n');
+
+	FOR_EACH (row, &rows) {
+		struct strings fields = text_split(slurm->arena, *row, *SINFO_NEXT);
+
+		if (fields.count < 5)
+			continue;
+
+		struct slurm_seat seat = {
+			.partition =
+				text_slice(slurm->arena, fields.at[1], strcspn(fields.at[1], "*")),
+			.node.name = fields.at[0],
+			.in_default_partition = strchr(fields.at[1], '*'),
+			.is_idle = text_is(fields.at[2], "idle"),
+			.is_unresponsive = strchr(fields.at[2], '*'),
+		};
+		slurm_parse_state(fields.at[3], &seat.node);
+		number_parse_int(fields.at[4], INT_MAX, &seat.cpus);
+		PUSH(slurm->arena, seats, seat);
+	}
+	return output ? 0 : -1;
+}
+
+/* The controller checks the user before the node's name, so this changes nothing. */
+bool slurm_may_drain(struct slurm *slurm)
+{
+	SLURM_RUN(slurm, "scontrol", "update", "NodeName=slurm-ib-no-such-node", "Comment=");
+	return !strstr(slurm->output, "Invalid user id") && !strstr(slurm->output, "denied");
 }
 
 int slurm_ask_started(struct slurm *slurm, int64_t *started)

@@ -276,11 +276,10 @@ static struct pool_ports pool_like(const char *planes)
 	struct ports pool = { 0 };
 
 	for (int i = 0; planes[i]; i++)
-		if (planes[i] != '.')
-			add_port(&node, text_format(ARENA, "%d", i))->subnet_prefix =
-				(uint64_t)planes[i];
+		add_port(&node, text_format(ARENA, "%d", i))->subnet_prefix = (uint64_t)planes[i];
 	FOR_EACH (port, &node.ports)
-		PUSH(ARENA, &pool, port);
+		if (port->subnet_prefix != '.')
+			PUSH(ARENA, &pool, port);
 	return ports_unpack(ARENA, ports_pack(ARENA, &pool));
 }
 
@@ -304,11 +303,23 @@ TEST(ports_meet_within_their_plane)
 {
 	assert_string_equal(meetings("abab", "abab"), "00 22 11 33");
 	assert_string_equal(meetings("abab", ".bab"), "02 22 11 33");
+	assert_string_equal(meetings("aaaa", "a.aa"), "00 12 22 33");
 	assert_string_equal(meetings("ab", "ba"), "01 10");
 	assert_string_equal(meetings(".b", "ab"), "11 -0");
 	assert_string_equal(meetings("aa", "bb"), "00 11");
 	assert_string_equal(meetings("", "ab"), "-0 -1");
 	assert_string_equal(meetings("", ""), "--");
+}
+
+TEST(a_card_that_took_a_lost_cards_name_keeps_its_rail)
+{
+	struct pool_ports pools[] = { ports_unpack(ARENA, "a:1/0/10/1,b:1/0/20/1,c:1/0/30/1"),
+				      ports_unpack(ARENA, "a:1/0/10/1,b:1/0/30/1") };
+	struct pool_ports rails = ports_rails(ARENA, pools, 2);
+	const struct pool_port **placed = ports_on_rails(ARENA, &pools[1], &rails);
+
+	assert_null(placed[1]);
+	assert_string_equal(placed[2]->name, "b:1");
 }
 
 TEST(a_port_that_cannot_be_read_is_not_down)
@@ -463,6 +474,7 @@ int main(void)
 		RUN(a_rank_that_fell_silent_explains_other_losses),
 		RUN(each_port_that_fails_is_named_once),
 		RUN(ports_meet_within_their_plane),
+		RUN(a_card_that_took_a_lost_cards_name_keeps_its_rail),
 		RUN(a_port_that_cannot_be_read_is_not_down),
 		RUN(a_port_is_compared_with_those_of_its_rate),
 		RUN(one_node_proves_nothing),
