@@ -4,13 +4,14 @@
 
 _slurm_ib_words() {
 	case $1 in
-	'') echo status ports plan check config ipoib doctor ping snapshot ;;
+	'') echo status ports plan check config ipoib doctor ping sweep snapshot ;;
 	status) echo --healed --topology ;;
 	ports) echo --tree ;;
 	plan) echo --task= --batch --ib-devices= --ib-rails= --ib-tls= --ib-stacks= --ib-require ;;
 	check) echo --history --record --forget ;;
 	ipoib) echo --subnet= --netplan --hosts= ;;
-	ping) echo --all-pairs --each-port --min-bandwidth= --timeout= --duration= --size= ;;
+	ping) echo --all-pairs --each-port --serve --min-bandwidth= --timeout= --duration= --size= ;;
+	sweep) echo --good --drain --min-bandwidth= --timeout= --duration= --size= ;;
 	esac
 }
 
