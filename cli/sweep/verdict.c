@@ -187,9 +187,10 @@ static void judge_presence(struct judging *judging, struct host *host, size_t sw
 		remark(judging, host, SEVERITY_CRITICAL, FINDING_RANK_LOST,
 		       "its task did not report: the node is dead, hangs, or needs a longer "
 		       "--timeout; see slurmd's log there");
-	else if (host->problem)
+	else if (!host->links.count)
 		remark(judging, host, SEVERITY_CRITICAL, FINDING_NO_USABLE_PORT,
-		       text_format(judging->arena, "%s; run slurm-ib ports there", host->problem));
+		       text_format(judging->arena, "%s; run slurm-ib ports there",
+				   host->problem ? host->problem : "it told of no port"));
 	else
 		for (size_t rail = 0; rail < sweep->rails.count; rail++)
 			if (!host->on_rail[rail] && 2 * sweep->rows[rail].count >= swept)

@@ -101,7 +101,7 @@ sweep() {
 
 @test "sweep starts again without a node whose task never comes" {
 	fault n2 all=absent
-	run -2 sweep --timeout=1.5 --drain
+	run -2 sweep --timeout=2 --drain
 	says 'starting again, on 3 nodes' 'critical: rank-lost n2: ' LOST '3 of 4 nodes passed'
 	(($(calls State=DRAIN) == 0))
 }

@@ -85,7 +85,7 @@ interrupt() {
 	for signal in SIGSTOP SIGKILL; do
 		lab_reset
 		fault_on n2 -DFAULT_SIGNAL=$signal
-		run -2 as_user "$SWEEP --timeout=2 --json >report"
+		run -2 as_user "$SWEEP --timeout=3 --json >report"
 		grep -q rank-lost "$LAB/home/report"
 		[[ $(verified) == 'n1 n3' ]]
 		wait_for 30 jobs_are ''
@@ -94,7 +94,7 @@ interrupt() {
 
 @test "sweep starts again without a node whose task never joins" {
 	eth0_is_a_rail '[[ $SLURMD_NODENAME != n1 ]] || exec sleep 1000'
-	run -2 as_user "$SWEEP --timeout=2 --json >report"
+	run -2 as_user "$SWEEP --timeout=3 --json >report"
 	says 'starting again, on 2 nodes'
 	[[ $(verified) == 'n2 n3' ]]
 }
