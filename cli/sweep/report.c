@@ -126,12 +126,12 @@ struct table sweep_grid(const struct sweep *sweep)
 			  sweep->rails.count > RAILS_NAMED
 				  ? text_format(arena, "rail%td", rail - sweep->rails.at)
 				  : rail->name);
-	add_row(sweep, &grid, rows.at);
-	for (size_t column = 0; hidden && column < grid.columns; column++)
-		table_add(arena, &grid, DIM,
-			  column ? "..." : text_format(arena, "(%zu more rows)", hidden));
-	for (size_t i = 1 + hidden; i < rows.count; i++)
+	for (size_t i = 0; i < rows.count; i += i ? 1 : 1 + hidden) {
 		add_row(sweep, &grid, &rows.at[i]);
+		for (size_t column = 0; !i && hidden && column < grid.columns; column++)
+			table_add(arena, &grid, DIM,
+				  column ? "..." : text_format(arena, "(%zu more rows)", hidden));
+	}
 	return grid;
 }
 

@@ -195,11 +195,10 @@ static void judge_presence(struct judging *judging, struct host *host, size_t sw
 		for (size_t rail = 0; rail < sweep->rails.count; rail++)
 			if (!host->on_rail[rail] && 2 * sweep->rows[rail].count >= swept)
 				remark(judging, host, SEVERITY_WARNING, FINDING_PORTS_DIFFER,
-				       text_format(
-					       judging->arena,
-					       "the pool lacks the rail of %s, which other nodes "
-					       "have; run slurm-ib ports there",
-					       sweep->rails.at[rail].name));
+				       text_format(judging->arena,
+						   "the port on the rail of %s is down, absent or "
+						   "not in the pool; run slurm-ib ports there",
+						   sweep->rails.at[rail].name));
 }
 
 void sweep_judge(struct sweep *sweep)

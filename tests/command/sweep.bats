@@ -116,7 +116,8 @@ sweep() {
 refuses() {
 	run -3 sweep "${@:2}"
 	says "$1"
-	((${#lines[@]} == 1 && $(calls --serve) == 0))
+	never_says $'\n'
+	(($(calls --serve) == 0))
 }
 
 @test "sweep says why it cannot run, and starts nothing" {

@@ -191,7 +191,7 @@ static void assert_fits_a_screen(const struct sweep *sweep)
 		width += widest;
 	}
 	assert_in_range(width, 1, 80);
-	assert_in_range(grid.count / grid.columns, 2, 22);
+	assert_in_range(grid.count, 2 * grid.columns, 22 * grid.columns);
 }
 
 TEST(ten_faults_among_a_thousand_nodes_are_found_and_nothing_else)
