@@ -4,7 +4,7 @@
 
 _slurm_ib_words() {
 	case $1 in
-	'') echo status ports plan check config ipoib doctor ping sweep snapshot ;;
+	'') echo status ports plan check config ipoib doctor selftest ping sweep snapshot ;;
 	status) echo --healed --topology ;;
 	ports) echo --tree ;;
 	plan) echo --task= --batch --ib-devices= --ib-rails= --ib-tls= --ib-stacks= --ib-require ;;
