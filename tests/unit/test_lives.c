@@ -298,7 +298,8 @@ static bool run_prolog(enum role role, unsigned moves)
 
 	close(first_free);
 	arena_free(ARENA);
-	run = (struct run){ ARENA, .role = role, .started = clock_now(), .records = true };
+	run = (struct run){ ARENA, .root = { .directory = "" }, .role = role,
+			    .started = clock_now(), .records = true };
 	run.deadline = run.started + HOUR;
 	run.config = config_of(text_format(ARENA, "StateDir=%s BaselineDir=%s %s", path("run"),
 					   life.has_disk ? path("disk") : "none", life.slip));
