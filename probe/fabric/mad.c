@@ -150,9 +150,9 @@ int mad_port_info(const struct mad *reply, struct port_info *port)
 		.speed = (data[35] >> 4 & 7U) | (data[62] >> 4 & 15U) << 3 |
 			 (data[56] >> 5 & 3 ? SPEED_XDR : 0),
 		.speeds_enabled = (data[35] & 7U) | extended << 3 | (data[56] & 1 ? SPEED_XDR : 0),
-		.speeds_valid = PLAIN_SPEEDS |
-				(get(data + 20, 4) & HAS_EXTENDED_SPEEDS ? EXTENDED_SPEEDS : 0) |
-				(get(data + 60, 2) & HAS_XDR ? SPEED_XDR : 0),
+		.speeds_valid = (unsigned)PLAIN_SPEEDS |
+				(get(data + 20, 4) & HAS_EXTENDED_SPEEDS ? EXTENDED_SPEEDS : 0U) |
+				(get(data + 60, 2) & HAS_XDR ? SPEED_XDR : 0U),
 	};
 	return state >= STATE_DOWN && state <= STATE_ACTIVE ? 0 : -1;
 }
