@@ -21,6 +21,7 @@ include spank/local.mk
 include prolog/local.mk
 include conf/local.mk
 include cli/local.mk
+include cli/accounting/local.mk
 include cli/ping/local.mk
 include cli/ucx/local.mk
 include cli/doctor/local.mk

@@ -28,7 +28,9 @@ struct cli {
 enum status command_check(struct cli *cli);
 enum status command_config(struct cli *cli);
 enum status command_doctor(struct cli *cli);
+enum status command_history(struct cli *cli);
 enum status command_ipoib(struct cli *cli);
+enum status command_job(struct cli *cli);
 enum status command_ping(struct cli *cli);
 enum status command_plan(struct cli *cli);
 enum status command_ports(struct cli *cli);

@@ -3,25 +3,12 @@
 
 #include <inttypes.h>
 #include <stdio.h>
-#include <time.h>
 
 #include "cli/output.h"
 
-/* Local, as Slurm prints it. */
-static const char *time_text(struct arena *arena, int64_t seconds)
-{
-	char text[32];
-	struct tm parts;
-
-	if (!seconds || !localtime_r(&(time_t){ seconds }, &parts) ||
-	    !strftime(text, sizeof(text), "%Y-%m-%dT%H:%M:%S", &parts))
-		return "an unknown time";
-	return text_format(arena, "%s", text);
-}
-
 static const char *steady_text(struct arena *arena, const struct verdict *verdict, int64_t time)
 {
-	return time_text(arena, verdict_wall_time(verdict, time));
+	return output_time(arena, verdict_wall_time(verdict, time));
 }
 
 static const char *awaited(struct arena *arena, const struct verdict *verdict,
@@ -129,7 +116,7 @@ static void print_baseline(struct arena *arena, const struct baseline *baseline)
 		text_add(arena, &more, "  %s",
 			 port->is_seeded
 				 ? "like the other rails"
-				 : text_format(arena, "since %s", time_text(arena, port->since)));
+				 : text_format(arena, "since %s", output_time(arena, port->since)));
 		if (port->role)
 			text_add(arena, &more, "  %s",
 				 port->role == ROLE_COMPUTE ? "compute" : "not a compute port");
@@ -141,7 +128,7 @@ static void print_baseline(struct arena *arena, const struct baseline *baseline)
 			    inherited_shape(baseline));
 	if (baseline->accepted)
 		print_entry(arena, "accepted by check --forget at %s",
-			    time_text(arena, baseline->accepted));
+			    output_time(arena, baseline->accepted));
 }
 
 static void print_events(struct arena *arena, const struct verdict *verdict,
@@ -168,7 +155,7 @@ void history_print(struct arena *arena, const struct verdict *verdict,
 	FOR_EACH (waiver, &history->baseline.waivers)
 		print_entry(arena, "%s %s  since %s, %s", *waiver->id ? waiver->id : "a finding of",
 			    *waiver->id ? waiver->subject : "an earlier boot",
-			    time_text(arena, waiver->since),
+			    output_time(arena, waiver->since),
 			    waiver->is_fleets ? "as most nodes have it" : "by a resume");
 	print_events(arena, verdict, history, true);
 	print_events(arena, verdict, history, false);

@@ -136,11 +136,8 @@ static void print_json(struct arena *arena, const struct hosts *hosts,
 static void print_table(struct arena *arena, const struct hosts *hosts,
 			const struct findings *findings)
 {
-	struct table table = { .columns = 3 };
+	struct table table = table_start(arena, WORDS("HOST", "ETHERNET", "IPOIB"));
 
-	table_add(arena, &table, BOLD, "HOST");
-	table_add(arena, &table, BOLD, "ETHERNET");
-	table_add(arena, &table, BOLD, "IPOIB");
 	FOR_EACH (host, hosts) {
 		table_add(arena, &table, PLAIN, host->name);
 		table_add(arena, &table, PLAIN, ethernet_of(arena, host, ""));

@@ -12,6 +12,8 @@ static const struct command {
 	const char *summary;
 } commands[] = {
 	{ "status", command_status, "show every node's RDMA ports, from a login node" },
+	{ "job", command_job, "say whether the network failed a job, and on which node" },
+	{ "history", command_history, "list the ports and cables that have drained nodes" },
 	{ "ports", command_ports, "list this node's ports, and why any is left out" },
 	{ "plan", command_plan, "show the ports and variables that each task would get" },
 	{ "check", command_check, "give the prolog's verdict on this node, without draining" },

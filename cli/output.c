@@ -3,6 +3,7 @@
 
 #include <stdlib.h>
 #include <sys/ioctl.h>
+#include <time.h>
 #include <unistd.h>
 
 enum {
@@ -36,6 +37,17 @@ const char *output_paint(struct arena *arena, enum colour colour, const char *te
 enum colour output_colour_of(enum severity severity)
 {
 	return severity == SEVERITY_CRITICAL ? RED : severity == SEVERITY_WARNING ? YELLOW : GREEN;
+}
+
+const char *output_time(struct arena *arena, int64_t seconds)
+{
+	char text[32];
+	struct tm parts;
+
+	if (!seconds || !localtime_r(&(time_t){ seconds }, &parts) ||
+	    !strftime(text, sizeof(text), "%Y-%m-%dT%H:%M:%S", &parts))
+		return "an unknown time";
+	return text_format(arena, "%s", text);
 }
 
 size_t output_width(FILE *stream)
@@ -94,6 +106,15 @@ void output_findings(struct arena *arena, const struct findings *findings)
 					output_paint(arena, output_colour_of(finding->severity),
 						     severity_name(finding->severity)),
 					finding_line(arena, finding)));
+}
+
+struct table table_start(struct arena *arena, const char *const *headings)
+{
+	struct table table = { 0 };
+
+	for (; headings[table.columns]; table.columns++)
+		table_add(arena, &table, BOLD, headings[table.columns]);
+	return table;
 }
 
 void table_add(struct arena *arena, struct table *table, enum colour colour, const char *text)

@@ -4,6 +4,7 @@
 
 #include <stdio.h>
 
+#include "lib/base/record.h"
 #include "lib/model/finding.h"
 
 enum colour {
@@ -18,6 +19,9 @@ enum colour {
 /* The text as it is, unless stdout is a terminal and NO_COLOR is not set. */
 const char *output_paint(struct arena *arena, enum colour colour, const char *text);
 enum colour output_colour_of(enum severity severity);
+
+/* Local, as Slurm prints it; "an unknown time" for 0. */
+const char *output_time(struct arena *arena, int64_t seconds);
 
 /* The columns of a terminal; 0 for anything else. */
 size_t output_width(FILE *stream);
@@ -37,6 +41,8 @@ struct table {
 	size_t columns;
 };
 
+/* A table with only its first row. The list ends with NULL. */
+struct table table_start(struct arena *arena, const char *const *headings);
 void table_add(struct arena *arena, struct table *table, enum colour colour, const char *text);
 /* The first row has the headings. Columns that a terminal has no room for go under each row. */
 void table_print(struct arena *arena, const struct table *table);

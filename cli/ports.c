@@ -7,13 +7,15 @@
 
 #include "cli/commands.h"
 #include "cli/document.h"
+#include "lib/health/rules.h"
 #include "lib/model/pool.h"
 #include "lib/plan/choose.h"
 #include "lib/state/baseline_dir.h"
 
 static const char help[] =
 	"Usage: slurm-ib ports [--tree] [--json]\n"
-	"List this node's RDMA ports, and why any is left out of --ib-devices=auto.\n\n"
+	"List this node's RDMA ports, and why any is left out of --ib-devices=auto.\n"
+	"A card that is gone, or has no driver, is listed too.\n\n"
 	"  --tree   draw the NUMA nodes, PCIe switches, GPUs and ports\n\n"
 	"Examples:\n"
 	"  slurm-ib ports\n"
@@ -29,8 +31,9 @@ static struct port_views view_ports(struct arena *arena, const struct node *node
 		const char *problem = port_problem(arena, port);
 
 		PUSH(arena, &views,
-		     ((struct port_view){ port, .left_out = problem ? problem
-								    : pool_problem(pool, port) }));
+		     ((struct port_view){ port, .slot = node_slot(arena, node, port->pci.address),
+					  .left_out =
+						  problem ? problem : pool_problem(pool, port) }));
 	}
 	for (int gpu = 0; gpu < (int)node->gpus.count; gpu++) {
 		struct ports ports = choose_for_gpu(arena, &chooser, gpu);
@@ -40,6 +43,13 @@ static struct port_views view_ports(struct arena *arena, const struct node *node
 				PUSH(arena, &view->gpus, gpu);
 	}
 	return views;
+}
+
+static const char *state_of(const struct port_view *view)
+{
+	if (view->presence == PRESENT)
+		return port_state_name(view->port->state);
+	return view->presence == GONE ? "GONE" : "NO_DRIVER";
 }
 
 static void print_table(struct arena *arena, const struct port_views *views)
@@ -61,7 +71,7 @@ static void print_table(struct arena *arena, const struct port_views *views)
 		enum colour rest = view->left_out ? DIM : PLAIN;
 
 		table_add(arena, &table, rest, port->name);
-		table_add(arena, &table, port_view_colour(view), port_state_name(port->state));
+		table_add(arena, &table, port_view_colour(view), state_of(view));
 		table_add(arena, &table, rest,
 			  port->rate > 0 ? text_format(arena, "%g", port->rate) : "");
 		table_add(arena, &table, rest, port->pci.address);
@@ -78,7 +88,7 @@ static void print_table(struct arena *arena, const struct port_views *views)
 	table_print(arena, &table);
 }
 
-static const char *known(const char *text)
+static const char *or_null(const char *text)
 {
 	return *text ? text : NULL;
 }
@@ -115,15 +125,16 @@ static void add_port_json(struct json entry, const struct port_view *view)
 	const struct port *port = view->port;
 
 	json_add_text(entry, "name", port->name);
-	json_add_text(entry, "device", port->device);
-	json_add_number(entry, "port", port->number);
-	json_add_text(entry, "state", port_state_name(port->state));
+	json_add_text(entry, "device", or_null(port->device));
+	json_add_number(entry, "port", *port->device ? port->number : JSON_NO_NUMBER);
+	json_add_text(entry, "state", state_of(view));
 	json_add_known(entry, "rate", port->rate);
 	json_add_text(entry, "link_layer", link_layer_name(port->link_layer));
-	json_add_text(entry, "pci", known(port->pci.address));
+	json_add_text(entry, "pci", or_null(port->pci.address));
+	json_add_text(entry, "slot", view->slot);
 	json_add_number(entry, "numa", port->pci.numa == NO_NUMA ? JSON_NO_NUMBER : port->pci.numa);
-	json_add_text(entry, "interface", known(port->interface));
-	json_add_text(entry, "firmware", known(port->firmware));
+	json_add_text(entry, "interface", or_null(port->interface));
+	json_add_text(entry, "firmware", or_null(port->firmware));
 	json_add_truth(entry, "usable", port_is_usable(port));
 	json_add_truth(entry, "in_pool", !view->left_out);
 	json_add_text(entry, "left_out", view->left_out);
@@ -139,22 +150,74 @@ static void print_json(struct arena *arena, const char *node_name, const struct 
 {
 	struct json document = json_node_document(arena, node_name);
 	struct json ports = json_add_array(document, "ports");
+	struct json lost = json_add_array(document, "lost_ports");
 
 	FOR_EACH (view, views)
-		add_port_json(json_add_object(ports, NULL), view);
+		add_port_json(json_add_object(view->presence == PRESENT ? ports : lost, NULL),
+			      view);
 	json_add_findings(document, findings);
 	json_print(document);
 }
 
-/* A port that has been down since boot can ask nobody, but the baseline knows where it led. */
-static void recall_cables(struct arena *arena, const struct config *config, struct node *node)
+static struct port_view view_lost(struct arena *arena, const struct config *config,
+				  const struct node *node, const struct known_port *known)
+{
+	struct port *port = arena_alloc(arena, 1, sizeof(*port));
+	struct port_view view = { port, .presence = GONE,
+				  .slot = known->slot ? known->slot
+						      : node_slot(arena, node, known->pci) };
+
+	*port = (struct port){ .number = known->number,
+			       .pci.numa = NO_NUMA,
+			       .link_layer = known->link_layer };
+	STORE(port->name, known->name);
+	if (known->number)
+		STORE(port->device, text_slice(arena, known->name, strcspn(known->name, ":")));
+	STORE(port->pci.address, known->pci);
+	for (enum counter counter = 0; counter < COUNTER_COUNT; counter++)
+		port->counters[counter] = NO_COUNT;
+	if (config->fabric)
+		port->cable = known_cable(known);
+	FOR_EACH (function, &node->driverless) {
+		if (text_is(function->address, known->pci)) {
+			port->pci = *function;
+			view.presence = NO_DRIVER;
+		}
+	}
+	view.left_out = text_format(
+		arena, "its card%s%s %s", view.slot ? " in slot " : "", view.slot ? view.slot : "",
+		view.presence == GONE ? "is gone; see lspci and dmesg"
+				      : "has no RDMA device; load its driver, or see dmesg");
+	return view;
+}
+
+/* Adds the ports that are lost, and where the cables led of those that are down. */
+static void recall_baseline(struct arena *arena, const struct config *config, struct node *node,
+			    struct port_views *views)
 {
 	struct history history = history_recall(arena, config, node);
 	struct baseline baseline = baseline_advance(arena, &history.baseline, config, node,
 						    history_time(history.epoch, &node->facts));
+	struct strings listed = { 0 };
 
 	FOR_EACH (port, &node->ports)
-		port->cable = baseline_cable(&baseline, node, port->name);
+		if (config->fabric && baseline_of(&baseline, port))
+			port->cable = known_cable(baseline_of(&baseline, port));
+	FOR_EACH (known, &baseline.ports) {
+		if (known_is_expected(known) && !known->now) {
+			PUSH(arena, views, view_lost(arena, config, node, known));
+			PUSH(arena, &listed, known->pci);
+		}
+	}
+	FOR_EACH (function, &node->driverless) {
+		struct known_port card = { .name = function->address,
+					   .pci = function->address,
+					   .link_layer = LINK_OTHER };
+
+		if (!strings_have(&listed, card.pci) &&
+		    judge_is_driverless_hca(config, node, function))
+			PUSH(arena, views, view_lost(arena, config, node, &card));
+	}
 }
 
 enum status command_ports(struct cli *cli)
@@ -180,8 +243,7 @@ enum status command_ports(struct cli *cli)
 	struct pool pool = pool_of(cli->arena, &config, &node);
 	struct port_views views = view_ports(cli->arena, &node, &pool);
 	pool_warn(cli->arena, &pool, &findings);
-	if (config.fabric)
-		recall_cables(cli->arena, &config, &node);
+	recall_baseline(cli->arena, &config, &node, &views);
 	if (cli->json) {
 		print_json(cli->arena, config.node_name, &views, &findings);
 		return (enum status)findings_worst(&findings);

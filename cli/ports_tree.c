@@ -7,11 +7,12 @@
 #include "lib/model/nearness.h"
 
 enum {
-	WRAP_INDENT = 21 /* under the PCI addresses */
+	WRAP_INDENT = 21, /* under the PCI addresses */
+	NOWHERE = NO_NUMA - 1
 };
 
 struct leaf {
-	int numa;		 /* an index, or NO_NUMA */
+	int numa;		 /* an index, NO_NUMA, or NOWHERE for a card that is gone */
 	const char *pcie_switch; /* its address; "" if the device hangs on a root port */
 	const char *address, *line;
 };
@@ -112,16 +113,20 @@ static const char *cpus_of(struct arena *arena, const struct node *node, int num
 void ports_print_tree(struct arena *arena, const struct node *node, const struct port_views *views)
 {
 	struct leaves leaves = { 0 };
-	bool any_unplaced = false;
+	bool any_unplaced = false, any_gone = false;
 
 	FOR_EACH (gpu, &node->gpus)
 		PUSH(arena, &leaves,
 		     leaf_at(arena, node, &gpu->pci,
 			     text_format(arena, "GPU %-8td %s", gpu - node->gpus.at,
 					 text_printable(arena, gpu->pci.address))));
-	FOR_EACH (view, views)
-		PUSH(arena, &leaves,
-		     leaf_at(arena, node, &view->port->pci, port_line(arena, view)));
+	FOR_EACH (view, views) {
+		struct leaf leaf = leaf_at(arena, node, &view->port->pci, port_line(arena, view));
+
+		leaf.numa = view->presence == GONE ? NOWHERE : leaf.numa;
+		any_gone |= leaf.numa == NOWHERE;
+		PUSH(arena, &leaves, leaf);
+	}
 	SORT(&leaves, compare_leaves);
 
 	for (int numa = 0; numa < (int)node->numa_nodes.count; numa++) {
@@ -138,4 +143,7 @@ void ports_print_tree(struct arena *arena, const struct node *node, const struct
 	if (any_unplaced)
 		puts(output_paint(arena, BOLD, "Equally near to all CPUs"));
 	print_branch(arena, &leaves, NO_NUMA);
+	if (any_gone)
+		puts(output_paint(arena, BOLD, "Gone"));
+	print_branch(arena, &leaves, NOWHERE);
 }

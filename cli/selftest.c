@@ -134,14 +134,12 @@ static const char *gbps_text(struct arena *arena, const struct trial *flow)
 static void print_table(const struct run *run, const struct rows *rows,
 			const struct findings *findings)
 {
-	static const char *const heads[] = { "PORT", "PARTNER", "OUT Gb/s", "IN Gb/s", "DATA" };
 	struct arena *arena = run->arena;
-	struct table table = { .columns = LENGTH(heads) };
+	struct table table =
+		table_start(arena, WORDS("PORT", "PARTNER", "OUT Gb/s", "IN Gb/s", "DATA"));
 	enum severity worst = findings_worst(findings);
 	size_t verified = 0;
 
-	for (size_t i = 0; i < LENGTH(heads); i++)
-		table_add(arena, &table, BOLD, heads[i]);
 	FOR_EACH (row, rows) {
 		enum colour colour = port_speed_is_low(&row->speed) ? YELLOW : PLAIN;
 

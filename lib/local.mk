@@ -30,6 +30,7 @@ lib_libmodel_a_SOURCES = \
 	lib/model/finding_table.h \
 	lib/model/gids.h \
 	lib/model/gpu_rails.c lib/model/gpu_rails.h \
+	lib/model/incident.c lib/model/incident.h \
 	lib/model/ipoib.c lib/model/ipoib.h \
 	lib/model/key_table.h \
 	lib/model/library_settings.h \
@@ -56,6 +57,7 @@ lib_libhealth_a_SOURCES = \
 	lib/health/drain.c lib/health/drain.h \
 	lib/health/history.c lib/health/history.h \
 	lib/health/hold.c lib/health/hold.h \
+	lib/health/jobs.c lib/health/jobs.h \
 	lib/health/judge.c lib/health/judge.h \
 	lib/health/judge_baseline.c \
 	lib/health/judge_card.c \
@@ -109,14 +111,19 @@ lib_libstate_a_SOURCES = \
 	lib/state/config_copy.c lib/state/config_copy.h \
 	lib/state/records.c lib/state/records.h \
 	lib/state/saved_fabric.c lib/state/saved_fabric.h \
+	lib/state/saved_jobs.c lib/state/saved_jobs.h \
 	lib/state/state.c lib/state/state.h \
 	lib/state/state_lines.c lib/state/state_lines.h \
+	lib/state/step_note.c lib/state/step_note.h \
 	lib/state/store.c lib/state/store.h \
 	lib/state/stuck.c lib/state/stuck.h \
 	lib/state/vpd_file.c lib/state/vpd_file.h
 
 lib_libslurm_a_SOURCES = \
+	lib/slurm/accounting.c lib/slurm/accounting.h \
+	lib/slurm/accounting_rows.c lib/slurm/accounting_rows.h \
 	lib/slurm/command.c lib/slurm/command.h \
+	lib/slurm/job_record.c lib/slurm/job_record.h \
 	lib/slurm/jobs.c lib/slurm/jobs.h \
 	lib/slurm/nodes.c lib/slurm/nodes.h \
 	lib/slurm/output.c lib/slurm/output.h
@@ -138,7 +145,9 @@ lib_libread_a_SOURCES = \
 lib_libgate_a_SOURCES = \
 	lib/gate/act.c \
 	lib/gate/check.c \
+	lib/gate/jobs.c \
 	lib/gate/notify.c \
 	lib/gate/reading.c \
 	lib/gate/report.c \
-	lib/gate/run.h
+	lib/gate/run.h \
+	lib/gate/writer.c

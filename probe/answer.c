@@ -106,6 +106,8 @@ void answer_add_sysfs(struct arena *arena, struct text *records, const struct no
 		record_add(arena, records, "driverless", pci_fields, function);
 	FOR_EACH (function, &node->passed_through)
 		record_add(arena, records, "passed-through", pci_fields, function);
+	FOR_EACH (slot, &node->slots)
+		record_add(arena, records, "slot", slot_fields, slot);
 	for (size_t i = 0; i < node->numa_nodes.count; i++)
 		add_numa_node(arena, records, node, i);
 	FOR_EACH (gpu, &node->gpus)

@@ -60,8 +60,11 @@ static void add_meters(const struct watch *watch, struct text *records)
 		return;
 
 	struct meters meters = meters_read(watch->root, watch->node);
-	FOR_EACH (meter, &meters)
+	FOR_EACH (meter, &meters) {
+		if (watch->request->reports && meter->network == NETWORK_RDMA)
+			meter_read_strain(watch->root, node_port(watch->node, meter->name), meter);
 		record_add(watch->root->arena, records, "meter", meter_fields, meter);
+	}
 }
 
 static void add_links(const struct watch *watch, struct text *records)

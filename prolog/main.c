@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* slurm-ib-prolog: Slurm's Prolog, Epilog or HealthCheckProgram. */
 #include <getopt.h>
+#include <limits.h>
 #include <poll.h>
 #include <signal.h>
 #include <stdio.h>
@@ -11,6 +12,7 @@
 #include <unistd.h>
 
 #include "lib/base/clock.h"
+#include "lib/base/hosts.h"
 #include "lib/gate/run.h"
 #include "lib/model/config_keys.h"
 #include "lib/read/config_in_force.h"
@@ -100,13 +102,32 @@ static enum role role_of(const struct arguments *arguments)
 										    : HEALTH_CHECK;
 }
 
-/* A job of unknown size counts as multi-node, and so does one part of a heterogeneous job. */
-static bool fails_job(const struct run *run)
+static const char *variable(const char *name)
 {
-	bool one_node = text_is(getenv("SLURM_JOB_NUM_NODES"), "1") && !getenv("SLURM_HET_JOB_ID");
+	return getenv(name) ? getenv(name) : "";
+}
 
-	return run->role == PROLOG && (run->config.fail_jobs == FAIL_ALL ||
-				       (run->config.fail_jobs == FAIL_MULTINODE && !one_node));
+/* A job of unknown size counts as multi-node, and so does one part of a heterogeneous job. */
+static bool is_multinode(void)
+{
+	return !text_is(getenv("SLURM_JOB_NUM_NODES"), "1") || getenv("SLURM_HET_JOB_ID");
+}
+
+static void describe_job(struct run *run)
+{
+	enum fail_jobs failing = run->config.fail_jobs;
+	struct strings nodes = { 0 };
+	int id = 0;
+
+	run->can_stop_job = run->role == PROLOG &&
+			    (failing == FAIL_ALL || (failing == FAIL_MULTINODE && is_multinode()));
+	if (run->role != HEALTH_CHECK && is_multinode())
+		number_parse_int(variable("SLURM_JOB_ID"), INT_MAX, &id);
+	run->job.id = id;
+	if (number_parse_int(variable("SLURM_JOB_NUM_NODES"), UINT16_MAX, &run->job.node_count) &&
+	    id && !hosts_problem(variable("SLURM_NODELIST")))
+		hosts_expand(run->arena, variable("SLURM_NODELIST"), UINT16_MAX, &nodes);
+	run->job.node_count += (int)nodes.count;
 }
 
 /* Set before anything is logged, so that on_alarm exits with it if the log is stuck. */
@@ -163,7 +184,7 @@ static void set_deadlines(struct run *run, bool is_nested)
 						   : HEALTH_CHECK_SECONDS;
 	/* A job that no verdict can stop leaves most of its time to the controller. */
 	double most = run->role == HEALTH_CHECK ? seconds / 2
-		      : fails_job(run)		? config_probe_seconds(config) - closing_seconds
+		      : run->can_stop_job	? config_probe_seconds(config) - closing_seconds
 						: seconds / 3;
 
 	run->deadline = run->started + seconds - closing_seconds;
@@ -176,20 +197,17 @@ static void set_deadlines(struct run *run, bool is_nested)
 		run->boot_ends = run->started + BOOT_WAIT_SECONDS;
 }
 
-static const char *variable(const char *name)
-{
-	return getenv(name) ? getenv(name) : "";
-}
-
 static void notify_jobs(struct run *run, bool stops_job)
 {
 	const char *own = stops_job ? variable("SLURM_JOB_ID") : NULL;
 
 	if (own && !run->slurm.timed_out)
-		notify_stopped_job(run, text_format(run->arena, "%s %s %s", own,
-						    variable("SLURM_JOB_NUM_NODES"),
-						    variable("SLURM_NODELIST")));
-	if (run->has_drained)
+		notify_stopped_job(run,
+				   text_format(run->arena, "%s %s %s", own,
+					       variable("SLURM_JOB_NUM_NODES"),
+					       variable("SLURM_NODELIST")),
+				   getenv("SLURM_JOB_RESTART_COUNT"));
+	if (run->has_drained || run->jobs_to_tell.count)
 		notify_running_jobs(run, own);
 }
 
@@ -204,19 +222,20 @@ static int check_and_act(struct arena *arena, void *context)
 
 	end_at(run.started + config_defaults().timeout);
 	configure(&run, &arguments->source);
+	describe_job(&run);
 	set_deadlines(&run, arguments->health);
 	end_at(run.deadline + closing_seconds);
 	run_check(&run);
-	exit_status = run.decision.stops_jobs && fails_job(&run);
+	exit_status = run.decision.stops_jobs && run.can_stop_job;
+	run_record_job(&run);
 
 	/* A controller that answers, however slowly, will take the drain from the next run. */
 	bool failed = run_act(&run) && !(run.slurm.timed_out && run.answered_at > 0);
 	/* NHC resumes a node that it has drained once every check exits with 0. */
 	bool must_hold = arguments->health && run.decision.is_held_by_others;
-	if (run.decision.stops_jobs) {
+	if (run.decision.stops_jobs)
 		exit_status |= run.role != EPILOG && (failed || must_hold);
-		notify_jobs(&run, exit_status && run.role == PROLOG);
-	}
+	notify_jobs(&run, exit_status && run.role == PROLOG);
 	end_at(clock_now() + REPORT_SECONDS);
 	run_report(&run);
 	return exit_status;

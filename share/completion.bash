@@ -4,8 +4,10 @@
 
 _slurm_ib_words() {
 	case $1 in
-	'') echo status ports plan check config ipoib doctor selftest ping sweep snapshot ;;
-	status) echo --healed --topology ;;
+	'') echo status job history ports plan check config ipoib doctor selftest ping sweep snapshot ;;
+	status) echo --long --healed --topology ;;
+	job) echo --bad-nodes --since= ;;
+	history) echo --since= ;;
 	ports) echo --tree ;;
 	plan) echo --task= --batch --ib-devices= --ib-rails= --ib-tls= --ib-stacks= --ib-require ;;
 	check) echo --history --record --forget ;;
@@ -22,6 +24,7 @@ _slurm_ib_values() {
 	--sysroot) compgen -d -- "$2" ;;
 	--config | --netplan) compgen -f -- "$2" ;;
 	--node | --hosts) compgen -A hostname -- "$2" ;;
+	--since) compgen -W 'today yesterday 7days 30days' -- "$2" ;;
 	--ib-stacks) compgen -W 'ucx openmpi nccl libfabric nvshmem ipoib' -- "$2" ;;
 	--ib-devices)
 		# Not through -W, which would expand a device's name.

@@ -1,8 +1,10 @@
 /* SPDX-License-Identifier: MIT */
 /* Has a step watched. After its last task here, prints what went wrong, and --ib-report. */
+#include <time.h>
 #include <unistd.h>
 
 #include "lib/base/hosts.h"
+#include "lib/state/step_note.h"
 #include "spank/plugin.h"
 
 enum {
@@ -52,6 +54,7 @@ static struct watch_request request_for(struct plugin *plugin)
 				 ? ports_format(&plugin->arena, &plugin->step.offer.ports)
 				 : NULL,
 		.measures = watches_tcp || plugin->options.given[OPTION_REPORT],
+		.reports = plugin->options.given[OPTION_REPORT],
 		.uid = uid,
 		.gid = gid,
 		.tasks = text_string(&plugin->task_pids),
@@ -112,6 +115,12 @@ static void print_findings(struct plugin *plugin, const struct observation *seen
 	struct findings findings =
 		plan_ending(&plugin->arena, &plugin->step, &plugin->ending, seen);
 	log_user_findings(plugin, &findings);
+	FOR_EACH (finding, &findings)
+		if (finding->id == FINDING_TRAFFIC_ON_ETHERNET)
+			step_note_write(
+				&plugin->arena, &plugin->config, plugin->job_id,
+				&(struct incident){ finding_name(finding->id), SEVERITY_WARNING,
+						    .detail = finding->message, .at = time(NULL) });
 }
 
 static void print_report(struct plugin *plugin, const struct observation *seen)
@@ -123,9 +132,13 @@ static void print_report(struct plugin *plugin, const struct observation *seen)
 	const char *line = seen->is_whole ? traffic_report(arena, &seen->before, &seen->after,
 							   remedy, &findings)
 					  : "no report, as the counters could not be read";
+	const char *rails = traffic_rails(arena, &seen->before, &seen->after);
+	const char *whose = text_format(arena, "%s%s", plugin->config.node_name,
+					step_is_batch(plugin->step_id) ? ", whole script" : "");
 
-	log_user(text_format(arena, "%s%s: %s", plugin->config.node_name,
-			     step_is_batch(plugin->step_id) ? ", whole script" : "", line));
+	log_user(text_format(arena, "%s: %s", whose, line));
+	if (rails)
+		log_user(text_format(arena, "%s: %s", whose, rails));
 	log_user_findings(plugin, &findings);
 }
 

@@ -19,6 +19,8 @@ REAL_PACKAGES=("${QUICK_PACKAGES[@]}" qemu-system-x86 cpio kmod xz-utils ibverbs
 	ibverbs-utils strace ucx-utils openmpi-bin libopenmpi-dev
 	mpich libmpich-dev python3-mpi4py libfabric-bin perftest)
 FABRIC_PACKAGES=("${QUICK_PACKAGES[@]}" ibsim-utils libumad2sim0 opensm infiniband-diags)
+ACCOUNTING_PACKAGES=("${QUICK_PACKAGES[@]}" slurmdbd slurm-wlm-mysql-plugin mariadb-server-core
+	mariadb-client-core openmpi-bin)
 # libelf1 and libssl3 are for the kernel's build tools.
 HCA_PACKAGES=("${FABRIC_PACKAGES[@]}" qemu-system-x86 cpio kmod xz-utils libelf1 libssl3)
 ROOT_PACKAGES=(debootstrap debian-archive-keyring git)

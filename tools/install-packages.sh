@@ -17,7 +17,7 @@ fi
 
 # Nor at the next boot. Only packages that were missing are named here.
 for package; do
-	if [[ $package =~ ^(munge|opensm|slurmd|slurmctld)$ && -d /run/systemd/system ]]; then
+	if [[ $package =~ ^(munge|opensm|slurmd|slurmctld|slurmdbd)$ && -d /run/systemd/system ]]; then
 		systemctl disable --quiet "$package"
 	fi
 done

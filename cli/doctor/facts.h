@@ -83,7 +83,8 @@ struct stack_facts {
 	struct pmix_facts pmix;
 	struct reply openmpi, openmpi_ucx;
 	struct reply srun_help;
-	struct hook prolog, health_check;
+	struct hook prolog, epilog, health_check;
+	struct reply accounting; /* sacct's */
 	struct gpudirect gpudirect;
 	struct switch_ports switch_ports;
 	struct pkeys *pkeys; /* for each port of the pool */

@@ -49,5 +49,7 @@ struct gpudirect gpu_read_direct(struct sysroot *root);
 struct contents acs_image(struct arena *arena, const struct switch_port *bridge);
 /* The prolog's verdict on this host, less what a login node need not meet. */
 struct findings fabric_health(struct arena *arena, const struct stack_facts *facts);
+/* For a key of slurm.conf, such as Epilog. It needs only the facts' slurm_config. */
+struct hook setup_read_hook(struct arena *arena, const struct stack_facts *facts, const char *key);
 /* "any member of group 100 may write /etc/slurm/ib.conf", or NULL. */
 const char *setup_config_writers(struct arena *arena, const char *path);

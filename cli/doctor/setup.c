@@ -62,9 +62,9 @@ static void follow(struct arena *arena, const char *path, struct hook *hook)
 		hook->runs_ours = calls;
 }
 
-static struct hook read_hook(struct arena *arena, const char *value)
+struct hook setup_read_hook(struct arena *arena, const struct stack_facts *facts, const char *key)
 {
-	struct strings patterns = text_list(arena, value);
+	struct strings patterns = text_list(arena, slurm_value(arena, facts, key));
 	struct hook hook = { .runs_ours = NO };
 
 	FOR_EACH (pattern, &patterns) {
@@ -80,6 +80,11 @@ static struct hook read_hook(struct arena *arena, const char *value)
 	return hook;
 }
 
+static bool has_slurmdbd(struct arena *arena, const struct stack_facts *facts)
+{
+	return strstr(slurm_value(arena, facts, "AccountingStorageType"), "slurmdbd");
+}
+
 /* srun's help shows what Slurm really loads, wherever plugstack.conf and its includes are. */
 void setup_read(struct sysroot *root, struct stack_facts *facts)
 {
@@ -91,8 +96,14 @@ void setup_read(struct sysroot *root, struct stack_facts *facts)
 		return;
 	facts->srun_help =
 		ask_program(arena, &facts->config, (const char *[]){ srun, "--help", NULL });
-	facts->prolog = read_hook(arena, slurm_value(arena, facts, "Prolog"));
-	facts->health_check = read_hook(arena, slurm_value(arena, facts, "HealthCheckProgram"));
+	facts->prolog = setup_read_hook(arena, facts, "Prolog");
+	facts->epilog = setup_read_hook(arena, facts, "Epilog");
+	facts->health_check = setup_read_hook(arena, facts, "HealthCheckProgram");
+	/* No job has this id. */
+	if (has_slurmdbd(arena, facts) && facts->epilog.runs_ours != NO)
+		facts->accounting = ask_program(arena, &facts->config,
+						WORDS(text_beside(arena, scontrol, "sacct"),
+						      "--noheader", "--jobs=2000000000"));
 }
 
 /* A file that a user names with --config may be that user's own draft. */
@@ -185,6 +196,29 @@ static void judge_prolog(const struct stack_facts *facts, struct layer *layer)
 		     "nohold_on_prolog_fail in slurm.conf");
 }
 
+static void judge_epilog(const struct stack_facts *facts, struct layer *layer)
+{
+	struct arena *arena = layer->arena;
+	const char *host = slurm_value(arena, facts, "AccountingStorageHost");
+	bool has_accounting = has_slurmdbd(arena, facts);
+
+	if (facts->epilog.runs_ours == NO)
+		finding_add(arena, &layer->findings,
+			    has_accounting ? SEVERITY_WARNING : SEVERITY_INFO, FINDING_EPILOG_UNSET,
+			    "Epilog", "it does not run " PROLOG ", so %s; set it in slurm.conf",
+			    has_accounting
+				    ? "slurm-ib job cannot say whether the network failed a job"
+				    : "a fault under a job is not logged with the job's id");
+	judge_hook(facts, "Epilog", &facts->epilog, layer);
+	if (facts->accounting.failure)
+		WARN(layer, FINDING_SLURMDBD_UNREACHABLE, "AccountingStorageHost",
+		     "this host cannot reach slurmdbd at %s (%s), so it can write no job's record; "
+		     "start slurmdbd, open its port, or give its host's name in slurm.conf",
+		     host, facts->accounting.failure);
+	else if (facts->accounting.output)
+		SUM_UP(layer, "slurmdbd answers");
+}
+
 /* Slurm powers a drained node down too, and gives it no health check then. */
 static void judge_power_saving(const struct stack_facts *facts, struct layer *layer)
 {
@@ -270,9 +304,11 @@ void setup_judge(const struct stack_facts *facts, struct layer *layer)
 	}
 	judge_plugin(facts, layer);
 	if (facts->slurm_config.failure) {
-		SKIP(layer, "Prolog and HealthCheckProgram: %s", facts->slurm_config.failure);
+		SKIP(layer, "Prolog, Epilog and HealthCheckProgram: %s",
+		     facts->slurm_config.failure);
 		return;
 	}
 	judge_prolog(facts, layer);
+	judge_epilog(facts, layer);
 	judge_health_check(facts, layer);
 }

@@ -18,12 +18,9 @@ static bool has_figures(const struct pair *pair)
 
 static void list_pairs(struct arena *arena, const struct pairs *pairs)
 {
-	static const char *const heads[] = { "FROM",	"VIA",	     "TO",  "VIA",
-					     "LATENCY", "BANDWIDTH", "DATA" };
-	struct table table = { .columns = LENGTH(heads) };
+	struct table table = table_start(
+		arena, WORDS("FROM", "VIA", "TO", "VIA", "LATENCY", "BANDWIDTH", "DATA"));
 
-	for (size_t i = 0; i < LENGTH(heads); i++)
-		table_add(arena, &table, BOLD, heads[i]);
 	FOR_EACH (pair, pairs) {
 		const struct measurement *got = &pair->measured;
 		const char *latency =

@@ -38,6 +38,7 @@ struct member {
 	} findings;
 	int more_findings;
 	const char *cable; /* of the first finding's port */
+	struct faulty_ports ports;
 	const char *shape, *expected_shape, *firmware, *leaves;
 	bool shape_accepted; /* by check --forget */
 	enum wait waits;     /* for nothing, unless we hold it */
@@ -62,8 +63,14 @@ const char *cluster_rdma_nodes(struct arena *arena, const struct members *all);
 
 /* The parts of cluster_judge, in its order. */
 void member_judge(struct arena *arena, struct member *member, int64_t now);
+/* A part of member_judge. The reason's finding is added if it is newer than the comment. */
+void member_list_ports(struct arena *arena, struct member *member, const struct comment *comment,
+		       const struct reason *reason, bool reason_is_newer);
 void leaves_group(struct arena *arena, const struct members *all);
 void peers_compare(struct arena *arena, const struct members *all);
+
+/* Somebody's text, cut to a length that suits a table. NULL stays NULL. */
+const char *clipped(struct arena *arena, const char *text);
 
 /* We hold it, though it is healthy. */
 bool member_is_healed(const struct member *member);

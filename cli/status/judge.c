@@ -6,7 +6,7 @@ enum {
 	WORD_MAX = 100
 };
 
-static const char *clipped(struct arena *arena, const char *text)
+const char *clipped(struct arena *arena, const char *text)
 {
 	return text && strlen(text) > WORD_MAX ? text_format(arena, "%.*s...", WORD_MAX, text)
 					       : text;
@@ -103,12 +103,14 @@ void member_judge(struct arena *arena, struct member *member, int64_t now)
 	if (by_reason) {
 		member->health = HEALTH_CRITICAL;
 		member->shape = NULL;
+		member->cable = clipped(arena, reason_cable(arena, &reason));
 		if (reason.tag.shape)
 			member->expected_shape = clipped(arena, reason.tag.shape);
 	} else if ((member->why_unknown = why_unknown(&comment, held))) {
 		member->health = HEALTH_UNKNOWN;
 	}
 
+	member_list_ports(arena, member, &comment, &reason, by_reason);
 	member->repeat = reason.repeat;
 	member->has_note = reason.has_note;
 	member->waits = held ? wait_of(&reason, &comment) : WAITS_FOR_NOTHING;

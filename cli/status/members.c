@@ -21,11 +21,6 @@ static const char *value_of(struct arena *arena, const char *record, const char 
 	return at ? text_slice(arena, at + strlen(key), strcspn(at + strlen(key), ends)) : "";
 }
 
-static const char *copy(struct arena *arena, const char *text)
-{
-	return text_slice(arena, text, strlen(text));
-}
-
 static int compare_words(const void *a, const void *b)
 {
 	return strcmp(*(const char *const *)a, *(const char *const *)b);
@@ -46,6 +41,14 @@ static const char *set_of(struct arena *arena, const char *list)
 	return text_join(arena, &words, ",");
 }
 
+/* Slurm ends a reason with "[user@time]". */
+static int64_t reason_time(struct arena *arena, const char *record)
+{
+	const char *at = strrchr(value_of(arena, record, "\n   Reason=", "\n"), '@');
+
+	return at ? slurm_parse_time(at + 1) : 0;
+}
+
 /* NULL if it is no node's record. Only what is kept goes into the arena. */
 static struct member *parse_record(struct arena *arena, struct arena *scratch, const char *record)
 {
@@ -60,7 +63,7 @@ static struct member *parse_record(struct arena *arena, struct arena *scratch, c
 
 	struct member *member = arena_alloc(arena, 1, sizeof(*member));
 	*member = (struct member){
-		.name = copy(arena, name),
+		.name = text_copy(arena, name),
 		.hardware = text_format(
 			arena, "%s %s %s", cpus,
 			set_of(scratch, value_of(scratch, record, "\n   Gres=", "\n")),
@@ -70,8 +73,9 @@ static struct member *parse_record(struct arena *arena, struct arena *scratch, c
 		.powered_down = strstr(state, "POWERED_DOWN") || strstr(state, "POWERING_"),
 		.unresponsive = strstr(state, "NOT_RESPONDING") || text_after(state, "UNKNOWN"),
 	};
-	member->slurm.reason = copy(arena, slurm.reason);
-	member->slurm.comment = copy(arena, slurm.comment);
+	member->slurm.reason = text_copy(arena, slurm.reason);
+	member->slurm.comment = text_copy(arena, slurm.comment);
+	member->slurm.reason_time = slurm.drained ? reason_time(scratch, record) : 0;
 	return member;
 }
 

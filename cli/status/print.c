@@ -57,6 +57,51 @@ void status_print_table(struct arena *arena, const struct members *members)
 		print_row(arena, widths, lists.at[i], &rows.at[i]);
 }
 
+static void add_port_row(struct arena *arena, struct table *table, const char *node,
+			 const struct faulty_port *port)
+{
+	const char *cells[] = { node,
+				port->finding.subject,
+				port->pci,
+				port->slot,
+				port->switch_name,
+				port->switch_port ? text_format(arena, "%d", port->switch_port)
+						  : NULL,
+				port->since ? output_time(arena, port->since) : NULL };
+
+	for (size_t i = 0; i < LENGTH(cells); i++)
+		table_add(arena, table, cells[i] ? PLAIN : DIM, cells[i] ? cells[i] : "unknown");
+	table_add(arena, table, output_colour_of(port->finding.severity),
+		  port->finding.id ? port->finding.id : "unknown");
+}
+
+void status_print_ports(struct arena *arena, const struct members *members)
+{
+	struct table table = table_start(arena, WORDS("NODE", "DEVICE", "PCI", "SLOT", "SWITCH",
+						      "PORT", "SINCE", "FINDING"));
+
+	FOR_EACH (member, members)
+		FOR_EACH (port, &(*member)->ports)
+			add_port_row(arena, &table, (*member)->name, port);
+	putchar('\n');
+	if (table.count > table.columns)
+		table_print(arena, &table);
+	else
+		puts("No faulty port is known.");
+}
+
+static void add_port(struct json entry, const struct faulty_port *port)
+{
+	json_add_text(entry, "name", port->finding.subject);
+	json_add_text(entry, "id", port->finding.id);
+	json_add_text(entry, "severity", severity_name(port->finding.severity));
+	json_add_text(entry, "pci", port->pci);
+	json_add_text(entry, "slot", port->slot);
+	json_add_text(entry, "switch", port->switch_name);
+	json_add_known(entry, "switch_port", port->switch_port);
+	json_add_time(entry, "since", port->since);
+}
+
 static void add_member(struct json entry, const struct member *member)
 {
 	json_add_text(entry, "name", member->name);
@@ -83,6 +128,10 @@ static void add_member(struct json entry, const struct member *member)
 		json_add_text(item, "subject", finding->subject);
 		json_add_text(item, "message", finding->message);
 	}
+
+	struct json ports = json_add_array(entry, "faulty_ports");
+	FOR_EACH (port, &member->ports)
+		add_port(json_add_object(ports, NULL), port);
 }
 
 /* A node at a time: as one tree, 10,000 would take more memory than all the rest. */

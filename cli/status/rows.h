@@ -9,6 +9,7 @@ struct row {
 	struct members members;
 	const char *slurm, *detail;
 	enum health health;
+	const char *key; /* the detail, less what differs between ports on one switch */
 };
 
 struct rows {

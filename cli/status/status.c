@@ -12,15 +12,17 @@
 #include "lib/slurm/nodes.h"
 
 static const char help[] =
-	"Usage: slurm-ib status [--healed | --topology] [--json] [NODES]\n"
+	"Usage: slurm-ib status [--long | --healed | --topology] [--json] [NODES]\n"
 	"Show the RDMA ports of every node, or of a host list, as the health checks last found "
 	"it.\n"
 	"Any user may run it. It asks only the controller, and changes nothing.\n\n"
+	"  --long       add each faulty port's PCI address, slot, switch and port, and since when\n"
 	"  --healed     print the host list of the nodes that are healthy, and that we still hold\n"
 	"  --topology   print a topology.conf, with a switch for the nodes that share their "
 	"leaves\n\n"
 	"Examples:\n"
 	"  slurm-ib status 'gpu[001-064]'\n"
+	"  slurm-ib status --long gpu119\n"
 	"  sudo scontrol update State=RESUME NodeName=\"$(slurm-ib status --healed)\"\n\n"
 	"Exit status: the worst node's: 0 healthy, 1 warning or unknown, 2 critical.\n"
 	"3 bad usage, or no answer from the controller.\n";
@@ -63,8 +65,10 @@ static enum status ask_controller(const struct cli *cli, const struct config *co
 				  struct members *all)
 {
 	struct slurm slurm = { cli->arena, config, .deadline = clock_now() + config->timeout };
-	const char *output = SLURM_RUN(&slurm, "scontrol", "show", "nodes", "--all");
 
+	unsetenv("SLURM_TIME_FORMAT"); /* a reason's time is read in the standard form */
+
+	const char *output = SLURM_RUN(&slurm, "scontrol", "show", "nodes", "--all");
 	if (!output && strstr(slurm.problem, "Access/permission denied"))
 		return cli_fail(cli, STATUS_USAGE,
 				"Slurm hides its nodes from this user, as with PrivateData=nodes; "
@@ -138,7 +142,7 @@ static enum status show_topology(const struct cli *cli, const struct members *me
 }
 
 static enum status show_nodes(const struct cli *cli, const struct members *members,
-			      const char *rdma_nodes)
+			      const char *rdma_nodes, bool is_long)
 {
 	enum severity worst = SEVERITY_INFO;
 
@@ -146,6 +150,8 @@ static enum status show_nodes(const struct cli *cli, const struct members *membe
 		status_print_json(cli->arena, members, rdma_nodes);
 	else
 		status_print_table(cli->arena, members);
+	if (is_long && !cli->json)
+		status_print_ports(cli->arena, members);
 	if (rdma_nodes && !cli->json)
 		cli_note(cli,
 			 "note: some nodes have no InfiniBand or RoCE. For RDMA by default in jobs "
@@ -161,20 +167,26 @@ static enum status show_nodes(const struct cli *cli, const struct members *membe
 enum status command_status(struct cli *cli)
 {
 	static const struct option known[] = { { "healed", no_argument, NULL, 'e' },
+					       { "long", no_argument, NULL, 'l' },
 					       { "topology", no_argument, NULL, 't' },
 					       { 0 } };
 	struct members all = { 0 }, named = { 0 };
 	struct strings names = { 0 };
-	bool healed = false, topology = false;
+	bool healed = false, topology = false, is_long = false;
 	struct config config;
 	int option;
 
 	while ((option = cli_next_option(cli, known, 1, help)) >= 0)
-		*(option == 'e' ? &healed : &topology) = true;
+		*(option == 'e' ? &healed : option == 'l' ? &is_long : &topology) = true;
 	if (option == CLI_BAD)
 		return STATUS_USAGE;
 	if (healed && topology)
 		return cli_fail(cli, STATUS_USAGE, "give --healed or --topology, not both");
+	if (is_long && (healed || topology))
+		return cli_fail(
+			cli, STATUS_USAGE,
+			"--long adds to the table of nodes, which %s does not print; give only one",
+			healed ? "--healed" : "--topology");
 
 	const char *list = cli->argv[optind];
 	if ((list && cli_expand_hosts(cli, list, &names)) || cli_load_config(cli, &config) ||
@@ -186,5 +198,6 @@ enum status command_status(struct cli *cli)
 	if (healed || topology)
 		return healed ? show_healed(cli, shown) : show_topology(cli, shown);
 	return show_nodes(cli, shown,
-			  list || config.rdma_nodes ? NULL : cluster_rdma_nodes(cli->arena, &all));
+			  list || config.rdma_nodes ? NULL : cluster_rdma_nodes(cli->arena, &all),
+			  is_long);
 }

@@ -110,12 +110,8 @@ int child_finish(struct child *child, double deadline)
 	return status;
 }
 
-int child_collect(struct arena *arena, struct child *child, double deadline, const char **output)
+static int conclude(struct child *child, double deadline, int error)
 {
-	struct text received = { 0 };
-	int error = file_read_until(arena, child->fd, NULL, deadline, &received) ? errno : 0;
-
-	*output = text_string(&received);
 	/* Output with a piece missing must not count as the whole answer. */
 	if (error) {
 		child_abandon(child);
@@ -129,18 +125,59 @@ int child_collect(struct arena *arena, struct child *child, double deadline, con
 	return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
 }
 
-int child_run(struct arena *arena, const char *const *argv, double deadline, const char **output)
+int child_collect(struct arena *arena, struct child *child, double deadline, const char **output)
 {
-	struct child child;
+	struct text received = { 0 };
+	int error = file_read_until(arena, child->fd, NULL, deadline, &received) ? errno : 0;
+
+	*output = text_string(&received);
+	return conclude(child, deadline, error);
+}
+
+/* Returns NULL, or why it did not start. */
+static const char *start(struct arena *arena, const char *const *argv, struct child *child)
+{
 	sigset_t none;
 	int ends[2];
 
-	*output = "";
 	sigemptyset(&none);
-	if (pipe2(ends, O_CLOEXEC))
-		return -1;
-	if (spawn(argv, ends, STDERR_FILENO, &none, &child) == 0)
-		return child_collect(arena, &child, deadline, output);
-	*output = text_format(arena, "cannot run %s: %s\n", argv[0], strerror(errno));
-	return CANNOT_RUN;
+	if (pipe2(ends, O_CLOEXEC) == 0 && spawn(argv, ends, STDERR_FILENO, &none, child) == 0)
+		return NULL;
+	return text_format(arena, "cannot run %s: %s\n", argv[0], strerror(errno));
+}
+
+int child_run(struct arena *arena, const char *const *argv, double deadline, const char **output)
+{
+	struct child child = { 0 };
+
+	*output = start(arena, argv, &child);
+	return *output ? CANNOT_RUN : child_collect(arena, &child, deadline, output);
+}
+
+int child_run_by_line(struct arena *arena, const char *const *argv, double deadline,
+		      void (*take)(void *context, const char *line), void *context)
+{
+	struct text rest = { 0 };
+	struct child child = { 0 };
+	const char *problem = start(arena, argv, &child);
+
+	if (problem) {
+		take(context, problem);
+		return CANNOT_RUN;
+	}
+	for (;;) {
+		if (file_read_until(arena, child.fd, "\n", deadline, &rest))
+			return conclude(&child, deadline, errno);
+
+		char *line = rest.at, *end;
+		for (; line && (end = strchr(line, '\n')); line = end + 1) {
+			*end = '\0';
+			take(context, line);
+		}
+		if (line == rest.at)
+			return conclude(&child, deadline, 0);
+		rest.length -= (size_t)(line - rest.at);
+		memmove(rest.at, line, rest.length);
+		memset(rest.at + rest.length, 0, (size_t)(line - rest.at));
+	}
 }

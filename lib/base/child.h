@@ -36,11 +36,17 @@ void child_abandon(struct child *child);
 int child_collect(struct arena *arena, struct child *child, double deadline, const char **output);
 /* Runs argv[0], with no shell and no search, and collects its standard output and errors. */
 int child_run(struct arena *arena, const char *const *argv, double deadline, const char **output);
+/* The same for output of any length, which is not kept: each line is handed over as it comes. */
+int child_run_by_line(struct arena *arena, const char *const *argv, double deadline,
+		      void (*take)(void *context, const char *line), void *context);
 /*
  * Calls work in a fork, and collects what it writes to fd. Its result is the exit status. Only a
  * program with one thread may call this, so it has a file of its own that the plugin does not link.
  */
 int child_call(struct arena *arena, int (*work)(int fd, void *context), void *context,
 	       double deadline, const char **output);
+/* Calls work in a fork that outlives us, and is ended after so many seconds. Returns 0, or -1. */
+int child_detach(struct arena *arena, int (*work)(int fd, void *context), void *context,
+		 unsigned seconds);
 /* Closes every descriptor from this one up. */
 void child_close_from(int first);

@@ -17,6 +17,7 @@ struct call {
 	int (*work)(int fd, void *context);
 	void *context;
 	int fd;
+	unsigned seconds; /* for one that outlives its parent */
 };
 
 void child_close_from(int first)
@@ -35,7 +36,11 @@ static int run_in_fork(struct arena *arena, void *context)
 	const struct call *call = context;
 
 	(void)arena;
-	prctl(PR_SET_PDEATHSIG, SIGKILL);
+	signal(SIGALRM, SIG_DFL);
+	if (call->seconds)
+		alarm(call->seconds);
+	else
+		prctl(PR_SET_PDEATHSIG, SIGKILL);
 	if (dup2(call->fd, OUTPUT_FD) < 0)
 		return 1;
 	child_close_from(OUTPUT_FD + 1);
@@ -59,7 +64,8 @@ int child_call(struct arena *arena, int (*work)(int fd, void *context), void *co
 	struct child child = { fork(), ends[0] };
 	/* Under a call of its own, a lack of memory ends the fork instead of unwinding it. */
 	if (child.pid == 0)
-		_exit(arena_run(arena, run_in_fork, &(struct call){ work, context, ends[1] }, 1));
+		_exit(arena_run(arena, run_in_fork, &(struct call){ work, context, ends[1], 0 },
+				1));
 	file_close(ends[1]);
 	if (child.pid < 0) {
 		file_close(ends[0]);
@@ -67,4 +73,19 @@ int child_call(struct arena *arena, int (*work)(int fd, void *context), void *co
 	}
 	setpgid(child.pid, child.pid);
 	return child_collect(arena, &child, deadline, output);
+}
+
+int child_detach(struct arena *arena, int (*work)(int fd, void *context), void *context,
+		 unsigned seconds)
+{
+	int fd = open("/dev/null", O_WRONLY | O_CLOEXEC);
+	pid_t pid = fd < 0 ? -1 : fork();
+
+	if (pid == 0)
+		_exit(arena_run(arena, run_in_fork, &(struct call){ work, context, fd, seconds },
+				1));
+	if (fd >= 0)
+		file_close(fd);
+	/* slurmd kills the process group of a script that has ended. */
+	return pid < 0 ? -1 : setpgid(pid, pid);
 }

@@ -190,3 +190,11 @@ int hosts_expand(struct arena *arena, const char *list, size_t limit, struct str
 	}
 	return 0;
 }
+
+bool hosts_is_name(const char *name)
+{
+	for (const char *at = name; *at; at++)
+		if (!isalnum((unsigned char)*at) && (at == name || !strchr("-_.", *at)))
+			return false;
+	return *name;
+}

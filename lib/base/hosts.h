@@ -7,6 +7,9 @@
 /* What is wrong with the list, or NULL. */
 const char *hosts_problem(const char *list);
 
+/* Whether it is one plain name, which a shell or an option parser would leave as it is. */
+bool hosts_is_name(const char *name);
+
 /* Whether a valid list holds the name. The list is never expanded. */
 bool hosts_match(const char *list, const char *name);
 

@@ -186,7 +186,7 @@ static const struct field *find_field(const struct field *fields, const struct f
 
 int record_read(struct arena *arena, const char *line, const struct field *fields, void *into)
 {
-	char *rest = text_slice(arena, line, strlen(line));
+	char *rest = text_copy(arena, line);
 	const struct field *next = fields;
 
 	while (rest) {

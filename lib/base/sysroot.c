@@ -53,7 +53,7 @@ bool sysroot_is_live(const struct sysroot *root)
 const char *sysroot_path(const struct sysroot *root, const char *format, ...)
 {
 	FORMAT_PATH(path, root, format);
-	return text_slice(root->arena, path, strlen(path));
+	return text_copy(root->arena, path);
 }
 
 void sysroot_note_error(struct sysroot *root, const char *what)

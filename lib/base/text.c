@@ -79,6 +79,11 @@ char *text_slice(struct arena *arena, const char *start, size_t length)
 	return memcpy(arena_alloc(arena, length + 1, 1), start, length);
 }
 
+char *text_copy(struct arena *arena, const char *text)
+{
+	return text ? text_slice(arena, text, strlen(text)) : NULL;
+}
+
 const char *text_beside(struct arena *arena, const char *other, const char *name)
 {
 	return text_format(arena, "%.*s%s", (int)(text_basename(other) - other), other, name);

@@ -30,6 +30,8 @@ char *text_format(struct arena *arena, const char *format, ...) PRINTF(2);
 char *text_vformat(struct arena *arena, const char *format, va_list arguments)
 	__attribute__((format(printf, 2, 0)));
 char *text_slice(struct arena *arena, const char *start, size_t length);
+/* NULL stays NULL. */
+char *text_copy(struct arena *arena, const char *text);
 /* The path of a file with this name in the directory of the other. */
 const char *text_beside(struct arena *arena, const char *other, const char *name);
 const char *text_join(struct arena *arena, const struct strings *items, const char *separator);

@@ -139,6 +139,7 @@ static void decide(struct passes *passes, bool is_locked, const struct state *st
 		.can_save = passes->is_writable && is_locked,
 		.was_just_out = lies_between(run->started, standing->seen_out),
 		.is_claimed = now < standing->claimed_until && standing->claimed_until < now + HOUR,
+		.recorded_since = run_recorded_since(run, state),
 	};
 	if (run->role == COMMAND)
 		judge_for_command(run, state);
@@ -266,6 +267,7 @@ static double make_pass(struct passes *passes)
 	if (run->unsaved_history)
 		state.history = *run->unsaved_history;
 	run->reading.trials = run->trials;
+	run_warn_of_jobs(run, &state.jobs);
 	decide(passes, lock >= 0, &state);
 
 	struct history *history = &run->decision.verdict.history;
@@ -276,8 +278,9 @@ static double make_pass(struct passes *passes)
 		note_decision(run, &earlier.standing);
 		if (lock >= 0)
 			save_baseline(run, &state.history, history);
-		state = (struct state){ *history, run->decision.standing, state.fabric,
-					state.has_leftovers };
+		run_follow_jobs(run, &state);
+		state.history = *history;
+		state.standing = run->decision.standing;
 	} else {
 		state = earlier;
 		state.history.epoch = history->epoch;
@@ -358,6 +361,7 @@ void run_check(struct run *run)
 		} else if (run->decision.question) {
 			ask(&passes);
 		} else {
+			run_doubt_unsaved_job(run);
 			return;
 		}
 	}

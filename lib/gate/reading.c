@@ -24,7 +24,7 @@ int run_lock(struct run *run, struct store *store)
 {
 	double wait = run->lock_was_busy ? 0 : config_probe_seconds(&run->config) / 2;
 	int lock = run->records
-			   ? store_lock(store, "probe.lock", MIN(clock_now() + wait, run->deadline))
+			   ? store_lock(store, STATE_LOCK, MIN(clock_now() + wait, run->deadline))
 			   : -1;
 
 	run->lock_was_busy |= run->records && lock < 0 && errno == ETIMEDOUT;

@@ -27,7 +27,7 @@ void run_log_once(struct run *run, struct standing *standing, enum severity seve
 	standing->last_decision = line;
 }
 
-PRINTF(3) static void emit(struct arena *arena, enum severity severity, const char *format, ...)
+void run_log_now(struct arena *arena, enum severity severity, const char *format, ...)
 {
 	static const int priorities[] = { LOG_NOTICE, LOG_WARNING, LOG_ERR };
 	va_list arguments;
@@ -58,11 +58,11 @@ static void log_changes(const struct run *run)
 		bool critical = finding->severity == SEVERITY_CRITICAL;
 
 		if (!has(&run->earlier_history.findings, finding))
-			emit(run->arena, finding->severity, "%s: %s%s",
-			     severity_name(finding->severity), line,
-			     critical && run->config.action == ACTION_REPORT
-				     ? " (Action=report: not drained)"
-				     : "");
+			run_log_now(run->arena, finding->severity, "%s: %s%s",
+				    severity_name(finding->severity), line,
+				    critical && run->config.action == ACTION_REPORT
+					    ? " (Action=report: not drained)"
+					    : "");
 		else if (critical || finding->id == FINDING_CONFIG_INVALID)
 			fprintf(stderr, "slurm-ib: %s: %s\n", severity_name(finding->severity),
 				line);
@@ -70,8 +70,8 @@ static void log_changes(const struct run *run)
 	FOR_EACH (earlier, &run->earlier_history.findings)
 		if (run->reading.node->ports.count &&
 		    !findings_find(findings, SEVERITY_INFO, earlier->id, earlier->subject))
-			emit(run->arena, SEVERITY_INFO, "cleared: %s %s", finding_name(earlier->id),
-			     earlier->subject);
+			run_log_now(run->arena, SEVERITY_INFO, "cleared: %s %s",
+				    finding_name(earlier->id), earlier->subject);
 }
 
 static void write_metrics(const struct run *run)
@@ -85,20 +85,21 @@ static void write_metrics(const struct run *run)
 	const char *metrics = metrics_format(run->arena, &run->config, verdict, &standing,
 					     clock_now() - run->started);
 	if (file_replace_at(AT_FDCWD, path, metrics))
-		emit(run->arena, SEVERITY_WARNING, "cannot write MetricsFile %s: %s", path,
-		     strerror(errno));
+		run_log_now(run->arena, SEVERITY_WARNING, "cannot write MetricsFile %s: %s", path,
+			    strerror(errno));
 }
 
 void run_report(struct run *run)
 {
 	if (run->state_problem)
-		emit(run->arena, SEVERITY_WARNING, "trouble with StateDir: %s", run->state_problem);
+		run_log_now(run->arena, SEVERITY_WARNING, "trouble with StateDir: %s",
+			    run->state_problem);
 	if (run->baseline_problem)
-		emit(run->arena, SEVERITY_WARNING, "trouble with BaselineDir: %s",
-		     run->baseline_problem);
+		run_log_now(run->arena, SEVERITY_WARNING, "trouble with BaselineDir: %s",
+			    run->baseline_problem);
 	log_changes(run);
 	FOR_EACH (entry, &run->log)
-		emit(run->arena, entry->severity, "%s", entry->line);
+		run_log_now(run->arena, entry->severity, "%s", entry->line);
 	if (run->config.metrics_file)
 		write_metrics(run);
 }

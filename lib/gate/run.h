@@ -9,6 +9,10 @@
 #include "lib/state/baseline_dir.h"
 #include "lib/state/state.h"
 
+enum {
+	WRITER_CALL_SECONDS = 20 /* for one read of a job's comment, and the write after it */
+};
+
 struct log_entry {
 	enum severity severity;
 	const char *line;
@@ -21,13 +25,15 @@ struct run {
 	struct sysroot root;
 	struct config config;
 	enum role role;
+	bool records; /* in StateDir and BaselineDir */
+	bool forgets; /* check --forget */
+	bool can_stop_job;
 	double started, deadline;
-	bool records;	   /* in StateDir and BaselineDir */
-	bool forgets;	   /* check --forget */
 	double grace_ends; /* the wait for a link that may be coming up */
 	double boot_ends;  /* the same in a boot's first check */
 	const struct history
 		*unsaved_history; /* of a run before this one, to go on from; or NULL */
+	struct watched_job job;	  /* of a prolog or epilog; its id is 0 for a one-node job */
 
 	/* What it has learned. */
 	struct reading reading;
@@ -47,9 +53,12 @@ struct run {
 	struct history earlier_history;
 	struct findings given_up; /* by check --forget */
 	bool was_saved;
-	const char *state_problem;    /* or NULL */
-	const char *baseline_problem; /* only if it is new */
-	bool has_drained;	      /* a node that was in service */
+	bool is_record_optional;	  /* one try, and a failure is only logged */
+	const char *state_problem;	  /* or NULL */
+	const char *baseline_problem;	  /* only if it is new */
+	bool has_drained;		  /* a node that was in service */
+	struct watched_jobs jobs_to_tell; /* of a link that went down under them */
+	struct watched_job job_to_record; /* or one with no incident */
 	/* Kept until the run has acted, so that a stuck log prevents nothing. */
 	struct {
 		ARRAY_OF(struct log_entry);
@@ -62,14 +71,26 @@ void run_check(struct run *run);
 int run_act(struct run *run);
 
 /* These tell a job's owner, once for the whole job. The line is "ID COUNT NODES". */
-void notify_stopped_job(struct run *run, const char *line);
+void notify_stopped_job(struct run *run, const char *line, const char *restarts);
 void notify_running_jobs(struct run *run, const char *but_job);
+/* About log2(place). Each turn has twice the nodes of the one before, so few go first. */
+double turn_of(double place);
+
+/* Two serve a pass before it decides, one before it saves, and one follows the last pass. */
+void run_warn_of_jobs(struct run *run, const struct watched_jobs *jobs);
+int64_t run_recorded_since(const struct run *run, const struct state *state);
+void run_follow_jobs(struct run *run, struct state *state);
+void run_doubt_unsaved_job(struct run *run);
+/* Starts a process that writes job_to_record to slurmdbd, and does not wait for it. */
+void run_record_job(struct run *run);
 
 void run_log(struct run *run, enum severity severity, const char *format, ...) PRINTF(3);
 /* The same, unless the run before has logged that line. */
 void run_log_once(struct run *run, struct standing *standing, enum severity severity,
 		  const char *line);
-/* Logs to syslog, and to stderr, which slurmd logs if we fail. Then it writes the metrics. */
+/* Logs to syslog, and to stderr, which slurmd logs if we fail. */
+void run_log_now(struct arena *arena, enum severity severity, const char *format, ...) PRINTF(3);
+/* Logs the findings and what was kept. Then it writes the metrics. */
 void run_report(struct run *run);
 
 /* Returns the descriptor that holds StateDir's lock, or -1. Half of the probe's time is the most it

@@ -24,6 +24,18 @@ enum answer baseline_is_roce(const struct baseline *baseline)
 	return baseline->is_roce;
 }
 
+struct cable known_cable(const struct known_port *known)
+{
+	struct cable cable = known->now ? known->now->cable : (struct cable){ 0 };
+
+	if (known->now && (cable.switch_guid || port_is_active(known->now)))
+		return cable;
+	cable.switch_guid = known->switch_guid;
+	cable.switch_port = known->switch_port;
+	STORE(cable.switch_name, known->switch_name ? known->switch_name : "");
+	return cable;
+}
+
 struct cable baseline_cable(const struct baseline *baseline, const struct node *node,
 			    const char *name)
 {
@@ -31,12 +43,9 @@ struct cable baseline_cable(const struct baseline *baseline, const struct node *
 	struct cable cable = port ? port->cable : (struct cable){ 0 };
 
 	FOR_EACH (known, &baseline->ports) {
-		if (!text_is(known->name, name) ||
-		    (known->now && (cable.switch_guid || port_is_active(known->now))))
+		if (!text_is(known->name, name))
 			continue;
-		cable.switch_guid = known->switch_guid;
-		cable.switch_port = known->switch_port;
-		STORE(cable.switch_name, known->switch_name ? known->switch_name : "");
+		cable = known_cable(known);
 		/* A card that is gone may have left its name to another. */
 		if (!known->now)
 			break;
@@ -71,6 +80,20 @@ static bool absent_is_named(const struct known_port *known, const struct strings
 	       (known->interface && absent_port_matches(known->interface, "", patterns));
 }
 
+const struct known_port *baseline_of_finding(struct arena *arena, const struct baseline *baseline,
+					     const struct finding *finding)
+{
+	const char *subject = finding->subject;
+
+	/* What Devices names and the node lacks has no id. */
+	FOR_EACH (known, &baseline->ports)
+		if (finding->port_id ? text_is(known_id(arena, known), finding->port_id)
+				     : absent_is_named(known, &(struct strings){ .at = &subject,
+										 .count = 1 }))
+			return known;
+	return NULL;
+}
+
 static bool is_excluded(const struct config *config, const struct node *node,
 			const struct known_port *known)
 {
@@ -101,10 +124,14 @@ static bool stays_known(const struct node *node, const struct known_port *known)
 	       !(namesake && !namesake->is_adapter && text_is(namesake->pci.address, known->pci));
 }
 
-static void learn(struct known_port *known)
+static void learn(struct arena *arena, const struct node *node, struct known_port *known)
 {
 	const struct port *port = known->now;
+	const char *slot = node_slot(arena, node, port->pci.address);
 
+	/* A job's reading has no slots. */
+	if (slot || !text_is(known->pci, port->pci.address))
+		known->slot = slot;
 	known->guid = port->card_guid ? port->card_guid : known->guid;
 	known->pci = port->pci.address;
 	known->number = port->number;
@@ -142,7 +169,7 @@ static void follow_ports(struct arena *arena, struct baseline *baseline,
 			PUSH(arena, &baseline->ports, ((struct known_port){ .now = port }));
 	FOR_EACH (known, &baseline->ports) {
 		if (known->now && port_is_candidate(known->now))
-			learn(known);
+			learn(arena, node, known);
 		known->is_excluded = is_excluded(config, node, known);
 	}
 }

@@ -31,7 +31,7 @@ struct fabric_id {
 /* A port is known by its card's GUID, else by its PCI address. */
 struct known_port {
 	uint64_t guid;
-	const char *pci;
+	const char *pci, *slot;	      /* the slot may be NULL */
 	const char *name, *interface; /* as it was last seen, for messages and for Devices */
 	int number;		      /* 0 for a card that has never had a driver */
 	enum link_layer link_layer;   /* LINK_OTHER if that is not known */
@@ -127,6 +127,12 @@ const struct known_port *baseline_of(const struct baseline *baseline, const stru
 /* The cable of the port with this name: as it is known now, else as it was before it went down. */
 struct cable baseline_cable(const struct baseline *baseline, const struct node *node,
 			    const char *name);
+
+/* The same for a port of the baseline, whatever has its name now. */
+struct cable known_cable(const struct known_port *known);
+/* The port that a finding is about, be it gone or not. NULL if the baseline does not have it. */
+const struct known_port *baseline_of_finding(struct arena *arena, const struct baseline *baseline,
+					     const struct finding *finding);
 
 /* It is expected, and ib.conf does not exclude it. */
 static inline bool known_is_expected(const struct known_port *known)

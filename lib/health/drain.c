@@ -221,6 +221,7 @@ static const char *comment_for(const struct observer *o, enum wait waits, int64_
 	}
 	comment.waits = waits;
 	comment.capped = o->standing->capped_until;
+	comment.recorded_since = o->situation->recorded_since;
 	comment.date = date;
 	return comment_format(o->arena, &comment);
 }

@@ -35,20 +35,16 @@ const struct port_history *history_of(const struct history *history, const char 
 }
 
 /* A counter that fell was reset. What it had shown before still counts. */
-static void add_rise(struct arena *arena, struct port_history *past, const struct port *port,
-		     int64_t now)
+struct rise history_rise(const struct port_history *past, const struct port *port, int64_t now)
 {
 	struct rise rise = { .since = past->sampled, .until = now };
-	bool comparable[COUNTER_COUNT], is_stuck = false;
+	bool comparable[COUNTER_COUNT];
 
 	for (enum counter i = 0; i < COUNTER_COUNT; i++) {
 		comparable[i] =
 			port->counters[i] != NO_COUNT && port->counters[i] >= past->counters[i];
 		rise.by[i] = comparable[i] ? port->counters[i] - past->counters[i] : 0;
-		is_stuck |= counter_is_saturated(port, i) &&
-			    (past->saturated || (rise.by[i] && now - past->sampled <= DAY));
 	}
-	past->saturated = is_stuck;
 	if (counts_flaps_by_carrier(port)) {
 		comparable[COUNTER_LINK_DOWNED] = comparable[COUNTER_CARRIER_DOWN];
 		rise.by[COUNTER_LINK_DOWNED] =
@@ -61,7 +57,20 @@ static void add_rise(struct arena *arena, struct port_history *past, const struc
 		rise.by[COUNTER_INTEGRITY] = rise.by[COUNTER_OVERRUN] = 0;
 	if (rise.by[COUNTER_LINK_DOWNED])
 		rise.by[COUNTER_RECEIVE] = rise.by[COUNTER_RECOVERY] = 0;
-	rises_add(arena, &past->rises, rise, now);
+	return rise;
+}
+
+static void add_rise(struct arena *arena, struct port_history *past, const struct port *port,
+		     int64_t now)
+{
+	bool is_stuck = false;
+
+	for (enum counter i = 0; i < COUNTER_COUNT; i++)
+		is_stuck |= counter_is_saturated(port, i) &&
+			    (past->saturated ||
+			     (port->counters[i] > past->counters[i] && now - past->sampled <= DAY));
+	past->saturated = is_stuck;
+	rises_add(arena, &past->rises, history_rise(past, port, now), now);
 }
 
 static bool is_at(const struct port_history *past, const char *pci, const char *name)

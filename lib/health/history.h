@@ -70,5 +70,7 @@ void history_adopt(struct arena *arena, struct history *history, const struct hi
 
 /* NULL if there is none. */
 const struct port_history *history_of(const struct history *history, const char *port);
+/* How far the port's counters have risen since they were last sampled. */
+struct rise history_rise(const struct port_history *past, const struct port *port, int64_t now);
 /* InfiniBand's counters stick at their maximum. */
 bool counter_is_saturated(const struct port *port, enum counter counter);

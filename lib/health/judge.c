@@ -102,15 +102,6 @@ void judge_find(struct arena *arena, const struct config *config, struct verdict
 	baseline->waivers = recovery_outstanding(arena, config, verdict, &baseline->waivers);
 }
 
-static const struct known_port *known_of(struct arena *arena, const struct baseline *baseline,
-					 const struct finding *finding)
-{
-	FOR_EACH (known, &baseline->ports)
-		if (finding->port_id && text_is(known_id(arena, known), finding->port_id))
-			return known;
-	return NULL;
-}
-
 static bool is_about_device(const struct node *node, const struct baseline *baseline,
 			    const struct finding *finding, const char *device)
 {
@@ -161,7 +152,8 @@ static bool spares_jobs(struct arena *arena, const struct verdict *verdict,
 			const struct finding *finding)
 {
 	const struct baseline *baseline = &verdict->history.baseline;
-	const struct known_port *known = known_of(arena, baseline, finding);
+	const struct known_port *known =
+		finding->port_id ? baseline_of_finding(arena, baseline, finding) : NULL;
 	const struct port *port = port_of(verdict->reading->node, finding);
 
 	if (!known)
@@ -218,6 +210,16 @@ static struct finding weigh(struct arena *arena, const struct config *config,
 	return finding;
 }
 
+/* A date in the future counts as now. */
+static int64_t first_seen(const struct findings *earlier, const struct finding *finding,
+			  int64_t now)
+{
+	const struct finding *same =
+		findings_find(earlier, SEVERITY_WARNING, finding->id, finding->subject);
+
+	return same && same->since < now ? same->since : now;
+}
+
 void judge_weigh(struct arena *arena, const struct config *config, struct verdict *verdict)
 {
 	const struct node *node = verdict->reading->node;
@@ -229,6 +231,8 @@ void judge_weigh(struct arena *arena, const struct config *config, struct verdic
 	history->baseline.ignored = (struct waivers){ 0 };
 	FOR_EACH (finding, &verdict->found)
 		PUSH(arena, &verdict->findings, weigh(arena, config, verdict, *finding));
+	FOR_EACH (finding, &verdict->findings)
+		finding->since = first_seen(&history->findings, finding, node->facts.time);
 	history->findings = verdict->findings;
 	if (!verdict->reading->was_read || findings_fault(&verdict->findings))
 		return;

@@ -48,15 +48,12 @@ static void judge_mode(const struct judge *judge, const struct port *port)
 
 static void judge_far_errors(const struct judge *judge, const struct port *port)
 {
-	static const char *const names[FAR_COUNTERS] = { "symbol errors", "receive errors",
-							 "error recoveries", "integrity errors",
-							 "overrun errors" };
 	const struct far_errors *errors = &port->cable.errors;
 
 	if (errors->excess && !has_finding(judge, FINDING_LINK_ERRORS, port))
 		REPORT(SEVERITY_WARNING, FINDING_LINK_ERRORS,
 		       "the switch's end counted %d %s lately; clean or reseat the cable",
-		       errors->excess, names[errors->excess_of]);
+		       errors->excess, error_names[errors->excess_of]);
 }
 
 static void judge_move(const struct judge *judge, const struct port *port)

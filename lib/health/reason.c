@@ -175,23 +175,32 @@ static bool is_note(const char *after)
 	return *after;
 }
 
-struct reason reason_read(struct arena *arena, const char *text)
+/* "slurm-ib: ID SUBJECT: MESSAGE" */
+static struct reason read_words(struct arena *arena, const char *words)
 {
-	struct tagged tagged = tag_read(arena, text);
-	const char *line = tagged.is_retyped ? NULL : text_after(tagged.before, REASON_PREFIX);
+	const char *line = text_after(words, REASON_PREFIX);
 	const char *space = line ? strchr(line, ' ') : NULL;
 	const char *end = line ? strstr(line, ": ") : NULL;
-	struct reason reason = { .has_tag = line && tagged.version };
 
 	if (!end || space + 1 >= end)
-		return reason;
+		return (struct reason){ 0 };
 
 	enum finding_id id = finding_named(text_slice(arena, line, (size_t)(space - line)));
 	if (!(finding_kinds[id].traits & ABOUT_HEALTH))
+		return (struct reason){ 0 };
+	return (struct reason){ id, text_slice(arena, space + 1, (size_t)(end - space - 1)),
+				.message = end + 2 };
+}
+
+struct reason reason_read(struct arena *arena, const char *text)
+{
+	struct tagged tagged = tag_read(arena, text);
+	const char *words = tagged.is_retyped ? "" : tagged.before;
+	struct reason reason = read_words(arena, words);
+
+	reason.has_tag = tagged.version && text_after(words, REASON_PREFIX);
+	if (!reason.id)
 		return reason;
-	reason.id = id;
-	reason.subject = text_slice(arena, space + 1, (size_t)(end - space - 1));
-	reason.message = end + 2;
 	reason.tag = tagged.tag;
 	reason.lists_faults = tagged.has_sum;
 	reason.has_note = is_note(tagged.after);
@@ -201,4 +210,29 @@ struct reason reason_read(struct arena *arena, const char *text)
 	const char *message = read_phrases(arena, &reason);
 	reason.old = old_reason_read(arena, message, reason.has_tag);
 	return reason.has_tag || reason.old.is_as_written ? reason : (struct reason){ 0 };
+}
+
+struct reason reason_read_accounted(struct arena *arena, const char *text)
+{
+	struct tagged tagged = tag_read(arena, text);
+
+	/* One that was cut, maybe within a character of four bytes, has lost its tag. */
+	if (tagged.version || strlen(text) > ACCOUNTING_BYTES - 4)
+		return read_words(arena, tagged.is_retyped ? "" : tagged.before);
+	return reason_read(arena, text);
+}
+
+const char *reason_cable(struct arena *arena, const struct reason *reason)
+{
+	const char *cable = strstr(reason->message, CABLE_TO);
+
+	if (!cable)
+		return NULL;
+	cable += strlen(CABLE_TO);
+
+	/* A switch's name has no bracket: see cable_switch. */
+	size_t length = strcspn(cable, "([");
+	while (length && cable[length - 1] == ' ')
+		length--;
+	return text_slice(arena, cable, length);
 }

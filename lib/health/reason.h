@@ -41,3 +41,7 @@ const char *reason_format(struct arena *arena, const struct verdict *verdict,
 /* The same reason, with other words on a repeat. */
 const char *reason_reword(struct arena *arena, const struct reason *reason, enum repeat repeat);
 struct reason reason_read(struct arena *arena, const char *text);
+/* The same for what slurmdbd has kept of one. Only its id, subject and message are set. */
+struct reason reason_read_accounted(struct arena *arena, const char *text);
+/* "leaf3 port 17", or NULL. */
+const char *reason_cable(struct arena *arena, const struct reason *reason);

@@ -43,6 +43,7 @@ struct situation {
 	bool is_writable, can_save; /* StateDir; and this run holds its lock too */
 	bool was_just_out; /* another run has found the node out of service since this one began */
 	bool is_claimed;   /* another run is draining it now */
+	int64_t recorded_since; /* for the comment: see struct watched_jobs */
 };
 
 /* Our drain in force. Zeroed, there is none. */

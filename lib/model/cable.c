@@ -3,6 +3,8 @@
 
 #include <inttypes.h>
 
+#include "lib/base/number.h"
+
 /* A managed switch says "MF0;NAME:MODEL/U1", and a blade of a chassis "MF0;NAME:MODEL/L05/U1". */
 static const char *own_name(struct arena *arena, const char *description)
 {
@@ -35,6 +37,15 @@ const char *cable_text(struct arena *arena, const struct cable *cable)
 	return text_format(arena, "%s port %d", cable_switch(arena, cable), cable->switch_port);
 }
 
+const char *cable_text_switch(struct arena *arena, const char *text, int *port)
+{
+	/* The name may hold that word too. */
+	for (const char *at = text; at && (at = strstr(at, " port ")); at++)
+		if (number_parse_int(at + strlen(" port "), UINT8_MAX, port) == 0)
+			return text_slice(arena, text, (size_t)(at - text));
+	return NULL;
+}
+
 static const struct {
 	const char *name;
 	double lane_rate;
@@ -56,8 +67,10 @@ double link_mode_rate(struct link_mode mode)
 	return mode.lanes * speeds[speed_index(mode)].lane_rate;
 }
 
-/* The most that a sound link counts in that time. */
-static int64_t allowance(enum far_counter counter, int64_t seconds)
+const char *const error_names[] = { "symbol errors", "receive errors", "error recoveries",
+				    "integrity errors", "overrun errors" };
+
+int64_t errors_allowed(enum far_counter counter, int64_t seconds)
 {
 	int64_t minutes = seconds / MINUTE + 1;
 
@@ -84,7 +97,7 @@ void cable_count_errors(struct far_errors *errors, const int counts[FAR_COUNTERS
 			continue;
 		if (i == FAR_SYMBOL)
 			rise = errors->symbols += rise;
-		if (rise > allowance(i, now - errors->sampled)) {
+		if (rise > errors_allowed(i, now - errors->sampled)) {
 			errors->excess_at = now;
 			errors->excess_of = i;
 			errors->excess = rise;

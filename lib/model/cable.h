@@ -101,6 +101,8 @@ extern const struct field cable_fields[];
 
 /* "leaf3 port 17", printable; NULL if the far end is not known. */
 const char *cable_text(struct arena *arena, const struct cable *cable);
+/* The switch's name and port again, from such a text, which may be NULL; else NULL. */
+const char *cable_text_switch(struct arena *arena, const char *text, int *port);
 /* "leaf3", or its GUID if it has no name of its own. */
 const char *cable_switch(struct arena *arena, const struct cable *cable);
 /* "4X HDR" */
@@ -108,6 +110,10 @@ const char *link_mode_text(struct arena *arena, struct link_mode mode);
 /* In Gb/s; 0 if the mode is not known. */
 double link_mode_rate(struct link_mode mode);
 
+/* "symbol errors" */
+extern const char *const error_names[FAR_COUNTERS];
+/* The most that either end of a sound link counts in that time. */
+int64_t errors_allowed(enum far_counter counter, int64_t seconds);
 /* Adds a sample. A counter that fell was reset. */
 void cable_count_errors(struct far_errors *errors, const int counts[FAR_COUNTERS], int64_t now);
 /* Drops all that a finding could rest on, and makes the questions due. */

@@ -469,7 +469,7 @@ const char *config_key_nearest(const char *name)
 const char *config_key_set(struct arena *arena, struct config *config, int key, const char *value,
 			   const char **warning)
 {
-	config->written[key] = text_slice(arena, value, strlen(value));
+	config->written[key] = text_copy(arena, value);
 	return keys[key].set(&(struct setting){ .arena = arena,
 						.value = config->written[key],
 						.warning = warning,

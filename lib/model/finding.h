@@ -40,6 +40,7 @@ struct finding {
 	const char *port_id, *key;
 	double level;	   /* the rate, lanes or GT/s that remain; less is worse */
 	int64_t lapses_at; /* if it ends by itself; else 0 */
+	int64_t since;	   /* the date of the first check in a row that had it; 0 if unknown */
 };
 
 struct findings {

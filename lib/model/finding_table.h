@@ -51,6 +51,7 @@ enum finding_trait {
 	ROW(FIRMWARE_DIFFERS, "firmware-differs", PORT, ABOUT_HEALTH) \
 	ROW(COUNTER_SATURATED, "counter-saturated", PORT, ABOUT_HEALTH) \
 	ROW(CONFIG_LINE, "config-line", SETTING, ABOUT_HEALTH) \
+	ROW(RECORD_UNWRITTEN, "record-unwritten", SETTING, 0) \
 	/* A job */ \
 	ROW(BAD_OPTION, "bad-option", SETTING, 0) \
 	ROW(CONFIG_INVALID, "config-invalid", SETTING, 0) \
@@ -74,6 +75,7 @@ enum finding_trait {
 	ROW(TRAFFIC_ON_ETHERNET, "traffic-on-ethernet", NODE, 0) \
 	/* slurm-ib doctor */ \
 	ROW(ACS_ON, "acs-on", PORT, 0) \
+	ROW(EPILOG_UNSET, "epilog-unset", SETTING, 0) \
 	ROW(GPUDIRECT_OFF, "gpudirect-off", SETTING, 0) \
 	ROW(MEMLOCK_PROPAGATED, "memlock-propagated", SETTING, 0) \
 	ROW(MPI_DEFAULT, "mpi-default", SETTING, 0) \
@@ -94,6 +96,7 @@ enum finding_trait {
 	ROW(REGISTER_FAILED, "register-failed", PORT, 0) \
 	ROW(REQUEUE_HELD, "requeue-held", SETTING, 0) \
 	ROW(SLURMD_MEMLOCK, "slurmd-memlock", SETTING, 0) \
+	ROW(SLURMDBD_UNREACHABLE, "slurmdbd-unreachable", SETTING, 0) \
 	ROW(STEERING_OFF, "steering-off", SETTING, 0) \
 	ROW(UCX_FAILED, "ucx-failed", SETTING, 0) \
 	ROW(UCX_NO_RDMA, "ucx-no-rdma", SETTING, 0) \

@@ -16,6 +16,33 @@ enum {
 	DIRECTIONS
 };
 
+enum strain {
+	STRAIN_ERRORS,
+	STRAIN_RETRIES, /* each driver has only some of these counters */
+	STRAIN_WAITING, /* in ticks, whose length depends on the card */
+};
+
+/* What --ib-report adds of a port: each counter's file, and the value at which it sticks. */
+/* clang-format off */
+#define STRAIN_TABLE(ROW) \
+	ROW(ERRORS, counters, symbol_error, UINT16_MAX) \
+	ROW(ERRORS, counters, port_rcv_errors, UINT16_MAX) \
+	ROW(ERRORS, counters, link_error_recovery, UINT8_MAX) \
+	ROW(ERRORS, counters, local_link_integrity_errors, 15) \
+	ROW(ERRORS, counters, excessive_buffer_overrun_errors, 15) \
+	ROW(RETRIES, hw_counters, local_ack_timeout_err, NO_COUNT) /* mlx5 */ \
+	ROW(RETRIES, hw_counters, roce_adp_retrans, NO_COUNT)      /* mlx5 on RoCE */ \
+	ROW(RETRIES, hw_counters, sq_num_to, NO_COUNT)             /* mlx4 */ \
+	ROW(RETRIES, hw_counters, completer_retry_err, NO_COUNT)   /* Soft-RoCE */ \
+	ROW(WAITING, counters, port_xmit_wait, UINT32_MAX)
+/* clang-format on */
+
+enum strain_counter {
+#define AS_STRAIN_COUNTER(strain, directory, file, maximum) STRAIN_##file,
+	STRAIN_TABLE(AS_STRAIN_COUNTER) STRAIN_COUNTERS,
+#undef AS_STRAIN_COUNTER
+};
+
 struct meter {
 	char name[72];
 	enum network network;
@@ -26,8 +53,19 @@ struct meter {
 	char shares[72];
 	/* What one count is worth in bytes. For Soft-RoCE, which counts packets, at most. */
 	uint64_t unit;
-	uint64_t counts[DIRECTIONS]; /* or NO_COUNT */
+	uint64_t counts[DIRECTIONS];	  /* or NO_COUNT */
+	uint64_t strain[STRAIN_COUNTERS]; /* or NO_COUNT */
 };
+
+/* A meter of which nothing has been read. */
+static inline struct meter meter_unread(enum network network)
+{
+	struct meter meter = { .network = network, .counts = { NO_COUNT, NO_COUNT } };
+
+	for (int i = 0; i < STRAIN_COUNTERS; i++)
+		meter.strain[i] = NO_COUNT;
+	return meter;
+}
 
 struct meters {
 	ARRAY_OF(struct meter);

@@ -232,6 +232,28 @@ const struct interface *node_interface(const struct node *node, const char *name
 	return NULL;
 }
 
+const char *node_slot(struct arena *arena, const struct node *node, const char *address)
+{
+	const char *path = address;
+
+	if (!node->slots.count)
+		return NULL;
+	FOR_EACH (function, &node->driverless)
+		if (text_is(function->address, address))
+			path = function->directory;
+	/* A virtual function's address need not be like its card's. */
+	FOR_EACH (port, &node->ports)
+		if (text_is(port->pci.address, address))
+			path = text_format(arena, "%s/%s", port->pci.directory, port->physical);
+
+	struct strings steps = text_split(arena, path, '/');
+	while (steps.count--)
+		FOR_EACH (slot, &node->slots)
+			if (*slot->address && text_after(steps.at[steps.count], slot->address))
+				return slot->name;
+	return NULL;
+}
+
 bool node_place_cpu(struct arena *arena, struct node *node, int cpu, struct cpu place)
 {
 	while (node->cpus.count <= (size_t)cpu)

@@ -24,6 +24,12 @@ struct pci {
 	int numa;	     /* or NO_NUMA */
 };
 
+/* A physical slot, as the machine's firmware names it. */
+struct slot {
+	char name[32];
+	char address[20]; /* of what is in it, less the function: "0000:3b:00" */
+};
+
 /* As the kernel numbers them. */
 enum port_state {
 	PORT_UNKNOWN,
@@ -251,6 +257,9 @@ struct node {
 		ARRAY_OF(struct pci);
 	} passed_through; /* InfiniBand functions that a guest has */
 	struct {
+		ARRAY_OF(struct slot);
+	} slots; /* not read for a job */
+	struct {
 		ARRAY_OF(struct numa_node);
 	} numa_nodes;
 	struct numbers distances; /* between NUMA nodes, row by row */
@@ -309,6 +318,8 @@ bool node_is_booting(const struct node *node);
 /* These return NULL if there is none. */
 const struct port *node_port(const struct node *node, const char *name);
 const struct interface *node_interface(const struct node *node, const char *name);
+/* The slot of the card at a PCI address, or else of the nearest PCIe switch above it. */
+const char *node_slot(struct arena *arena, const struct node *node, const char *address);
 
 /* Returns false, and changes nothing, if that CPU has a place already. */
 bool node_place_cpu(struct arena *arena, struct node *node, int cpu, struct cpu place);

@@ -79,6 +79,7 @@ const struct field address_fields[] = {
 const struct field pci_fields[] = {
 	FIELD(struct pci, address), FIELD(struct pci, directory), INDEX_FIELD(struct pci, numa), { 0 }
 };
+const struct field slot_fields[] = { FIELD(struct slot, name), FIELD(struct slot, address), { 0 } };
 const struct field numa_fields[] = {
 	FIELD(struct numa_record, id), FIELD(struct numa_record, cores),
 	FIELD(struct numa_record, distances), FIELD(struct numa_record, cpus),
@@ -101,11 +102,12 @@ const struct field card_event_fields[] = {
 	FIELD(struct card_event, dated), FIELD(struct card_event, words), { 0 }
 };
 
+#define AS_STRAIN(kind, directory, file, maximum) FIELD_AS(#file, struct meter, strain[STRAIN_##file]),
 const struct field meter_fields[] = {
 	FIELD(struct meter, name), WORD_FIELD(struct meter, network, WORDS("rdma", "ipoib", "ethernet")),
 	FIELD(struct meter, shares), FIELD(struct meter, unit),
 	FIELD_AS("sent", struct meter, counts[SENT]),
-	FIELD_AS("received", struct meter, counts[RECEIVED]), { 0 }
+	FIELD_AS("received", struct meter, counts[RECEIVED]), STRAIN_TABLE(AS_STRAIN) { 0 }
 };
 #define F(member) FIELD(struct link_events, member)
 const struct field link_fields[] = {

@@ -35,6 +35,7 @@ struct reader {
 
 APPENDER(read_vpd, answer->new_vpds, .role = VPD_ORDINARY)
 APPENDER(read_passed_through, node->passed_through, .numa = NO_NUMA)
+APPENDER(read_slot, node->slots, .name = "")
 APPENDER(read_gpu, node->gpus, .pci.numa = NO_NUMA, .slurm_index = -1)
 APPENDER(read_event, node->card_events, .kind = CARD_DEGRADED)
 APPENDER(read_trial, answer->trials, .from = "", .to = "")
@@ -138,7 +139,7 @@ static int read_cable(const struct reader *reader)
 static int read_meter(const struct reader *reader)
 {
 	struct observation *seen = &reader->answer->seen;
-	struct meter meter = { .network = NETWORK_ETHERNET, .counts = { NO_COUNT, NO_COUNT } };
+	struct meter meter = meter_unread(NETWORK_ETHERNET);
 
 	if (record_read(reader->arena, reader->line, reader->fields, &meter) || !meter.unit)
 		return -1;
@@ -207,6 +208,7 @@ static const struct kind {
 	{ "address", PART_SYSFS, read_address, address_fields },
 	{ "driverless", PART_SYSFS, read_driverless, pci_fields },
 	{ "passed-through", PART_SYSFS, read_passed_through, pci_fields },
+	{ "slot", PART_SYSFS, read_slot, slot_fields },
 	{ "numa", PART_SYSFS, read_numa, NULL },
 	{ "gpu", PART_SYSFS, read_gpu, gpu_fields },
 	{ "verbs", PART_VERBS, read_into_port, verbs_fields },

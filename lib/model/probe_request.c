@@ -18,7 +18,7 @@ const struct field probe_request_fields[] = {
 	F(needs.gpus), F(needs.rails), F(needs.cores), F(needs.all_states), F(needs.other_rates),
 	F(for_job), F(forgets), F(forgets_cables), F(deadline), F(sysroot), F(node_name),
 	F(watch.ports), F(watch.measures), F(watch.uid), F(watch.gid), F(watch.tasks),
-	F(watch.job_id), F(watch.job_nodes),
+	F(watch.job_id), F(watch.job_nodes), F(watch.reports),
 	F(measures), F(device), F(port), F(bytes), { 0 }
 };
 /* clang-format on */

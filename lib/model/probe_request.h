@@ -52,6 +52,7 @@ enum {
 struct watch_request {
 	const char *ports;     /* those whose links are watched, with commas between */
 	bool measures;	       /* the node's traffic */
+	bool reports;	       /* also its ports' errors, retries and waiting */
 	uint64_t uid, gid;     /* of the job */
 	const char *tasks;     /* their pids, with commas between */
 	uint64_t job_id;       /* for a script, whose steps' sockets count too; else 0 */

@@ -15,3 +15,7 @@ uint64_t traffic_over_rdma(struct arena *arena, const struct meters *before,
 const char *traffic_report(struct arena *arena, const struct meters *before,
 			   const struct meters *after, const char *remedy,
 			   struct findings *findings);
+
+/* A second line: each port's share, errors, retries and waiting. NULL if there is no port. */
+const char *traffic_rails(struct arena *arena, const struct meters *before,
+			  const struct meters *after);

@@ -54,7 +54,7 @@ static const char *read_string(struct arena *arena, const struct elf *elf, uint6
 		if (segment->p_type == PT_LOAD && address - segment->p_vaddr < segment->p_filesz)
 			read_at(elf, string, sizeof(string) - 1,
 				segment->p_offset + (address - segment->p_vaddr));
-	return text_slice(arena, string, strlen(string));
+	return text_copy(arena, string);
 }
 
 static int read_entries(struct arena *arena, void *context)

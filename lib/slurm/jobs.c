@@ -1,12 +1,20 @@
 /* SPDX-License-Identifier: MIT */
 #include "lib/slurm/jobs.h"
 
+#include <stdlib.h>
+
 #include "lib/slurm/output.h"
 
 const char *slurm_list_jobs(struct slurm *slurm)
 {
 	return SLURM_RUN(slurm, "squeue", "--all", "--noheader", "--states=RUNNING", "--nodelist",
 			 slurm->config->node_name, "--format=%A %D %N");
+}
+
+const char *slurm_list_completing(struct slurm *slurm)
+{
+	return SLURM_RUN(slurm, "squeue", "--all", "--noheader", "--states=COMPLETING",
+			 "--format=%A");
 }
 
 int slurm_ask_job(struct slurm *slurm, const char *id, struct slurm_job *job)
@@ -26,6 +34,10 @@ int slurm_ask_job(struct slurm *slurm, const char *id, struct slurm_job *job)
 	if (!shown || !strstr(shown, "JobId="))
 		return -1;
 	job->admin_comment = slurm_line(arena, shown, "AdminComment=");
+
+	const char *line = slurm_line(arena, shown, "Requeue=");
+	const char *count = line ? strstr(line, " Restarts=") : NULL;
+	job->restarts = count ? (uint16_t)strtol(count + strlen(" Restarts="), NULL, 10) : 0;
 	return 0;
 }
 

@@ -54,7 +54,7 @@ static const struct field card_fields[] = { FIELD(struct card, guid), { 0 } };
 #define F_AS(key, member) FIELD_AS(key, struct known_port, member)
 static const struct field known_fields[] = {
 	F(name), F(rate), WORD_FIELD(struct known_port, role, WORDS("", "compute", "other")),
-	F_AS("seeded", is_seeded), F(guid), F(pci), F(number), F(interface),
+	F_AS("seeded", is_seeded), F(guid), F(pci), F(slot), F(number), F(interface),
 	WORD_FIELD(struct known_port, link_layer, WORDS("InfiniBand", "Ethernet", "other")),
 	F_AS("prefix", fabric.prefix), F_AS("sm_lid", fabric.manager.lid), F_AS("sm_guid", fabric.manager.guid),
 	F_AS("pcie_width", path[PCIE_WIDTH]), F_AS("pcie_speed", path[PCIE_SPEED]),
@@ -78,10 +78,12 @@ static const struct field waiver_fields[] = {
 struct finding_record {
 	enum severity severity;
 	const char *id, *subject, *message;
+	int64_t since;
 };
 #define F(member) FIELD(struct finding_record, member)
 static const struct field finding_fields[] = {
-	WORD_FIELD(struct finding_record, severity, severity_names), F(id), F(subject), F(message), { 0 }
+	WORD_FIELD(struct finding_record, severity, severity_names), F(id), F(subject), F(message),
+	F(since), { 0 }
 };
 #undef F
 
@@ -159,7 +161,8 @@ const char *history_format(struct arena *arena, const struct history *history, e
 	FOR_EACH (finding, &history->findings)
 		record_add(arena, &text, "finding", finding_fields,
 			   &(struct finding_record){ finding->severity, finding_name(finding->id),
-						     finding->subject, finding->message });
+						     finding->subject, finding->message,
+						     finding->since });
 	return text.at;
 }
 
@@ -263,7 +266,8 @@ static int read_run(struct arena *arena, const char *line, struct history *histo
 			return -1;
 		if (finding_named(record.id))
 			finding_add(arena, &history->findings, record.severity,
-				    finding_named(record.id), record.subject, "%s", record.message);
+				    finding_named(record.id), record.subject, "%s", record.message)
+				->since = record.since;
 	}
 	return 0;
 }

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "lib/state/records.h"
+#include "lib/state/saved_jobs.h"
 #include "lib/state/state_lines.h"
 
 /* An empty file, for which a full directory still has room. */
@@ -21,7 +22,8 @@ static bool open_unsaved(struct store store, bool create)
 struct state state_load(struct store *store, const struct node_facts *now)
 {
 	struct state_lines file = state_lines_read(store, now);
-	struct state state = { .fabric = fabric_parse(store->arena, &file.lines) };
+	struct state state = { .fabric = fabric_parse(store->arena, &file.lines),
+			       .jobs = jobs_parse(store->arena, &file.lines) };
 
 	if (history_parse(store->arena, &file.lines, 0, &state.history) ||
 	    standing_parse(store->arena, &file.lines, &state.standing)) {
@@ -42,10 +44,11 @@ int state_save(struct store *store, const struct state *state)
 	struct arena *arena = store->arena;
 
 	if (store_write(store, STATE_FILE,
-			text_format(arena, "%s%s%s",
+			text_format(arena, "%s%s%s%s",
 				    history_format(arena, &state->history, EXTENT_BOOT, 0),
 				    standing_format(arena, &state->standing),
-				    fabric_format(arena, &state->fabric)))) {
+				    fabric_format(arena, &state->fabric),
+				    jobs_format(arena, &state->jobs)))) {
 		open_unsaved(*store, true);
 		return -1;
 	}

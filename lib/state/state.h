@@ -2,13 +2,17 @@
 /* The file "state" in StateDir: all that is remembered in this boot. */
 #pragma once
 
+#include "lib/health/jobs.h"
 #include "lib/health/situation.h"
 #include "lib/state/saved_fabric.h"
+
+#define STATE_LOCK "probe.lock"
 
 struct state {
 	struct history history;
 	struct standing standing;
 	struct saved_fabric fabric;
+	struct watched_jobs jobs;
 	bool has_leftovers; /* files that go once it is saved */
 };
 

@@ -14,8 +14,9 @@ enum {
 
 static struct meter new_meter(const char *name, enum network network, uint64_t unit)
 {
-	struct meter meter = { .network = network, .unit = unit, .counts = { NO_COUNT, NO_COUNT } };
+	struct meter meter = meter_unread(network);
 
+	meter.unit = unit;
 	STORE(meter.name, name);
 	return meter;
 }
@@ -37,6 +38,16 @@ struct meter meter_of_port(struct sysroot *root, const struct port *port)
 		sysroot_number(root, &meter.counts[way], PORT_DIRECTORY "/%s", port->device,
 			       port->number, *port->parent ? software[way] : hardware[way]);
 	return meter;
+}
+
+void meter_read_strain(struct sysroot *root, const struct port *port, struct meter *meter)
+{
+#define AS_PATH(strain, directory, file, maximum) #directory "/" #file,
+	static const char *const paths[] = { STRAIN_TABLE(AS_PATH) };
+
+	for (int i = 0; i < STRAIN_COUNTERS; i++)
+		sysroot_number(root, &meter->strain[i], PORT_DIRECTORY "/%s", port->device,
+			       port->number, paths[i]);
 }
 
 static struct meter read_interface(struct sysroot *root, const struct node *node,

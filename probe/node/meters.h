@@ -7,3 +7,5 @@
 /* The traffic counters of the ports and interfaces. */
 struct meters meters_read(struct sysroot *root, const struct node *node);
 struct meter meter_of_port(struct sysroot *root, const struct port *port);
+/* Adds the port's errors, retries and waiting. Most of these reads call the firmware. */
+void meter_read_strain(struct sysroot *root, const struct port *port, struct meter *meter);

@@ -44,3 +44,21 @@ void pci_read_numa(struct sysroot *root, struct pci *pci)
 	    numa <= NUMA_ID_MAX)
 		pci->numa = (int)numa;
 }
+
+void read_slots(const struct sysroot *root, struct node *node)
+{
+	struct sysroot optional = *root; /* no verdict needs a slot, so errors are dropped */
+	struct strings names = sysroot_list(&optional, "sys/bus/pci/slots");
+
+	FOR_EACH (name, &names) {
+		/* Number 0 is for what is built in. The kernel calls further ones 0-1, 0-2, ... */
+		if (text_after(*name, "0-") || text_is(*name, "0"))
+			continue;
+
+		const char *address =
+			sysroot_text(&optional, "sys/bus/pci/slots/%s/address", *name);
+		struct slot slot;
+		if (address && STORE(slot.name, *name) == 0 && STORE(slot.address, address) == 0)
+			PUSH(root->arena, &node->slots, slot);
+	}
+}

@@ -140,4 +140,6 @@ void read_node(struct sysroot *root, const struct probe_request *request, struct
 	bool is_roce = known ? known == YES : looks_like_roce(root, request, &vpds, node);
 	read_as(is_roce ? LINK_ETHERNET : LINK_INFINIBAND, root, &widened, &vpds, node);
 	identify_gpus(root, request, node);
+	if (reads_health(request) && !request->for_job)
+		read_slots(root, node);
 }

@@ -54,6 +54,7 @@ void read_bus(struct sysroot *root, const struct probe_request *request, struct 
 /* Each GPU's device file and UUID. Returns -1 if the driver did not answer in time. */
 int read_gpu_drivers(struct sysroot *root, const struct config *config, struct node *node);
 void read_gres(struct sysroot *root, const char *node_name, struct node *node);
+void read_slots(const struct sysroot *root, struct node *node);
 
 /* Whether a RoCE port has a routable GID. The table is the kernel's, so no firmware is called. */
 enum answer roce_has_address(struct sysroot *root, const struct port *port);

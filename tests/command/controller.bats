@@ -108,6 +108,42 @@ setup() {
 	grep -x 'slurm_ib_drain_waiting{for="administrator"} 1' ib.prom
 }
 
+@test "the metrics count flaps and errors across a counter's reset, and give no 0 for a blind counter" {
+	local port='device="mlx5_0",port="1"'
+	conf "MetricsFile=$PWD/ib.prom"
+	rm "$NODE/sys/class/infiniband/mlx5_1/ports/1/counters/symbol_error"
+	port mlx5_2 counters/symbol_error 65535
+	port mlx5_3 state '1: DOWN'
+	health_check
+	after 60 && port mlx5_0 counters/symbol_error 70 && port mlx5_0 counters/link_downed 1 && health_check
+	after 120 && port mlx5_0 counters/symbol_error 0 && health_check
+	after 7200 && health_check
+	after 7260 && port mlx5_0 counters/symbol_error 5 && prolog
+	run cat ib.prom
+	says "flaps{$port,window=\"1h\"} 0" "flaps{$port,window=\"30d\"} 1" \
+		"errors{counter=\"symbol_error\",$port,window=\"1h\"} 5" \
+		"errors{counter=\"symbol_error\",$port,window=\"30d\"} 75" \
+		"expected{$port} 1" "compute{$port} 1" \
+		'expected{device="mlx5_3",port="1"} 0' 'compute{device="mlx5_3",port="1"} 0'
+	run grep 'symbol_error",device="mlx5_[123]' ib.prom
+	prints ''
+}
+
+@test "the metrics say that somebody else has drained the node, and a job's prolog does not ask" {
+	conf "MetricsFile=$PWD/ib.prom"
+	echo drain >"$FAKE_SLURM/state"
+	echo recabling >"$FAKE_SLURM/reason"
+	health_check
+	rm "$FAKE_SLURM/calls"
+	prolog
+	[ "$(calls .)" = 0 ]
+	grep -x 'slurm_ib_out_of_service 1' ib.prom
+	resume
+	lose_a_port && after 60 && health_check
+	grep -x 'slurm_ib_drained 1' ib.prom
+	grep -x 'slurm_ib_out_of_service 0' ib.prom
+}
+
 @test "MaxDrained=0 keeps an unhealthy node in service, lets its jobs run, and says so" {
 	conf MaxDrained=0
 	health_check

@@ -15,7 +15,7 @@ setup() {
 	program slurm-ib-prolog ''
 	printf '%s\n' 'MpiDefault = pmix' "PluginDir = $PWD/plugins" 'PrologFlags = Alloc' \
 		"Prolog = $PWD/bin/slurm-ib-prolog" "HealthCheckProgram = $PWD/bin/slurm-ib-prolog" \
-		'HealthCheckInterval = 60 sec' 'HealthCheckNodeState = ANY' \
+		"Epilog = $PWD/bin/slurm-ib-prolog" 'HealthCheckInterval = 60 sec' 'HealthCheckNodeState = ANY' \
 		'SchedulerParameters = nohold_on_prolog_fail' >slurm-config
 }
 
@@ -159,7 +159,7 @@ as_check() {
 
 @test "doctor follows a Prolog that is a glob, a link or the site's own script" {
 	layer setup
-	[[ $output == 'ok: '*'Prolog is set; HealthCheckProgram is set'* ]]
+	[[ $output == 'ok: '*'Prolog is set; Epilog is set; HealthCheckProgram is set'* ]]
 	mkdir prolog.d
 	echo '# slurm-ib-prolog' >prolog.d/10-site
 	slurm_has Prolog "$PWD/prolog.d/*"
@@ -194,7 +194,24 @@ as_check() {
 	layer setup
 	[[ $output == *'slurm-ib-prolog does not exist here'* && $output != *'Prolog is set'* ]]
 	SLURMD_NODENAME=n1 layer setup
-	[[ $output == 'critical program-missing program-missing: '* ]]
+	[[ $output == 'critical program-missing program-missing program-missing: '* ]]
+}
+
+@test "doctor misses the Epilog, and says if this host cannot reach slurmdbd" {
+	slurm_has Epilog '(null)'
+	layer setup
+	[[ $output == 'ok epilog-unset: '* ]]
+	slurm_has AccountingStorageType accounting_storage/slurmdbd
+	slurm_has AccountingStorageHost localhost
+	layer setup
+	[[ $output == 'warning epilog-unset: '* ]]
+	slurm_has Epilog "$PWD/bin/slurm-ib-prolog"
+	program sacct 'echo Connection refused; exit 1'
+	layer setup
+	[[ $output == 'warning slurmdbd-unreachable: '*'at localhost'*'Connection refused'* ]]
+	program sacct ''
+	layer setup
+	[[ $output == 'ok: '*'slurmdbd answers'* ]]
 }
 
 @test "doctor passes on why srun does not load the plugin" {

@@ -106,6 +106,43 @@ cut_off() {
 	grep -Fx 'slurm_ib_port_cable{device="mlx5_1",port="1",switch="leaf3",switch_port="17"} 1' ib.prom
 }
 
+@test "a lost card keeps its series, by its address once another card has its name" {
+	local cable='switch="leaf3",switch_port="17"'
+	needs promtool
+	conf "MetricsFile=$PWD/ib.prom"
+	learned
+	health_check
+	after 60 && port mlx5_1 counters/link_downed 2 && health_check
+	reboot
+	rm "$NODE/sys/class/infiniband/mlx5_1"
+	health_check
+	run cat ib.prom
+	says 'slurm_ib_port_state{device="mlx5_1",port="1"} 0' \
+		"slurm_ib_port_compute{device=\"mlx5_1\",port=\"1\",$cable} 1" \
+		"slurm_ib_port_flaps{device=\"mlx5_1\",port=\"1\",$cable,window=\"30d\"} 2" \
+		"id=\"port-missing\",severity=\"critical\",subject=\"mlx5_1:1\",$cable} 1"
+
+	reboot
+	mv "$NODE"/sys/class/infiniband/mlx5_{2,1}
+	health_check
+	promtool check metrics <ib.prom
+	run grep '^slurm_ib_port_\(state\|cable\)' ib.prom
+	says 'state{device="mlx5_1",port="1"} 4' 'state{device="0003:01:00.1",port="1"} 0' \
+		"cable{device=\"0003:01:00.1\",port=\"1\",$cable} 1"
+	never_says 'cable{device="mlx5_1"'
+}
+
+@test "a switch's name cannot break the metrics" {
+	needs promtool
+	conf "MetricsFile=$PWD/ib.prom"
+	learned 'switch_name=a%22}%5C%0Ab%FF'
+	health_check
+	port mlx5_1 state '1: DOWN'
+	health_check
+	promtool check metrics <ib.prom
+	grep -F 'subject="mlx5_1:1",switch="a_}\\\\x0ab\\xff",switch_port="17"} 1' ib.prom
+}
+
 @test "a snapshot holds what was saved, and takes nothing from the StateDir where it is replayed" {
 	ib snapshot plain
 	learned

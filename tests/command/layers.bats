@@ -84,9 +84,9 @@ objects_of() {
 	printf '%s\n' 'f?chmod(at)?' 'mkdir(at)?' 'rename(at2?)?' 'unlink(at)?' 'symlink(at)?' 'f?truncate(64)?' \
 		kill fork 'posix_spawnp?' 'exec[lv]p?e?' system popen 'setrlimit(64)?' 'set(res|re|e)?[ug]id' \
 		'file_(replace_at|replace_durably_at|make_directories)' cgroup_leave_job \
-		'store_(write|remove|lock|open_lock)' 'child_(start_helper|run|call|kill)' 'probe_(start|run)' \
-		watcher_start 'slurm_(run|drain|undrain|set_.*|notify|cancel_step)' state_save \
-		baseline_dir_write vpd_file_add config_copy_save stuck_forget >changes
+		'store_(write|remove|lock|open_lock)' 'child_(start_helper|run|run_by_line|call|detach|kill)' 'probe_(start|run)' \
+		watcher_start 'slurm_(run|run_by_line|drain|undrain|set_.*|notify|cancel_step)' state_save \
+		baseline_dir_write vpd_file_add step_note_write config_copy_save stuck_forget >changes
 	{
 		while read -r source object; do
 			! symbols --undefined-only "$object" | grep -qxEf changes || echo "$source"

@@ -74,6 +74,34 @@ gpu003        drained  critical  port-down mlx5_4:1, cable to leaf3 port 17; wai
 	prints "[('port-down', 'critical', 'mlx5_4:1'), ('node-differs', 'warning', 'node')]"
 }
 
+@test "--long gives what a reason and a comment of 0.2.0 can tell, of the nodes that are named" {
+	node n1 ok shape=4x200
+	node n2 'critical port-down a:1, too-few-ports node, hca-no-driver 0000:4f:00.0' \
+		'cable=leaf3%20port%2017 critical=2 waits=repair' \
+		'slurm-ib: port-down a:1: x [v1] [root@2027-01-15T08:00:00]'
+	node n3 ok shape=4x200 \
+		'slurm-ib: port-down a:1: x; cable to leaf4 port 2 (also lost: b:1) [v1] [root@2027-01-16T09:00:00]'
+	run ib status --long
+	exits 2
+	says '
+NODE  DEVICE        PCI           SLOT     SWITCH   PORT     SINCE                FINDING
+n2    a:1           unknown       unknown  leaf3    17       2027-01-15T08:00:00  port-down
+n2    0000:4f:00.0  0000:4f:00.0  unknown  unknown  unknown  unknown              hca-no-driver
+n3    a:1           unknown       unknown  leaf4    2        2027-01-16T09:00:00  port-down
+n3    b:1           unknown       unknown  unknown  unknown  2027-01-16T09:00:00  unknown'
+	run ib status --long n1
+	exits 0
+	says 'No faulty port is known.'
+}
+
+@test "--long prints no control character of a comment" {
+	node n1 'warning link-errors a:1' 'ports=a%251B:1,x%251B,w,%251B[2J,%250A,%25FF,1,1'
+	run ib status --long
+	says 'a\x1b:1  \x1b[2J  \x0a  \xff'
+	never_says $'\e'
+	[[ $(ib status --json | json 'len(d["nodes"][0]["faulty_ports"])') == 1 ]]
+}
+
 @test "--healed prints a host list, or nothing" {
 	cluster
 	run ib status --healed
@@ -162,6 +190,12 @@ gpu003        drained  critical  port-down mlx5_4:1, cable to leaf3 port 17; wai
 	run ib status --healed --topology
 	exits 3
 	says 'not both'
+	run ib status --long --healed
+	exits 3
+	says 'which --healed does not print'
+	run ib status --topology --long
+	exits 3
+	says 'which --topology does not print'
 }
 
 @test "it fits a terminal, with a long host list and long words too" {

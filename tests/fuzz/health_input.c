@@ -23,7 +23,8 @@ static void judge_by(struct arena *arena, struct history earlier, const struct n
 
 	expect_printable(arena, line);
 	EXPECT(again.kind == COMMENT_OURS && again.status == comment.status &&
-	       again.findings.count == comment.findings.count);
+	       again.findings.count == comment.findings.count &&
+	       again.ports.count == comment.ports.count);
 
 	const struct finding *fault = findings_fault(&verdict.findings);
 	if (!fault)

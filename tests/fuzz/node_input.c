@@ -9,6 +9,7 @@
 #include "lib/plan/traffic.h"
 #include "lib/slurm/nodes.h"
 #include "lib/state/records.h"
+#include "lib/state/saved_jobs.h"
 #include "lib/state/store.h"
 #include "probe/answer.h"
 #include "probe/node/read.h"
@@ -89,6 +90,9 @@ void fuzz_probe(struct arena *arena, const struct contents *input)
 	}
 	expect_printable(arena, traffic_report(arena, &answer.seen.before, &answer.seen.after, "",
 					       &findings));
+
+	const char *rails = traffic_rails(arena, &answer.seen.before, &answer.seen.after);
+	expect_printable(arena, rails ? rails : "");
 }
 
 /* The last line that reads "END=VALUE", where the path ends so. A '~' stands for a newline. */
@@ -223,6 +227,12 @@ static void check_state(struct arena *arena, const struct strings *lines)
 	}
 	if (standing_parse(arena, lines, &standing) == 0)
 		check_standing(arena, &standing);
+
+	struct watched_jobs jobs = jobs_parse(arena, lines);
+	const char *written = jobs_format(arena, &jobs);
+	struct strings again = text_split(arena, written, '\n');
+	jobs = jobs_parse(arena, &again);
+	EXPECT(text_is(written, jobs_format(arena, &jobs)));
 }
 
 /* What was read from a state file, of any release, can be written, read again, and judged by. */

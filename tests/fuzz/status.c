@@ -24,6 +24,11 @@ void fuzz_status(struct arena *arena, const struct contents *input)
 		in_rows += row->members.count;
 	}
 
+	FOR_EACH (member, &all)
+		FOR_EACH (port, &(*member)->ports)
+			EXPECT(port->finding.subject && port->switch_port <= UINT8_MAX &&
+			       port->since >= 0);
+
 	struct topology topology = topology_of(arena, &all);
 	FOR_EACH (group, &topology)
 		placed += group->count;

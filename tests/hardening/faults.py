@@ -12,6 +12,7 @@ import resource
 import shutil
 import subprocess
 import sys
+import time
 import traceback
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -91,6 +92,8 @@ def sweep(command: list[str], fault: Fault, check: Check, **variables: str) -> s
     call = 0
     while True:
         call += 1
+        # A new file, since the writer of a stopped job's record may still count in the old one.
+        COUNT.unlink(missing_ok=True)
         COUNT.write_bytes(bytes(8))
         span = {"FAULT_FIRST": str(call)} | ({} if fault.lasts else {"FAULT_LAST": str(call)})
         result = run(command, 0, LD_PRELOAD="/run/bin/faults.so", FAULT_KIND=fault.kind,
@@ -259,6 +262,16 @@ def no_library() -> str:
     return "warned"
 
 
+def all_processes_end() -> None:
+    """The writer of a stopped job's record outlives the prolog for a moment."""
+    for _ in range(300):
+        names = subprocess.run(["ps", "-eo", "comm="], capture_output=True, text=True, check=True)
+        if not [name for name in names.stdout.split() if name.startswith(("slurm-ib", "stepd"))]:
+            return
+        time.sleep(0.1)
+    raise AssertionError(names.stdout)
+
+
 def hang(place: str) -> str:
     """The first silence is a warning, and the second drains."""
     CONFIG.write_text(SETTINGS + "Timeout=5\n")
@@ -272,8 +285,7 @@ def hang(place: str) -> str:
     assert "warning: probe-timeout" in result.errors
     is_left_in_service(run(PROLOG))
     assert "Reason=slurm-ib: probe-timeout node: " in run(PROLOG).updates
-    names = [path.read_text() for path in Path("/proc").glob("[0-9]*/comm")]
-    assert not [name for name in names if name.startswith(("slurm-ib", "stepd"))], names
+    all_processes_end()
     return "drained the second time"
 
 

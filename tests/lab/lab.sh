@@ -22,7 +22,7 @@ wait_for() {
 	done
 }
 
-# lab_start quick|fabric|hca|real|numa|cgroup2. It ends with lab_stop, or else when this shell does.
+# lab_start CLUSTER, as ./dev lab names them. It ends with lab_stop, or else when this shell does.
 lab_start() {
 	LAB=$(mktemp -d --tmpdir slurm-ib-lab.XXXXXX)/lab
 	export LAB

@@ -88,28 +88,39 @@ topology() {
 	never_says error
 }
 
-# n1 is healthy, and n2 loses a port.
+# n1 is healthy, with a flap and errors. n2 loses a port and a card. n3 does too, after an
+# administrator has drained it. The port mlx5_3 has no cable on any.
 dashboard() {
 	local n
-	controller_start < <(nodes n%g 2 && echo 'PartitionName=a Nodes=ALL')
-	for n in 1 2; do
+	check() { "$BUILD/prolog/slurm-ib-prolog" --sysroot "n$n" --config /run/ib.conf --node "n$n" --health || true; }
+	put() { echo "$3" >"n$n/sys/class/infiniband/$1/ports/1/$2"; }
+	controller_start < <(nodes n%g 3 && echo 'PartitionName=a Nodes=ALL')
+	scontrol update NodeName=n3 State=DRAIN Reason=recabling
+	for n in 1 2 3; do
 		mkdir "/run/n$n"
+		cp -a node "n$n"
 		echo "StateDir=/run/n$n/state MetricsFile=/run/n$n/slurm-ib.prom GraceTime=0" >/run/ib.conf
-		"$BUILD/prolog/slurm-ib-prolog" --sysroot node --config /run/ib.conf --node "n$n" --health
+		put mlx5_3 state '1: DOWN'
+		check
+		sed -i -E "/^cable port=mlx5_[0-2]/s/port=mlx5_(.):1.*/& switch_guid=1\1 switch_port=$n switch_name=leaf\1/" \
+			"/run/n$n/state/state"
+		check
+		put mlx5_0 counters/link_downed 1
+		put mlx5_0 counters/symbol_error $((n * 30))
+		if ((n > 1)); then put mlx5_1 state '1: DOWN' && rm "n$n/sys/class/infiniband/mlx5_2"; fi
+		check
 		prometheus-node-exporter --collector.disable-defaults --collector.textfile \
 			"--collector.textfile.directory=/run/n$n" "--web.listen-address=127.0.0.1:910$n" 2>/dev/null &
 	done
-	echo '1: DOWN' >node/sys/class/infiniband/mlx5_1/ports/1/state
-	"$BUILD/prolog/slurm-ib-prolog" --sysroot node --config /run/ib.conf --node n2 --health || true
 	cat >/run/prometheus.yml <<-EOF
 		global: {scrape_interval: 1s, evaluation_interval: 1s}
 		rule_files: ['$TOP/share/alerts.yml']
-		scrape_configs: [{job_name: node, static_configs: [{targets: ['127.0.0.1:9101', '127.0.0.1:9102']}]}]
+		scrape_configs: [{job_name: node, static_configs: [{targets: ['127.0.0.1:9101', '127.0.0.1:9102', '127.0.0.1:9103']}]}]
 	EOF
 	prometheus --config.file=/run/prometheus.yml --storage.tsdb.path=/run/tsdb \
 		--web.listen-address=127.0.0.1:9090 2>/dev/null &
 	query() { promtool query instant http://127.0.0.1:9090 "$1" | sed 's/ @.*//' | grep '=>'; }
-	eventually query 'count(slurm_ib_drained) == 2 and count(ALERTS{alertname="SlurmIBNeedsRepair"})'
+	eventually query 'count(slurm_ib_drained) == 3 and count(ALERTS{alertname="SlurmIBNeedsRepair"})'
 	# shellcheck disable=SC2016 # $instance is Grafana's
 	python3 -c 'import json, sys
 for panel in json.load(sys.stdin)["panels"]:
@@ -120,6 +131,7 @@ for panel in json.load(sys.stdin)["panels"]:
 		query "$expression" >answer
 		sed "s/^/$title: /" answer
 	done <queries
+	query ALERTS
 }
 
 @test "each query of the dashboard answers from the prolog's metrics, through node_exporter" {
@@ -129,5 +141,15 @@ for panel in json.load(sys.stdin)["panels"]:
 	privately dashboard
 	says 'Healthy: {} => 1' 'Unhealthy: {} => 1' 'With warnings: {} => 0' 'by slurm-ib: {} => 1' \
 		'MaxDrained: {} => 0' '15 minutes: {} => 0' 'by id: {id="port-down"} => 1' \
-		'wait for: {for="repair"} => 1' 'device="mlx5_1"' 'active ports: {} => 1400000000000'
+		'wait for: {for="repair"} => 1' 'active ports: {} => 1000000000000'
+	local n1='instance="127.0.0.1:9101", job="node", port="1"' n2='instance="127.0.0.1:9102", job="node", port="1"'
+	says 'subject="mlx5_2:1", switch="leaf2", switch_port="2"} => 1' \
+		"not active: {device=\"mlx5_1\", $n2, switch=\"leaf1\", switch_port=\"2\"} => 1" \
+		"not active: {device=\"mlx5_2\", $n2, switch=\"leaf2\", switch_port=\"2\"} => 0" \
+		'not active, by switch: {switch="leaf2"} => 1' \
+		"flaps{device=\"mlx5_0\", $n1, switch=\"leaf0\", switch_port=\"1\", window=\"30d\"} => 1" \
+		"$n2, switch=\"leaf0\", switch_port=\"2\", window=\"30d\"} => 60" \
+		'Flaps in an hour, by switch: {switch="leaf0"} => 2' 'Errors in an hour, by switch: {switch="leaf0"} => 90'
+	never_says 'device="mlx5_3"'
+	never_says :9103
 }

@@ -212,7 +212,8 @@ TEST(drained_nodes_must_come_back)
 			"PrologFlags = Alloc\nSchedulerParameters = a,nohold_on_prolog_fail\n%s",
 			cases[i][0]));
 
-		facts.prolog.runs_ours = facts.health_check.runs_ours = YES;
+		facts.prolog.runs_ours = facts.epilog.runs_ours = YES;
+		facts.health_check.runs_ours = YES;
 		facts.srun_help.output = "--container-image\n" WITH_PLUGIN;
 		assert_string_equal(judged(setup_judge, &facts), cases[i][1]);
 		facts.config.undrain_after = NEVER;

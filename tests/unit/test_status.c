@@ -116,6 +116,77 @@ TEST(equal_rows_fold_and_the_worst_come_last)
 		"n1|drained|critical|port-down b:1, cable to leaf3 port 17; waits for repair");
 }
 
+#define ON_LEAF(device, leaf) "ports=" device ",port-down,c,,," leaf ",1,"
+#define TWO_DOWN "slurm-ib: critical port-down a:1, port-down b:1 [v1 critical=2 "
+
+TEST(one_finding_on_one_switch_is_one_row)
+{
+	assert_string_equal(
+		table(CLUSTER(
+			NODES("n1", DOWN(ON_LEAF("b:1", "leaf3") " waits=repair"), DRAINED(REASON)),
+			NODES("n2", DOWN("cable=leaf3%20port%202 waits=repair"), DRAINED(REASON)),
+			NODES("n3", OK(""),
+			      DRAINED("slurm-ib: port-down b:1: x; cable to leaf3 port 3 [v1]")),
+			NODES("n4", DOWN("cable=leaf4%20port%202 waits=repair"), DRAINED(REASON)))),
+		"n[1-3]|drained|critical|port-down b:1, cables to leaf3; waits for repair\n"
+		"n4|drained|critical|port-down b:1, cable to leaf4 port 2; waits for repair");
+	/* Whichever device it is, and however many, listed or not. */
+	assert_string_equal(
+		table(CLUSTER(NODES("n1", DOWN(ON_LEAF("b:1", "leaf3"))),
+			      NODES("n2", TWO_DOWN "more=1 " ON_LEAF(
+						  "a:1", "leaf3") ";b:1,port-down,c,,,leaf3,2,;c:1,"
+								  "port-down,c,,,leaf3,3,]"))),
+		"n[1-2]|in use|critical|port-down, cables to leaf3");
+}
+
+TEST(folding_by_switch_hides_no_other_finding)
+{
+	assert_string_equal(
+		table(CLUSTER(
+			NODES("n1", DOWN(ON_LEAF("b:1", "leaf3"))),
+			NODES("n2", DOWN(ON_LEAF("b:1", "leaf3") " more=1")),
+			NODES("n3", "slurm-ib: critical rate-low b:1 [v1 cable=leaf3%20port%203]"),
+			NODES("n[4-5]",
+			      TWO_DOWN ON_LEAF("a:1", "leaf3") ";b:1,port-down,c,,,leaf4,2,]"))),
+		"n1|in use|critical|port-down b:1\n"
+		"n2|in use|critical|port-down b:1; 1 more\n"
+		"n3|in use|critical|rate-low b:1, cable to leaf3 port 3\n"
+		"n[4-5]|in use|critical|port-down a:1, cables to leaf3; port-down b:1");
+}
+
+TEST(a_faulty_port_reads_back_whatever_its_texts_hold)
+{
+	struct faulty_port port = { { "port-down", "b,1;", SEVERITY_CRITICAL },
+				    NULL,
+				    "PCIe 3%2C",
+				    "a]b\"\n;,",
+				    17,
+				    1799999700 };
+	struct comment comment = { .status = SEVERITY_CRITICAL, .ports = { &port, 1, 0 } };
+	struct faulty_ports read = comment_read(ARENA, comment_format(ARENA, &comment)).ports;
+
+	assert_int_equal(read.count, 1);
+	assert_string_equal(read.at->finding.subject, port.finding.subject);
+	assert_int_equal(read.at->finding.severity, SEVERITY_CRITICAL);
+	assert_null(read.at->pci);
+	assert_string_equal(read.at->slot, port.slot);
+	assert_string_equal(read.at->switch_name, port.switch_name);
+	assert_int_equal(read.at->switch_port, 17);
+	assert_int_equal(read.at->since, 1799999700);
+}
+
+TEST(a_damaged_port_is_skipped_and_a_later_release_may_add_columns)
+{
+	const struct member *member =
+		*ONE(DOWN("ports=a:1,x;,,,,,,,;b:1,port-down,c,,,leaf,999,-1,later")).at;
+
+	assert_int_equal(member->health, HEALTH_CRITICAL);
+	assert_int_equal(member->ports.count, 1);
+	assert_string_equal(member->ports.at->switch_name, "leaf");
+	assert_int_equal(member->ports.at->switch_port, 0);
+	assert_int_equal(member->ports.at->since, 0);
+}
+
 TEST(a_reason_is_newer_than_a_comment_that_knows_no_drain)
 {
 	const char *wanted = "n1|drained|critical|port-down b:1; waits for repair";
@@ -252,6 +323,10 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		RUN(names_fold_into_a_list_that_means_them),
 		RUN(equal_rows_fold_and_the_worst_come_last),
+		RUN(one_finding_on_one_switch_is_one_row),
+		RUN(folding_by_switch_hides_no_other_finding),
+		RUN(a_faulty_port_reads_back_whatever_its_texts_hold),
+		RUN(a_damaged_port_is_skipped_and_a_later_release_may_add_columns),
 		RUN(a_reason_is_newer_than_a_comment_that_knows_no_drain),
 		RUN(only_healthy_nodes_that_we_hold_are_healed),
 		RUN(it_says_what_becomes_of_a_node),

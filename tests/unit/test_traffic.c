@@ -102,6 +102,82 @@ TEST(ethernet_is_not_blamed_where_rdma_was_not_measured)
 	assert_int_equal(readings.findings.count, 0);
 }
 
+/* An mlx5 port that has sent so many MiB, and whose other counters have stood at 5. */
+static struct meter *add_rail(struct readings *readings, const char *name, uint64_t sent)
+{
+	struct meter meter = port;
+
+	STORE(meter.name, name);
+	for (int i = 0; i < STRAIN_COUNTERS; i++)
+		meter.strain[i] = 5;
+	meter.strain[STRAIN_sq_num_to] = meter.strain[STRAIN_completer_retry_err] = NO_COUNT;
+	count(readings, meter, 0, sent * MIB / 4);
+	return &readings->after.at[readings->after.count - 1];
+}
+
+static const char *rails(const struct readings *readings)
+{
+	return traffic_rails(ARENA, &readings->before, &readings->after);
+}
+
+TEST(each_rail_has_its_share_less_ipoib_and_only_a_strained_one_is_named)
+{
+	struct readings readings = { 0 };
+
+	count(&readings, ipoib, 0, 10 * MIB);
+	assert_null(rails(&readings));
+	add_rail(&readings, "mlx5_0:1", 40);
+
+	struct meter *last = add_rail(&readings, "mlx5_1:1", 10);
+	assert_string_equal(rails(&readings), "shares: 75% on mlx5_0:1, 25% on mlx5_1:1; "
+					      "errors: none; retries: none; waiting: none");
+	last->strain[STRAIN_symbol_error] += 100;
+	last->strain[STRAIN_port_rcv_errors] += 1;
+	last->strain[STRAIN_local_ack_timeout_err] += 2;
+	last->strain[STRAIN_roce_adp_retrans] += 5;
+	last->strain[STRAIN_port_xmit_wait] += 9000;
+	assert_contains(rails(&readings), "errors: 101 on mlx5_1:1; retries: 7 on mlx5_1:1; "
+					  "waiting: 9000 ticks on mlx5_1:1");
+}
+
+TEST(a_strain_that_sticks_falls_or_is_absent_is_no_rise)
+{
+	static const struct {
+		enum strain_counter counter;
+		uint64_t before, after;
+		const char *says;
+	} cases[] = {
+		{ STRAIN_symbol_error, 65000, UINT16_MAX, "errors: at least 535 on b:1;" },
+		{ STRAIN_symbol_error, UINT16_MAX, UINT16_MAX, "errors: unknown on b:1;" },
+		{ STRAIN_symbol_error, 900, 7, "errors: unknown on b:1;" },
+		{ STRAIN_symbol_error, NO_COUNT, NO_COUNT, "errors: unknown on b:1;" },
+		{ STRAIN_roce_adp_retrans, NO_COUNT, NO_COUNT, "retries: none;" },
+		{ STRAIN_roce_adp_retrans, NO_COUNT, 7, "retries: unknown on b:1;" },
+		{ STRAIN_roce_adp_retrans, 7, NO_COUNT, "retries: unknown on b:1;" },
+		{ STRAIN_port_xmit_wait, UINT32_MAX, UINT32_MAX, "waiting: unknown on b:1" },
+	};
+
+	for (size_t i = 0; i < LENGTH(cases); i++) {
+		struct readings readings = { 0 };
+
+		add_rail(&readings, "a:1", 0);
+		add_rail(&readings, "b:1", 0)->strain[cases[i].counter] = cases[i].after;
+		readings.before.at[1].strain[cases[i].counter] = cases[i].before;
+		assert_contains(rails(&readings), cases[i].says);
+		assert_contains(rails(&readings), "shares: none;");
+	}
+}
+
+TEST(nothing_is_known_of_a_rail_that_was_not_read_again)
+{
+	struct readings readings = { 0 };
+
+	add_rail(&readings, "mlx5_0:1", 1);
+	readings.after.count = 0;
+	assert_string_equal(rails(&readings),
+			    "shares: unknown; errors: unknown; retries: unknown; waiting: unknown");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -110,6 +186,9 @@ int main(void)
 		RUN(soft_roce_takes_its_bytes_from_its_interface),
 		RUN(counters_that_stick_reset_wrap_or_are_absent_say_so),
 		RUN(ethernet_is_not_blamed_where_rdma_was_not_measured),
+		RUN(each_rail_has_its_share_less_ipoib_and_only_a_strained_one_is_named),
+		RUN(a_strain_that_sticks_falls_or_is_absent_is_no_rise),
+		RUN(nothing_is_known_of_a_rail_that_was_not_read_again),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -28,6 +28,24 @@ load fabric
 	says 'group1 Nodes=n[1-3]'
 }
 
+@test "a cut-off leaf is one row, and --long gives each of its cables" {
+	mkdir -p "$LAB/sysroots/n5/sys/bus/pci/slots/7"
+	echo 0000:80:00 >"$LAB/sysroots/n5/sys/bus/pci/slots/7/address"
+	uplinks Unlink leaf2-1
+	next_round
+	run as_user 'slurm-ib status'
+	[[ ${lines[-1]} == 'n[4-5] '*'port-isolated mlx5_1:1, cables to leaf2-1;'* ]]
+	run as_user 'SLURM_TIME_FORMAT=relative slurm-ib status --long n[4-5]'
+	output=$(tr -s ' ' <<<"$output")
+	says 'n4 mlx5_1:1 0000:80:00.0 unknown leaf2-1 1 20'
+	says 'n5 mlx5_1:1 0000:80:00.0 7 leaf2-1 2 20'
+
+	on n1 'scontrol update NodeName=n4 Comment=rack7'
+	run as_user 'SLURM_TIME_FORMAT=relative slurm-ib status --long n4'
+	output=$(tr -s ' ' <<<"$output")
+	says 'n4 mlx5_1:1 unknown unknown leaf2-1 1 20'
+}
+
 @test "status names the node whose rails are swapped, and keeps it in its group" {
 	unplug n2 mlx5_0
 	unplug n2 mlx5_1

@@ -24,7 +24,7 @@ setup() {
 	chmod +x "$LAB/home/send"
 }
 
-@test "each node gives one line, with IPoIB counted once" {
+@test "each node gives its totals once, with IPoIB counted once" {
 	run as_user 'srun -N2 -n4 -w n1,n2 --ib-report ./send 50 20 3'
 	succeeded
 	for node in n1 n2; do
@@ -57,6 +57,30 @@ setup() {
 	rm -r "$(port_directory n1 mlx5_1)/counters"
 	run as_user 'srun -w n1 --ib-report ./send 4 0 0'
 	says 'mlx5_0:1 4 MiB, mlx5_1:1 unknown'
+	says 'n1: shares: unknown; errors: unknown on mlx5_1:1; retries: unknown; waiting: unknown on mlx5_1:1'
+}
+
+@test "a second line gives each rail's share, and its errors, retries and waiting during the step" {
+	local device
+	for device in mlx5_0 mlx5_1; do
+		mkdir -p "$(port_directory n1 $device)/hw_counters"
+		echo 40 >"$(port_directory n1 $device)/hw_counters/local_ack_timeout_err"
+	done
+	chmod 666 "$(port_directory n1 mlx5_1)"/*counters/*
+	run as_user 'srun -w n1 --ib-report sh -ec "./send 3 0 0
+		cd /run/sysroot/sys/class/infiniband/mlx5_1/ports/1
+		echo 262144 >counters/port_rcv_data; echo 60000 >counters/symbol_error
+		echo 52 >hw_counters/local_ack_timeout_err; echo 900 >counters/port_xmit_wait"'
+	succeeded
+	says_once 'slurm-ib: n1: shares: 75% on mlx5_0:1, 25% on mlx5_1:1; errors: 60000 on mlx5_1:1; retries: 12 on mlx5_1:1; waiting: 900 ticks on mlx5_1:1'
+}
+
+@test "without the option a watched step reads none of those counters" {
+	rm "$(port_directory n2 mlx5_0)/counters/port_xmit_wait"
+	mkfifo "$(port_directory n2 mlx5_0)/counters/port_xmit_wait"
+	ib_conf Timeout=300
+	LAB_TIMEOUT=60 run as_user 'srun -N2 -w n1,n2 --ib-devices=auto echo RAN'
+	prints RAN RAN
 }
 
 @test "without the option a one-node step reads no counter" {

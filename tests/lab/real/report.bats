@@ -19,6 +19,8 @@ reported() {
 		reported $node rxe0:1 32Mi 35Mi
 		reported $node IPoIB 0 1Mi
 		reported $node Ethernet 0 1Mi
+		# Soft-RoCE counts its retries, but neither errors nor waiting.
+		grep -Ex "slurm-ib: $node: shares: 100% on rxe0:1; errors: unknown; retries: (none|[0-9]+ on rxe0:1); waiting: unknown" <<<"$output"
 	done
 	never_says warning
 }
