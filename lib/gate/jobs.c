@@ -167,4 +167,5 @@ void run_doubt_unsaved_job(struct run *run)
 	job_add_doubt(run->arena, &run->job, &run->decision.verdict,
 		      "the node could not save its state when the job began");
 	run->job_to_record = run->job;
+	run->is_record_optional = !run->situation.recorded_since;
 }

@@ -219,6 +219,19 @@ void jobs_remove(struct watched_jobs *jobs, struct watched_job *job)
 	memmove(job, job + 1, (size_t)(jobs->at + --jobs->count - job) * sizeof(*job));
 }
 
+/* A job whose record was written stays only to be checked once more, so it goes first. */
+static void make_room(struct watched_jobs *jobs, int64_t now)
+{
+	FOR_EACH (job, jobs)
+		if (job->ended && job->tried >= job->ended && !job->claimed && !job->problem) {
+			jobs_remove(jobs, job);
+			return;
+		}
+	/* The oldest may still run, or wait for slurmdbd, so its record may be missed. */
+	jobs->recorded_since = jobs->recorded_since ? now : 0;
+	jobs_remove(jobs, jobs->at);
+}
+
 struct watched_job *jobs_start(struct arena *arena, struct watched_jobs *jobs,
 			       const struct config *config, const struct verdict *verdict,
 			       struct watched_job job, bool is_stopped)
@@ -229,13 +242,10 @@ struct watched_job *jobs_start(struct arena *arena, struct watched_jobs *jobs,
 	job.since = verdict->history.now;
 	observe_findings(&(struct interval){ arena, config, &verdict->history, verdict, &job },
 			 is_stopped);
-	if (earlier_run) {
+	if (earlier_run)
 		jobs_remove(jobs, earlier_run);
-	} else if (jobs->count >= JOBS_MAX) {
-		/* The oldest may still run, or wait for slurmdbd, so its record may be missed. */
-		jobs->recorded_since = jobs->recorded_since ? job.started : 0;
-		jobs_remove(jobs, jobs->at);
-	}
+	else if (jobs->count >= JOBS_MAX)
+		make_room(jobs, job.started);
 	PUSH(arena, jobs, job);
 	return &jobs->at[jobs->count - 1];
 }

@@ -282,3 +282,25 @@ nothing_recorded() {
 	for job in {1..130}; do SLURM_JOB_ID=$job health_check; done
 	[ "$(grep -c '^job ' "$STATE/state")" = 128 ]
 }
+
+@test "a full list drops a job whose record is written, and not one that runs" {
+	SLURM_JOB_ID=1000 health_check
+	prolog
+	port mlx5_0 counters/link_downed 1
+	epilog
+	after 100
+	for job in {101..227}; do SLURM_JOB_ID=$job health_check; done
+	run grep '^job' "$STATE/state"
+	says 'job id=1000 ' 'recorded_since=1800000000'
+	never_says 'job id=7 '
+}
+
+@test "a job that cannot be saved leaves no warning where no Epilog has asked for records" {
+	touch "$FAKE_SLURM/slurmdbd-is-down"
+	conf StateDir=/proc/none
+	prolog
+	# With no state, only the writer's command line shows that it still runs.
+	for _ in {1..600}; do pgrep -f -- "--config $CONF" >/dev/null && sleep .1 || break; done
+	grep -q '^sacct ' "$FAKE_SLURM/accounting-calls"
+	[ "$(calls '[Cc]omment=slurm-ib')" = 0 ]
+}
