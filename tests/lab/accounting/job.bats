@@ -172,7 +172,7 @@ for run in json.load(sys.stdin)[\"runs\"]:
 
 @test "--since lists the jobs that ran over Ethernet, and PrivateData hides others' jobs" {
 	# Under PrivateData, a user with no account sees not even their own jobs.
-	on n1 'sacctmgr -i add account lab; sacctmgr -i add user labuser account=lab' || true
+	on n1 'sacctmgr -i add account lab && sacctmgr -i add user labuser account=lab'
 	as_user 'srun -N2 -w n1,n2 true'
 	as_user 'srun -N2 -w n1,n2 tcp-talk pair n1 8'
 	on n1 'srun -N2 -w n1,n2 tcp-talk pair n1 8'
