@@ -122,7 +122,8 @@ void json_print(struct json document)
 	print(document, JSON_C_TO_STRING_PRETTY);
 }
 
-void json_print_line(struct json document)
+void json_print_item(struct json document, bool is_first)
 {
+	fputs(is_first ? "  " : ", ", stdout);
 	print(document, JSON_C_TO_STRING_PLAIN);
 }

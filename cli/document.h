@@ -17,7 +17,8 @@ struct json json_document(struct arena *arena);
 struct json json_node_document(struct arena *arena, const char *node_name);
 /* These print the whole document, and free it. */
 void json_print(struct json document);
-void json_print_line(struct json document);
+/* On one line, as an item of an array whose brackets the caller prints. */
+void json_print_item(struct json document, bool is_first);
 
 /* In an array the key is NULL. */
 struct json json_add_object(struct json parent, const char *key);

@@ -70,7 +70,7 @@ static int compare_places(const void *left, const void *right)
 {
 	const struct host *a = left, *b = right;
 
-	return (a->place > b->place) - (a->place < b->place);
+	return COMPARE(a->place, b->place);
 }
 
 static int compare_derived(const void *left, const void *right)
@@ -157,7 +157,7 @@ enum status ipoib_check_hosts(struct cli *cli, struct ipv4 subnet, const struct 
 
 	FOR_EACH (list, lists) {
 		/* As "$(scontrol show hostnames)" gives it. */
-		char *flat = text_format(cli->arena, "%s", *list);
+		char *flat = text_copy(cli->arena, *list);
 		for (char *at = flat; (at = strpbrk(at, "\r\n"));)
 			*at = ' ';
 

@@ -47,7 +47,7 @@ const char *output_time(struct arena *arena, int64_t seconds)
 	if (!seconds || !localtime_r(&(time_t){ seconds }, &parts) ||
 	    !strftime(text, sizeof(text), "%Y-%m-%dT%H:%M:%S", &parts))
 		return "an unknown time";
-	return text_format(arena, "%s", text);
+	return text_copy(arena, text);
 }
 
 size_t output_width(FILE *stream)

@@ -172,7 +172,7 @@ static struct port_view view_lost(struct arena *arena, const struct config *conf
 			       .link_layer = known->link_layer };
 	STORE(port->name, known->name);
 	if (known->number)
-		STORE(port->device, text_slice(arena, known->name, strcspn(known->name, ":")));
+		STORE(port->device, known_device(arena, known));
 	STORE(port->pci.address, known->pci);
 	for (enum counter counter = 0; counter < COUNTER_COUNT; counter++)
 		port->counters[counter] = NO_COUNT;
@@ -200,9 +200,12 @@ static void recall_baseline(struct arena *arena, const struct config *config, st
 						    history_time(history.epoch, &node->facts));
 	struct strings listed = { 0 };
 
-	FOR_EACH (port, &node->ports)
-		if (config->fabric && baseline_of(&baseline, port))
-			port->cable = known_cable(baseline_of(&baseline, port));
+	FOR_EACH (port, &node->ports) {
+		const struct known_port *known = baseline_of(&baseline, port);
+
+		if (config->fabric && known)
+			port->cable = known_cable(known);
+	}
 	FOR_EACH (known, &baseline.ports) {
 		if (known_is_expected(known) && !known->now) {
 			PUSH(arena, views, view_lost(arena, config, node, known));

@@ -78,5 +78,5 @@ void read_side_by_side(struct sysroot *root, const struct port_list *ports,
 	}
 	take_part(&work);
 	if (*work.read_error && !root->read_error)
-		root->read_error = text_format(root->arena, "%s", work.read_error);
+		root->read_error = text_copy(root->arena, work.read_error);
 }

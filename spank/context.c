@@ -57,7 +57,7 @@ void context_describe_step(struct plugin *plugin)
 	spank_get_item(plugin->spank, S_JOB_NODEID, &plugin->node_id);
 	spank_get_item(plugin->spank, S_JOB_LOCAL_TASK_COUNT, &plugin->local_tasks);
 	spank_get_item(plugin->spank, S_JOB_ARGV, &argc, &argv);
-	plugin->command = text_format(&plugin->arena, "%s", argc > 0 && argv[0] ? argv[0] : "");
+	plugin->command = text_copy(&plugin->arena, argc > 0 && argv[0] ? argv[0] : "");
 
 	plugin->is_script =
 		step_is_batch(plugin->step_id) || plugin->step_id == SLURM_INTERACTIVE_STEP;

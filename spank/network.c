@@ -50,7 +50,7 @@ const char *network_of_task(struct plugin *plugin)
 	const char *passed = environment_get(step_environment(plugin), NETWORK_VARIABLE);
 
 	if (passed) {
-		passed = text_format(&plugin->arena, "%s", passed);
+		passed = text_copy(&plugin->arena, passed);
 		spank_unsetenv(plugin->spank, NETWORK_VARIABLE);
 		return passed;
 	}

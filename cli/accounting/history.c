@@ -35,7 +35,7 @@ static struct strings findings_of(struct arena *arena, const struct tally *tally
 	return names;
 }
 
-static void print_entry(struct arena *arena, const struct tally *tally, bool is_outage)
+static struct json entry_of(struct arena *arena, const struct tally *tally, bool is_outage)
 {
 	struct json entry = json_document(arena);
 	struct strings findings = findings_of(arena, tally);
@@ -52,7 +52,7 @@ static void print_entry(struct arena *arena, const struct tally *tally, bool is_
 	struct json ids = json_add_array(entry, "findings");
 	FOR_EACH (id, &findings)
 		json_add_text(ids, NULL, *id);
-	json_print_line(entry);
+	return entry;
 }
 
 static void print_entries(struct arena *arena, const struct tallies *all, bool are_outages)
@@ -60,8 +60,7 @@ static void print_entries(struct arena *arena, const struct tallies *all, bool a
 	FOR_EACH (tally, all) {
 		struct arena scratch = { .unwind = arena->unwind };
 
-		fputs(tally == all->at ? "  " : ", ", stdout);
-		print_entry(&scratch, tally, are_outages);
+		json_print_item(entry_of(&scratch, tally, are_outages), tally == all->at);
 		arena_free(&scratch);
 	}
 }

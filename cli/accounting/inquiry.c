@@ -195,7 +195,7 @@ static int compare_answers(const void *a, const void *b)
 	const struct run_answer *first = a, *second = b;
 	int order = text_compare_naturally(first->row.name, second->row.name);
 
-	return order ? order : (first->number > second->number) - (first->number < second->number);
+	return order ? order : COMPARE(first->number, second->number);
 }
 
 struct inquiry inquiry_of(struct arena *arena, const struct job_rows *rows,

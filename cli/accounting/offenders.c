@@ -7,10 +7,6 @@
 #include "cli/status/hostlist.h"
 #include "lib/model/cable.h"
 
-enum {
-	OUTAGE_SECONDS = 5 * MINUTE
-};
-
 struct drain {
 	const struct drain_row *row;
 	const char *key; /* that the drains of one outage share */
@@ -75,18 +71,13 @@ static struct tally outage_of(const struct summing *summing, struct drain *from,
 	return outage;
 }
 
-static int compare_times(int64_t a, int64_t b)
-{
-	return (a > b) - (a < b);
-}
-
 static int compare_keys(const void *a, const void *b)
 {
 	const struct drain *first = a, *second = b;
 	int order = strcmp(first->key, second->key);
 
 	order = order ? order : first->kind - second->kind;
-	return order ? order : compare_times(first->row->start, second->row->start);
+	return order ? order : COMPARE(first->row->start, second->row->start);
 }
 
 /* An outage goes on while another node joins it within five minutes. No node is in it twice. */
@@ -102,7 +93,7 @@ static struct drain *end_of_window(struct summing *summing, struct drain *from)
 
 		if (!text_is(to->key, from->key) || to->kind != from->kind ||
 		    summing->last_window[to->node] == summing->windows ||
-		    to->row->start - earlier->row->start > OUTAGE_SECONDS)
+		    to->row->start - earlier->row->start > SHARED_SECONDS)
 			break;
 		summing->last_window[to->node] = summing->windows;
 	}
@@ -134,10 +125,10 @@ static void take_outages(struct summing *summing, struct tallies *outages)
 static int compare_ports(const void *a, const void *b)
 {
 	const struct drain *first = a, *second = b;
-	int order = compare_times((int64_t)first->node, (int64_t)second->node);
+	int order = COMPARE(first->node, second->node);
 
 	order = order ? order : strcmp(first->row->subject, second->row->subject);
-	return order ? order : compare_times(first->row->start, second->row->start);
+	return order ? order : COMPARE(first->row->start, second->row->start);
 }
 
 /* A port whose cable was moved to another switch port starts a new row. */
@@ -166,16 +157,16 @@ static struct tallies tally_ports(const struct summing *summing)
 static int compare_offences(const void *a, const void *b)
 {
 	const struct tally *first = a, *second = b;
-	int order = compare_times((int64_t)second->drains, (int64_t)first->drains);
+	int order = COMPARE(second->drains, first->drains);
 
-	order = order ? order : compare_times(second->seconds, first->seconds);
+	order = order ? order : COMPARE(second->seconds, first->seconds);
 	order = order ? order : hostlist_compare(first->nodes.at[0], second->nodes.at[0]);
 	return order ? order : text_compare_naturally(first->subject, second->subject);
 }
 
 static int compare_dates(const void *a, const void *b)
 {
-	return compare_times(((const struct tally *)b)->first, ((const struct tally *)a)->first);
+	return COMPARE(((const struct tally *)b)->first, ((const struct tally *)a)->first);
 }
 
 struct offenders offenders_of(struct arena *arena, const struct drain_rows *rows,

@@ -2,10 +2,11 @@
 /* Sums drains up by port and cable, and tells outages from a port's own faults. It is pure. */
 #pragma once
 
+#include "lib/health/peers.h"
 #include "lib/slurm/accounting_rows.h"
 
 enum {
-	OUTAGE_NODES = 4 /* as in the drain rules: this node and three others */
+	OUTAGE_NODES = 1 + SHARED_NODES
 };
 
 /* The drains of one port and cable, or of one outage. */

@@ -54,7 +54,7 @@ static void follow(struct arena *arena, const char *path, struct hook *hook)
 	bool linked = target && text_is(text_basename(target), PROLOG);
 
 	if (!target && errno == ENOENT)
-		hook->missing = text_format(arena, "%s", path);
+		hook->missing = text_copy(arena, path);
 	free(target);
 
 	enum answer calls = linked ? YES : calls_ours(arena, path);

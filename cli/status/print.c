@@ -143,8 +143,7 @@ void status_print_json(struct arena *arena, const struct members *members, const
 		struct json entry = json_document(&scratch);
 
 		add_member(entry, *member);
-		fputs(member == members->at ? "  " : ", ", stdout);
-		json_print_line(entry);
+		json_print_item(entry, member == members->at);
 		arena_free(&scratch);
 	}
 	/* No name holds a character that JSON would escape. */

@@ -50,6 +50,8 @@ void *arena_grow(struct arena *arena, void *items, size_t count, size_t *capacit
 	     (array)->count && item < (array)->at + (array)->count; item++)
 /* NOLINTEND(bugprone-macro-parentheses) */
 
+/* For SORT: -1, 0 or 1, where a difference could overflow. */
+#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 #define SORT(array, compare)                                                                       \
 	((array)->count > 1 ? qsort((array)->at, (array)->count, sizeof(*(array)->at), compare)    \
 			    : (void)0)

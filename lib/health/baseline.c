@@ -36,6 +36,12 @@ struct cable known_cable(const struct known_port *known)
 	return cable;
 }
 
+const char *known_device(struct arena *arena, const struct known_port *known)
+{
+	return known->number ? text_slice(arena, known->name, strcspn(known->name, ":"))
+			     : known->name;
+}
+
 struct cable baseline_cable(const struct baseline *baseline, const struct node *node,
 			    const char *name)
 {

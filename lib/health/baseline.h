@@ -130,6 +130,8 @@ struct cable baseline_cable(const struct baseline *baseline, const struct node *
 
 /* The same for a port of the baseline, whatever has its name now. */
 struct cable known_cable(const struct known_port *known);
+/* "mlx5_0"; for a card that has never had a driver, its name as it is. */
+const char *known_device(struct arena *arena, const struct known_port *known);
 /* The port that a finding is about, be it gone or not. NULL if the baseline does not have it. */
 const struct known_port *baseline_of_finding(struct arena *arena, const struct baseline *baseline,
 					     const struct finding *finding);

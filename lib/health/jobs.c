@@ -183,11 +183,13 @@ bool jobs_are_unwatchable(const struct verdict *verdict)
 static void observe_ports(const struct interval *in)
 {
 	FOR_EACH (known, &in->verdict->history.baseline.ports) {
-		const char *id = known_id(in->arena, known);
+		if (!serves_jobs(known))
+			continue;
 
+		const char *id = known_id(in->arena, known);
 		FOR_EACH (before, &in->earlier->baseline.ports)
 			if (before->number == known->number && before->guid == known->guid &&
-			    serves_jobs(known) && text_is(known_id(in->arena, before), id))
+			    text_is(known_id(in->arena, before), id))
 				observe_port(in, known, before);
 	}
 }

@@ -86,9 +86,8 @@ static void add_lost_port(struct arena *arena, struct all_series *all, const str
 			  const struct verdict *verdict, const struct known_port *known)
 {
 	static const struct port unknown_port;
-	size_t length = known->number ? strcspn(known->name, ":") : strlen(known->name);
 	struct series series = {
-		port_labels(arena, text_slice(arena, known->name, length), known->number),
+		port_labels(arena, known_device(arena, known), known->number),
 		cable_labels(arena, config, known_cable(known)),
 		&unknown_port,
 		history_of(&verdict->history, known->name),

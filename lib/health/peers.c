@@ -6,8 +6,6 @@
 #include "lib/health/baseline_tag.h"
 
 enum {
-	SHARED_NODES = 3, /* others, drained for the same port */
-	SHARED_SECONDS = 5 * MINUTE,
 	FLEET_NODES = 3,
 	BACK_OFF_MAX = 8 /* doublings of a minute */
 };

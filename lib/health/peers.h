@@ -4,6 +4,12 @@
 
 #include "lib/health/hold.h"
 
+/* An outage: so many other nodes are drained for the same port, within so many seconds. */
+enum {
+	SHARED_NODES = 3,
+	SHARED_SECONDS = 5 * MINUTE
+};
+
 /* Whether the node that we hold should look at the others now. */
 bool peers_look_is_due(const struct observer *observer);
 /* Before the rules run: notes an outage that others share, and pardons its flaps. */

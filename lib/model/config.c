@@ -70,7 +70,7 @@ static void warn(struct parser *parser, const char *subject, const char *problem
 
 static const char *lower_case(struct arena *arena, const char *text)
 {
-	char *lower = text_format(arena, "%s", text);
+	char *lower = text_copy(arena, text);
 
 	for (char *at = lower; *at; at++)
 		*at = (char)tolower((unsigned char)*at);

@@ -183,7 +183,7 @@ static int by_bandwidth(const void *left, const void *right)
 {
 	const struct trial *a = left, *b = right;
 
-	return (a->gbps > b->gbps) - (a->gbps < b->gbps);
+	return COMPARE(a->gbps, b->gbps);
 }
 
 /* Both directions count, so that between two ports a slow one shows against the other. */

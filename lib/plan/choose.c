@@ -26,7 +26,7 @@ static int compare_names(const void *left, const void *right)
 	const struct port *a = *(const struct port *const *)left,
 			  *b = *(const struct port *const *)right;
 
-	return (a > b) - (a < b);
+	return COMPARE(a, b);
 }
 
 static int compare_addresses(const void *left, const void *right)

@@ -61,6 +61,25 @@ static struct amount rise(const struct meter *meter, uint64_t before, uint64_t a
 	return risen;
 }
 
+/* A port counts its IPoIB too, and an interface the Soft-RoCE that runs on it. */
+static void count_once(struct flows *flows)
+{
+	FOR_EACH (inner, flows) {
+		FOR_EACH (outer, flows) {
+			if (!text_is(inner->meter->shares, outer->meter->name) ||
+			    outer->amount.accuracy == UNMEASURED)
+				continue;
+			if (inner->meter->network == NETWORK_RDMA)
+				inner->amount.count =
+					smaller(inner->amount.count, outer->amount.count);
+			outer->amount.count -= smaller(inner->amount.count, outer->amount.count);
+		}
+		if (inner->meter->network == NETWORK_RDMA && *inner->meter->shares &&
+		    inner->amount.count)
+			add(&inner->amount, (struct amount){ 0, ABOUT });
+	}
+}
+
 static struct flows flows_between(struct arena *arena, const struct meters *before,
 				  const struct meters *after)
 {
@@ -79,26 +98,8 @@ static struct flows flows_between(struct arena *arena, const struct meters *befo
 		}
 		PUSH(arena, &flows, flow);
 	}
+	count_once(&flows);
 	return flows;
-}
-
-/* A port counts its IPoIB too, and an interface the Soft-RoCE that runs on it. */
-static void count_once(struct flows *flows)
-{
-	FOR_EACH (inner, flows) {
-		FOR_EACH (outer, flows) {
-			if (!text_is(inner->meter->shares, outer->meter->name) ||
-			    outer->amount.accuracy == UNMEASURED)
-				continue;
-			if (inner->meter->network == NETWORK_RDMA)
-				inner->amount.count =
-					smaller(inner->amount.count, outer->amount.count);
-			outer->amount.count -= smaller(inner->amount.count, outer->amount.count);
-		}
-		if (inner->meter->network == NETWORK_RDMA && *inner->meter->shares &&
-		    inner->amount.count)
-			add(&inner->amount, (struct amount){ 0, ABOUT });
-	}
 }
 
 static const char *format_amount(struct arena *arena, struct amount amount)
@@ -124,7 +125,6 @@ uint64_t traffic_over_rdma(struct arena *arena, const struct meters *before,
 {
 	struct flows flows = flows_between(arena, before, after);
 
-	count_once(&flows);
 	return bytes_over_rdma(&flows);
 }
 
@@ -136,7 +136,6 @@ const char *traffic_report(struct arena *arena, const struct meters *before,
 	struct amount totals[] = { [NETWORK_ETHERNET] = { 0 } };
 	struct text ports = { 0 };
 
-	count_once(&flows);
 	FOR_EACH (flow, &flows) {
 		add(&totals[flow->meter->network], flow->amount);
 		if (flow->meter->network == NETWORK_RDMA)
@@ -229,7 +228,6 @@ const char *traffic_rails(struct arena *arena, const struct meters *before,
 {
 	struct flows flows = flows_between(arena, before, after), rails = { 0 };
 
-	count_once(&flows);
 	FOR_EACH (flow, &flows)
 		if (flow->meter->network == NETWORK_RDMA)
 			PUSH(arena, &rails, *flow);

@@ -73,7 +73,7 @@ static int compare_starts(const void *a, const void *b)
 	uint64_t first = (uint64_t)((const struct job_row *)a)->start - 1;
 	uint64_t second = (uint64_t)((const struct job_row *)b)->start - 1;
 
-	return (first > second) - (first < second);
+	return COMPARE(first, second);
 }
 
 struct job_rows job_rows_of(struct arena *arena, const struct job_rows *rows, int64_t id)
@@ -159,7 +159,7 @@ static int compare_drains(const void *a, const void *b)
 	const struct drain_row *first = a, *second = b;
 	int order = strcmp(first->node, second->node);
 
-	return order ? order : (first->start > second->start) - (first->start < second->start);
+	return order ? order : COMPARE(first->start, second->start);
 }
 
 void drain_rows_join(struct drain_rows *rows)

@@ -30,7 +30,7 @@ struct state state_load(struct store *store, const struct node_facts *now)
 		store->problem = store_damage(store, STATE_FILE);
 		state = (struct state){ 0 };
 	}
-	state.history.boot_id = text_format(store->arena, "%s", now->boot_id);
+	state.history.boot_id = text_copy(store->arena, now->boot_id);
 	/* A run that could save nothing may have drained the node, which only Slurm knows. */
 	state.has_leftovers = open_unsaved(*store, false);
 	if (state.has_leftovers)

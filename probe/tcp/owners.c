@@ -24,7 +24,7 @@ static int compare_inodes(const void *left, const void *right)
 {
 	uint64_t a = *(const uint64_t *)left, b = *(const uint64_t *)right;
 
-	return (a > b) - (a < b);
+	return COMPARE(a, b);
 }
 
 static void add_children(struct sysroot *root, int pid, struct numbers *pids)

@@ -21,7 +21,7 @@ static int compare_cookies(const void *left, const void *right)
 {
 	const struct tcp_connection *a = left, *b = right;
 
-	return (a->cookie > b->cookie) - (a->cookie < b->cookie);
+	return COMPARE(a->cookie, b->cookie);
 }
 
 static void add_to_peers(struct tcp_tally *tally, struct tcp_peer part)
