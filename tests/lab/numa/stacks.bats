@@ -52,7 +52,7 @@ told_of_tcp() {
 	done
 	counting run as_user 'srun -N2 --ib-require --ib-devices=rxe1 fi-pair'
 	took_rxe1
-	counting run as_user 'FI_PROVIDER=tcp srun -N2 fi-pair 128'
+	counting run as_user 'FI_PROVIDER=tcp srun -N2 fi-pair 30'
 	told_of_tcp
 	warned stack-no-rdma
 }
