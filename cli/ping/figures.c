@@ -19,7 +19,7 @@ const char *figure_text(struct arena *arena, double value)
 
 static int by_value(const void *a, const void *b)
 {
-	return (*(const float *)a > *(const float *)b) - (*(const float *)a < *(const float *)b);
+	return COMPARE(*(const float *)a, *(const float *)b);
 }
 
 struct spread spread_of(struct values *values)

@@ -62,7 +62,7 @@ static void read_line(struct arena *arena, struct words *words, const char *node
 	struct word word;
 
 	while (words_next(words, &word)) {
-		const char *value = text_format(arena, "%s", word.value);
+		const char *value = text_copy(arena, word.value);
 
 		if (key_is(&word, "NodeName") &&
 		    (hosts_problem(value) || !hosts_match(value, node_name)))
