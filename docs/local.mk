@@ -15,6 +15,7 @@ dist_guides_DATA = \
 	docs/findings.md \
 	docs/formats.md \
 	docs/how-it-works.md \
+	docs/ideas.md \
 	docs/install.md \
 	docs/lab.md \
 	docs/measurements.md \

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /*
  * What a health check has learned beyond each port. Everything else uses it instead of asking. It
- * is part of the state file, and a file of its own in a snapshot. docs/fabric.md describes its
+ * is part of the state file, and a file of its own in a snapshot. docs/formats.md describes its
  * records.
  */
 #pragma once

@@ -45,6 +45,7 @@ report_then_drain() {
 	nothing_drained
 	grep 'ipoib-down.*Action=report' "$LAB/log/syslog-n2"
 
+	on n1 "$(follow fabric)"
 	on n1 "$(follow act)"
 	run as_user 'srun -N2 --immediate=30 true'
 	failed

@@ -135,7 +135,7 @@ interrupt() {
 
 @test "the runbook for a new rack drains the faulty node, and ends the reservation" {
 	fault_on n3
-	run on n1 "$(runbook operating.md 'Accepting a new rack' 1 | sed 's/gpu\[001-064\]/n[1-3]/')"
+	run on n1 "$(runbook operating.md 'Accept a new rack' 1 | sed 's/gpu\[001-064\]/n[1-3]/')"
 	drained n3 'slurm-ib sweep: '
 	run on n1 'scontrol show reservation'
 	says 'No reservations'
@@ -144,7 +144,7 @@ interrupt() {
 # Debian 12 has no scrontab, whose entries are batch jobs.
 @test "the weekly sweep starts a job of its own on the idle nodes" {
 	local table
-	table=$(runbook operating.md 'A weekly sweep' 1 | sed 's/=gpu/=all/')
+	table=$(runbook operating.md 'Sweep every week' 1 | sed 's/=gpu/=all/')
 	eth0_is_a_rail
 	table=${table/\#SCRON/#SBATCH}
 	run batch '-wn1 --output=slurm-%j.out' "${table/0 3 \* \* sun /}"
