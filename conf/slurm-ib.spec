@@ -10,7 +10,7 @@
 %global __provides_exclude_from ^%{_libdir}/slurm/
 
 Name:           slurm-ib
-Version:        0.2.0
+Version:        0.3.0
 Release:        1.slurm%{this_slurm}%{?dist}
 Summary:        InfiniBand port selection and health checks for Slurm
 License:        MIT

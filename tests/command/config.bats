@@ -86,6 +86,19 @@ pin() {
 	done
 }
 
+@test "the worked example for a mixed cluster passes each kind of node, and holds what it says" {
+	local pair
+	for pair in cpu001:one-card gpu001:dgx-h100 roce01:h100-roce eth01:ethernet-only; do
+		machine "${pair#*:}"
+		conf "$(sed -n '/^```ini/,/^```$/ { /^```/d; p }' "$TOP/docs/operating.md")"
+		run ib --node "${pair%:*}" check
+		exits 0
+	done
+	run ib --node cpu001 check
+	exits 2
+	says too-few-ports
+}
+
 @test "a file that cannot be used is refused with the remedy" {
 	machine oneslurm-worker
 	head -c 1048577 /dev/zero | tr '\0' '#' >"$CONF"

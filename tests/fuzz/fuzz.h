@@ -31,7 +31,7 @@ const struct strings *tree_files(void);
 #define FOR_EACH_TARGET(X) \
 	X(baseline) X(comment) X(reason) X(kmsg) X(config) X(hosts) X(oneslurm) X(site) X(options) \
 	X(ucx) X(elf) X(sysfs) X(vpd) X(scontrol) X(state) X(status) X(mad) X(fabric) X(probe) \
-	X(sacct) X(events)
+	X(sacct) X(events) X(sweep)
 /* clang-format on */
 #define DECLARE(name) void fuzz_##name(struct arena *arena, const struct contents *input);
 FOR_EACH_TARGET(DECLARE)

@@ -158,3 +158,19 @@ took_ipoib() {
 took_tcp() {
 	took $((ethernet_bytes + ipoib_bytes)) TCP
 }
+
+# runbook PAGE HEADING NUMBER: that block of commands under the heading, in docs/.
+runbook() {
+	sed -n "/^## $2/,/^## /p" "$LAB_SOURCE/../../docs/$1" |
+		awk -v wanted="$3" '/^```/ { fences++; next } fences == 2 * wanted - 1' | grep . ||
+		echo "echo $1 has no block $3 under '$2'; exit 99"
+}
+
+# follow_runbook NODE HEADING NUMBER [SED SCRIPT]: runs a block of operating.md there, on the lab's
+# names. Like a person, it goes on after a command that fails.
+follow_runbook() {
+	local options=
+	[[ $(<"$LAB/kind") != quick ]] || options='/^slurm-ib \(check\|selftest\)/s|$| --sysroot /run/sysroot|'
+	on "$1" "$(runbook operating.md "$2" "$3" |
+		sed -e 's/ *# .*//; s/gpu119/n2/; s/gpu118/n1/; s/gpu\[[-0-9]*\]/n[1-2]/' -e "$options" -e "${4-}")"
+}

@@ -67,3 +67,12 @@ plugin_is_required() {
 health_check() {
 	on "$1" "env -i SLURMD_NODENAME=$1 /run/lab/bin/prolog 2>/dev/null" || (($? <= 2))
 }
+
+# eth0_is_a_rail [COMMAND]: lets sweep run on these nodes, which have no RDMA. Each task runs
+# COMMAND first.
+eth0_is_a_rail() {
+	local node helper=/usr/libexec/slurm-ib/slurm-ib-ucx
+	printf '%s\n' '#!/bin/bash' "${1-}" "SLURM_IB_PING_POOL=eth0/0//1 exec $helper.real \"\$@\"" >"$LAB/home/helper"
+	for node in n1 n2 n3; do undo $node "mv $helper.real $helper"; done
+	on_all "mv $helper $helper.real && install /run/lab/home/helper $helper"
+}

@@ -3,16 +3,7 @@
 # slurm-ib sweep under real Slurm, PMIx and UCX. These nodes have no RDMA, so eth0 is their one rail.
 load nodes
 
-HELPER=/usr/libexec/slurm-ib/slurm-ib-ucx
 SWEEP='slurm-ib sweep --duration=0.2 --size=64K'
-
-# eth0_is_a_rail [COMMAND]: each task runs COMMAND first.
-eth0_is_a_rail() {
-	local node
-	printf '%s\n' '#!/bin/bash' "${1-}" "SLURM_IB_PING_POOL=eth0/0//1 exec $HELPER.real \"\$@\"" >"$LAB/home/helper"
-	for node in n1 n2 n3; do undo $node "mv $HELPER.real $HELPER"; done
-	on_all "mv $HELPER $HELPER.real && install /run/lab/home/helper $HELPER"
-}
 
 # fault_on NODE [COMPILER OPTION]: see fault.c.
 fault_on() {
@@ -29,12 +20,6 @@ print(*sorted({p[end]["node"] for p in pairs for end in ("from", "to")}))' <"$LA
 
 jobs_are() {
 	[[ $(on n1 'squeue --noheader --name=slurm-ib-sweep --format=%T') == "$1" ]]
-}
-
-# runbook PAGE HEADING NUMBER: that block of commands under the heading.
-runbook() {
-	sed -n "/^## $2/,/^## /p" "$LAB_SOURCE/../../docs/$1" |
-		awk -v wanted="$3" '/^```/ { fences++; next } fences == 2 * wanted - 1'
 }
 
 @test "sweep exits 3 with an unknown node, no idle node, or no PMIx plugin" {

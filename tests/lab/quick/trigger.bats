@@ -3,24 +3,19 @@
 # The lines of docs/monitoring.md that open a ticket, under a real slurmctld.
 load nodes
 
-# block N: the Nth block of shell in that page.
-block() {
-	awk -v n="$1" '/^```/ { inside = /sh$/ && ++seen == n; next } inside' "$LAB_SOURCE/../../docs/monitoring.md"
-}
-
 has_ticket() {
 	grep -qs "fault on $1 " "$LAB/home/tickets"
 }
 
 @test "our drain of an idle or a busy node mails a ticket, and an administrator's drain does not" {
-	block 1 >"$LAB/home/slurm-ib-ticket"
+	runbook monitoring.md 'A ticket' 1 >"$LAB/home/slurm-ib-ticket"
 	cat >"$LAB/home/mail" <<-'X'
 		#!/bin/sh
 		echo "$(cat)" "mail $*" >>/run/lab/home/tickets
 	X
 	undo n1 'rm /usr/local/sbin/slurm-ib-ticket /usr/local/bin/mail; strigger --clear --user=root'
 	on n1 'cd /run/lab/home && install slurm-ib-ticket /usr/local/sbin && install mail /usr/local/bin'
-	on n1 "$(block 2)"
+	on n1 "$(runbook monitoring.md 'A ticket' 2)"
 	ib_conf MinPorts=2 GraceTime=0
 
 	on n1 'scontrol update NodeName=n3 State=DRAIN Reason=recabling'

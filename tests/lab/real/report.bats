@@ -12,6 +12,12 @@ reported() {
 		fail "expected $3 to $4 for $2 on $1"
 }
 
+# An emulated job may move nothing in ten seconds.
+shows_rdma() {
+	run as_user "$1"
+	succeeded && reported n1 rxe0:1 1Mi 10Gi && reported n2 rxe0:1 1Mi 10Gi
+}
+
 @test "16 MiB each way over RDMA are 32 MiB and their headers" {
 	run as_user 'srun -N2 --mpi=pmix --ib-devices=auto --ib-report pingpong 16'
 	succeeded
@@ -39,4 +45,12 @@ reported() {
 	reported n1 rxe0:1 0 1Mi
 	reported n1 Ethernet 16Mi 18Mi
 	says_once 'warning: traffic-on-ethernet: on n1'
+}
+
+@test "the users' guide shows the traffic of a running job that named no option" {
+	ib_conf TCPFallback=no
+	job=$(submit '-N2 --exclusive' 'touch started; while srun --mpi=pmix pingpong; do :; done')
+	wait_for 120 test -e "$LAB/home/started"
+	wait_for 180 shows_rdma "$(runbook users.md 'Look at a running job' 1 | sed "s/1234/$job/")"
+	job_is "$job" RUNNING
 }
