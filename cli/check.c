@@ -12,7 +12,7 @@
 static const char help[] =
 	"Usage: slurm-ib check [--history] [--record] [--forget] [--json]\n"
 	"Give the prolog's verdict on this node. It never drains, and does not wait for a link.\n\n"
-	"  --history  also show what is remembered: the baseline, waivers and 30 days of wear\n"
+	"  --history  also show what is remembered: the baseline, waivers, flaps and errors\n"
 	"  --record   add this reading to the history in StateDir, as the prolog does\n"
 	"  --forget   accept the node as it is now, after its hardware was changed on purpose\n\n"
 	"Examples:\n"
@@ -26,13 +26,15 @@ static const char *why_not_forgotten(struct arena *arena, const struct run *run)
 	const char *problem = run->decision.verdict.history.baseline_problem;
 
 	if (!run->was_saved)
-		return text_format(arena, "nothing is forgotten: %s; the prolog's state takes root",
+		return text_format(arena, "the baseline was not reset: %s; run this as root",
 				   run->state_problem);
 	if (!run->reading.was_read)
-		return "nothing is forgotten, as the node could not be read; see slurm-ib check";
+		return "the baseline was not reset, as the node could not be read; see slurm-ib "
+		       "check";
 	if (problem)
 		return text_format(
-			arena, "it is forgotten until the next reboot only: %s; fix BaselineDir",
+			arena,
+			"the new baseline will be lost at the next reboot: %s; fix BaselineDir",
 			problem);
 	return NULL;
 }

@@ -61,12 +61,12 @@ int cli_next_option(const struct cli *cli, const struct option *options, int ope
 		exit((int)cli_flush(STATUS_OK));
 	}
 	if (option == '?') {
-		problem = "is no option of this command, or takes no value";
+		problem = "is not an option of this command, or takes no value";
 		word = optopt > ' ' && optopt <= '~' && !text_after(word, "--")
 			       ? text_format(cli->arena, "-%c", optopt)
 			       : word;
 	} else if (option == -1 && cli->argc - optind > operands_max) {
-		problem = "is one word too many";
+		problem = "is an unexpected argument";
 		word = cli->argv[optind + operands_max];
 	} else if (option != ':') {
 		return option;
@@ -104,7 +104,7 @@ enum status cli_expand_hosts(const struct cli *cli, const char *list, struct str
 	if (!problem && hosts_expand(cli->arena, list, HOSTS_MAX, names))
 		problem = "it names too many hosts, or one is too long";
 	if (problem)
-		return cli_fail(cli, STATUS_USAGE, "%s is no host list: %s",
+		return cli_fail(cli, STATUS_USAGE, "%s is not a host list: %s",
 				text_quoted(cli->arena, list), problem);
 	hostlist_sort(names);
 	return STATUS_OK;

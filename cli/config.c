@@ -73,10 +73,8 @@ static void print_file(struct arena *arena, const struct config *earlier,
 	       "# that starts with NodeName= and the nodes that are like it.\n",
 	       text_printable(arena, earlier->node_name));
 	comment_on(arena, "Left out, as jobs do not get them", &pinned->left_out);
-	comment_on(
-		arena,
-		"Better than these minimums, so they would pass at a lesser port's speed or lanes",
-		&pinned->above_minimum);
+	comment_on(arena, "Faster than these minimums, so a drop to the minimums would still pass",
+		   &pinned->above_minimum);
 	if (pinned->config.written[KEY_Devices] && earlier->default_devices == DEVICES_LIBRARY)
 		puts("# Devices also steers the jobs that name no option to these ports.");
 	for (size_t key = 0; config_key_name(key); key++)

@@ -124,7 +124,7 @@ static void print_baseline(struct arena *arena, const struct baseline *baseline)
 			print_entry(arena, "%s  %g Gb/s%s", port->name, port->rate, more.at);
 	}
 	if (inherited_shape(baseline))
-		print_entry(arena, "%s, as Slurm had it from an earlier boot",
+		print_entry(arena, "%s, read back from the node's comment or reason in Slurm",
 			    inherited_shape(baseline));
 	if (baseline->accepted)
 		print_entry(arena, "accepted by check --forget at %s",

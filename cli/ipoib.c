@@ -73,7 +73,7 @@ static enum status write_netplan(struct cli *cli, const char *path, const char *
 	/* A rename would replace /dev/null, or a link such as /dev/stdout, and not write to it. */
 	if (lstat(path, &status) == 0 && !S_ISREG(status.st_mode))
 		return cli_fail(cli, STATUS_USAGE,
-				"%s is no plain file; name one, or - for standard output", path);
+				"%s is not a plain file; name one, or - for standard output", path);
 	if (file_replace_at(AT_FDCWD, path, text))
 		return cli_fail(
 			cli, STATUS_USAGE, "cannot write %s: %s; %s", path, strerror(errno),

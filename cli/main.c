@@ -75,10 +75,12 @@ static enum status run_command(struct cli *cli)
 		names[i] = commands[i].name;
 	}
 	if (*name == '-')
-		return cli_fail(cli, STATUS_USAGE,
-				"%s is no option before a command; see slurm-ib --help",
-				text_quoted(cli->arena, name));
-	return cli_fail(cli, STATUS_USAGE, "%s is no command: did you mean %s? See slurm-ib --help",
+		return cli_fail(
+			cli, STATUS_USAGE,
+			"%s is not an option that may come before a command; see slurm-ib --help",
+			text_quoted(cli->arena, name));
+	return cli_fail(cli, STATUS_USAGE,
+			"%s is not a command: did you mean %s? See slurm-ib --help",
 			text_quoted(cli->arena, name), text_nearest(name, names));
 }
 
@@ -114,7 +116,7 @@ static enum status run(struct arena *arena, char **argv)
 	if (sysroot && (stat(sysroot, &status) || !S_ISDIR(status.st_mode)))
 		return cli_fail(
 			&cli, STATUS_USAGE,
-			"--sysroot %s is no directory; give one that slurm-ib snapshot made",
+			"--sysroot %s is not a directory; give one that slurm-ib snapshot made",
 			sysroot);
 	cli.root = sysroot_at(arena, sysroot);
 	return run_command(&cli);

@@ -93,6 +93,7 @@ static void confirm_fault(struct sysroot *root, const struct probe_request *requ
 		events_read_log(root, &events, &now);
 		events_read_devlink(root, &events, &now);
 	}
+	*node->facts.last_fault = '\0';
 	if (!root->read_error)
 		last_verdict_note_fault(root->arena, &verdict, &now, &node->facts);
 	answer_add_notes(root->arena, &records, node);

@@ -162,7 +162,7 @@ static void end_at(double deadline)
 static void configure(struct run *run, const struct config_source *source)
 {
 	static const char *const consequences[] = {
-		[CONFIG_LAST_VALID] = "this boot's last valid file is used",
+		[CONFIG_LAST_VALID] = "the last valid ib.conf since boot is used instead",
 		[CONFIG_ABSENT] = "the defaults are used",
 		[CONFIG_UNUSABLE] = "the node is not checked",
 	};

@@ -44,15 +44,15 @@ static const char *doubt_of_node(struct arena *arena, const struct coverage *cov
 				   "slurm-ib check there",
 				   name);
 	if (comment.kind != COMMENT_OURS && (comment.kind != COMMENT_NONE || would_say))
-		return text_format(
-			arena,
-			"%s has no comment of slurm-ib, which would say whether it judges jobs",
-			name);
+		return text_format(arena,
+				   "%s has no comment of slurm-ib in Slurm, so it may not record "
+				   "faults of jobs",
+				   name);
 	if (comment.recorded_since ? comment.recorded_since > epilog_by : would_say)
-		return text_format(
-			arena,
-			"%s was not judging jobs then, or has had a counter stuck at its maximum",
-			name);
+		return text_format(arena,
+				   "%s was not recording faults of jobs then, or has had a counter "
+				   "stuck at its maximum",
+				   name);
 	if (!comment.recorded_since && !coverage->is_configured)
 		return "it cannot be seen from here whether Prolog and Epilog run slurm-ib-prolog";
 	return NULL;
@@ -91,7 +91,8 @@ static const char *doubt_of_run(struct arena *arena, const struct coverage *cove
 		return "a part of its record is damaged, or needs a later release of slurm-ib";
 	FOR_EACH (incident, &run->incidents)
 		if (incident->severity == SEVERITY_INFO)
-			return text_format(arena, "%s could not judge it", incident->node);
+			return text_format(arena, "%s could not check its network during the job",
+					   incident->node);
 	FOR_EACH (name, nodes) {
 		const char *doubt = doubt_of_node(arena, coverage, row, *name);
 

@@ -82,9 +82,9 @@ static struct coverage read_coverage(const struct cli *cli, const struct config 
 	if (coverage.problem)
 		return coverage;
 	if (slurm_ask_cluster(&slurm, &coverage.nodes) || !coverage.nodes.count)
-		coverage.problem = "the controller does not show the nodes' comments, which say "
-				   "whether they judge jobs; "
-				   "PrivateData=nodes may hide them";
+		coverage.problem =
+			"the controller does not show the nodes' comments, which say whether they "
+			"record faults of jobs; PrivateData=nodes may hide them";
 	if (coverage.now < last_end + HOUR && slurm_list_completing(&slurm))
 		coverage.completing = text_split(cli->arena, slurm.output, '\n');
 	return coverage;
@@ -190,7 +190,7 @@ enum status command_job(struct cli *cli)
 				"give either a job's id or --since TIME; see slurm-ib job --help");
 	if (word && !name)
 		return cli_fail(cli, STATUS_USAGE,
-				"%s is no job's id; give one such as 1234, 1234_7 or 1234+1",
+				"%s is not a job id; give one such as 1234, 1234_7 or 1234+1",
 				text_quoted(cli->arena, word));
 	if ((since_text && query_read_since(cli, since_text, &since)) ||
 	    cli_load_config(cli, &config) ||

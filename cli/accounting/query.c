@@ -64,11 +64,10 @@ enum status query_read_since(const struct cli *cli, const char *text, int64_t *s
 
 	*since = ago < 0 ? date_of(text, now) : ago < now ? now - ago : 0;
 	if (*since < 0)
-		return cli_fail(
-			cli, STATUS_USAGE,
-			"--since %s is no time; give one such as 7days, 12hours, yesterday, "
-			"2026-01-31 or 2026-01-31T14:00",
-			text_quoted(cli->arena, text));
+		return cli_fail(cli, STATUS_USAGE,
+				"--since %s is not a time; give one such as 7days, 12hours, "
+				"yesterday, 2026-01-31 or 2026-01-31T14:00",
+				text_quoted(cli->arena, text));
 	if (*since > now)
 		return cli_fail(cli, STATUS_USAGE,
 				"--since %s is in the future; give an earlier time",

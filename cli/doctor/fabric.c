@@ -81,8 +81,8 @@ static void judge_uverbs(const struct port *port, const struct uverbs_node *node
 {
 	if (node->missing)
 		FAIL(layer, FINDING_UVERBS_MISSING, port->name,
-		     "it has no node in /dev/infiniband; run modprobe ib_uverbs, or pass that "
-		     "directory into the container");
+		     "it has no device file in /dev/infiniband; run modprobe ib_uverbs, or pass "
+		     "that directory into the container");
 	else if (node->denied && (node->mode & OPEN_TO_ALL) == OPEN_TO_ALL)
 		FAIL(layer, FINDING_UVERBS_DENIED, port->name,
 		     "a device cgroup denies /dev/infiniband/%s; allow it, or ask for its GRES",

@@ -114,7 +114,7 @@ void gpu_judge(const struct stack_facts *facts, struct layer *layer)
 	if (facts->pool.ports.count)
 		judge_gpudirect(facts, layer);
 	else
-		SKIP(layer, "GPUDirect RDMA, for want of a usable port");
+		SKIP(layer, "GPUDirect RDMA, as no port is usable");
 	acs_judge(facts, layer);
 	for (size_t i = 0; i < facts->pool.ports.count; i++) {
 		static const struct pkeys unread;

@@ -60,7 +60,7 @@ static void judge_ports(const struct stack_facts *facts, const char *version, st
 	else
 		SUM_UP(layer, "UCX %s was built with verbs", version);
 	if (!facts->pool.ports.count)
-		SKIP(layer, "its transports, for want of a usable port");
+		SKIP(layer, "its transports, as no port is usable");
 }
 
 static void judge_devices(const struct stack_facts *facts, struct layer *layer)
@@ -71,12 +71,12 @@ static void judge_devices(const struct stack_facts *facts, struct layer *layer)
 
 	if (left.unknown)
 		WARN(layer, FINDING_DEVICES_UNUSABLE, "UCX_NET_DEVICES",
-		     "%s names %s, which is no interface and no working port "
+		     "%s names %s, which is neither an interface nor a working port "
 		     "here; " VARIABLE_REMEDY,
 		     value, text_quoted(layer->arena, left.unknown));
 	else if (!left.rdma)
 		WARN(layer, FINDING_DEVICES_NO_RDMA, "UCX_NET_DEVICES",
-		     "%s leaves no RDMA port, and an interface means TCP; " VARIABLE_REMEDY, value);
+		     "%s names no RDMA port, so UCX will use TCP; " VARIABLE_REMEDY, value);
 }
 
 void ucx_judge(const struct stack_facts *facts, struct layer *layer)

@@ -108,5 +108,5 @@ void verbs_judge(const struct stack_facts *facts, struct layer *layer)
 	if (facts->registration.bytes)
 		judge_registration(facts, layer);
 	else
-		SKIP(layer, "registering memory, which takes the node itself");
+		SKIP(layer, "registering memory; run doctor on the node itself");
 }

@@ -31,7 +31,7 @@ static const struct {
 			"run slurm-ib check there, and see that both ends are on one fabric" },
 	[BAD_DATA] = { FINDING_DATA_DAMAGED, SEVERITY_CRITICAL, "received damaged data",
 		       "drain the node, and test its memory and its card" },
-	[TOOK_TCP] = { FINDING_TCP_USED, SEVERITY_CRITICAL, "took TCP, not RDMA",
+	[TOOK_TCP] = { FINDING_TCP_USED, SEVERITY_CRITICAL, "used TCP, not RDMA",
 		       "add --ib-devices=auto to srun, or run slurm-ib doctor there" },
 	[UNDER_MINIMUM] = { FINDING_BANDWIDTH_LOW, SEVERITY_CRITICAL,
 			    "stayed under --min-bandwidth",
@@ -196,8 +196,8 @@ static void blame_nodes(const struct ping_analysis *analysis, enum fault fault,
 		if (tally->blamed_for)
 			finding_add(analysis->arena, analysis->findings, faults[fault].severity,
 				    faults[fault].id, tally->name,
-				    "%d of its %d pairs %s, as %s; %s", tally->faulty, tally->pairs,
-				    faults[fault].seen,
+				    "%d of its %d pairs %s, such as %s; %s", tally->faulty,
+				    tally->pairs, faults[fault].seen,
 				    describe(analysis->arena, tally->blamed_for, fault),
 				    remedy_for(analysis, fault));
 }
@@ -227,9 +227,9 @@ static void blame_the_rest(const struct ping_analysis *analysis, enum fault faul
 			    faults[fault].id,
 			    names.count > PAIRS_NAMED ? "fabric"
 						      : text_join(analysis->arena, &names, ","),
-			    "%d of %zu pairs %s, as %s; %s", count, analysis->pass->pairs.count,
-			    faults[fault].seen, describe(analysis->arena, first, fault),
-			    remedy_for(analysis, fault));
+			    "%d of %zu pairs %s, such as %s; %s", count,
+			    analysis->pass->pairs.count, faults[fault].seen,
+			    describe(analysis->arena, first, fault), remedy_for(analysis, fault));
 }
 
 /* Many ranks of a node, and many passes, would say the same. */
@@ -253,16 +253,16 @@ static void judge_losses(const struct ping_analysis *analysis)
 {
 	const struct pass *pass = analysis->pass;
 	bool *fell_silent = arena_alloc(analysis->arena, (size_t)pass->size, sizeof(bool));
-	bool on_readed = false;
+	bool any_fell_silent = false;
 	int others = 0;
 
 	FOR_EACH (pair, &pass->pairs)
 		if (pair->ends[1]->lost && pair->measured.outcome == SILENT)
-			on_readed = fell_silent[pair->ranks[1]] = true;
+			any_fell_silent = fell_silent[pair->ranks[1]] = true;
 	for (int rank = 0; rank < pass->size; rank++) {
 		if (!pass->members[rank].lost)
 			continue;
-		if (on_readed && !fell_silent[rank])
+		if (any_fell_silent && !fell_silent[rank])
 			others++;
 		else if (!findings_find(analysis->findings, SEVERITY_CRITICAL, FINDING_RANK_LOST,
 					text_printable(analysis->arena, pass->members[rank].node)))
@@ -298,8 +298,8 @@ static void judge_member(const struct ping_analysis *analysis, int rank, int lar
 	if (member->pool_size && member->pool_size < largest_pool)
 		tell_once(analysis, SEVERITY_WARNING, FINDING_PORTS_DIFFER, member->node,
 			  text_format(arena,
-				      "its pool has %d ports and another node's %d, so ports may "
-				      "not meet their like; run slurm-ib ports there",
+				      "its pool has %d ports and another node's %d, so ports of "
+				      "different rails may be paired; run slurm-ib ports there",
 				      member->pool_size, largest_pool));
 }
 
@@ -309,7 +309,7 @@ static void judge_lanes(const struct ping_analysis *analysis)
 	FOR_EACH (pair, &analysis->pass->pairs)
 		if (answered_across(pair) && !*pair->lanes[0] && !*pair->lanes[1]) {
 			tell_once(analysis, SEVERITY_WARNING, FINDING_LANES_UNKNOWN, "step",
-				  "UCX did not say which transport a pair took, so it may be TCP; "
+				  "UCX did not say which transport a pair used, so it may be TCP; "
 				  "see the bytes with srun --ib-report");
 			return;
 		}

@@ -84,7 +84,8 @@ void member_judge(struct arena *arena, struct member *member, int64_t now)
 {
 	if (member->listed_twice) {
 		member->health = HEALTH_UNKNOWN;
-		member->why_unknown = "another node's comment poses as its record";
+		member->why_unknown =
+			"scontrol lists it twice, as another node's comment holds a NodeName= line";
 		return;
 	}
 

@@ -97,8 +97,8 @@ static void warn_if_crossed(struct arena *arena, const struct ballot *ballot)
 	if (leaves_are_crossed(&leaves, &usual))
 		warn(arena, ballot->member, FINDING_RAILS_CROSSED,
 		     text_format(arena,
-				 "on the leaves of %zu like nodes, in another order; compare "
-				 "slurm-ib ports",
+				 "cabled to the same switches as %zu like nodes, but in another "
+				 "order; compare slurm-ib ports",
 				 ballot->agreeing));
 }
 

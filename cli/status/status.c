@@ -17,7 +17,8 @@ static const char help[] =
 	"it.\n"
 	"Any user may run it. It asks only the controller, and changes nothing.\n\n"
 	"  --long       add each faulty port's PCI address, slot, switch and port, and since when\n"
-	"  --healed     print the host list of the nodes that are healthy, and that we still hold\n"
+	"  --healed     print the host list of the nodes that are healthy, and still drained by "
+	"slurm-ib\n"
 	"  --topology   print a topology.conf, with a switch for the nodes that share their "
 	"leaves\n\n"
 	"Examples:\n"
@@ -121,7 +122,7 @@ static enum status show_healed(const struct cli *cli, const struct members *memb
 	else if (healed.count)
 		puts(members_fold(cli->arena, &healed));
 	else
-		cli_note(cli, "no healthy node is held");
+		cli_note(cli, "no healthy node is still drained by slurm-ib");
 	return STATUS_OK;
 }
 

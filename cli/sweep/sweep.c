@@ -72,7 +72,7 @@ static enum status read_request(struct cli *cli, struct request *request)
 		return cli_fail(cli, STATUS_USAGE, "sweep moves real data; leave out --sysroot");
 	if (request->srun_options.count && **request->srun_options.at != '-')
 		return cli_fail(cli, STATUS_USAGE,
-				"%s is no option of srun; name the nodes before --",
+				"%s is not an option of srun; name the nodes before --",
 				text_quoted(cli->arena, *request->srun_options.at));
 	request->nodes = cli->argv[optind];
 	request->partition = partition_in(&request->srun_options);

@@ -125,5 +125,3 @@ const struct meeting *sweep_find_gap(const struct sweep *sweep);
 
 /* verdict.c */
 void sweep_judge(struct sweep *sweep);
-/* "symbol_error +200, link_downed +1", or "". */
-const char *link_rises_text(struct arena *arena, const struct link *link);

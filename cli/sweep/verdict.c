@@ -68,7 +68,8 @@ static void blame(struct judging *judging, const struct link *link, enum severit
 	       text_format(arena, "%s %s; %s", link->port.name, seen, remedy));
 }
 
-const char *link_rises_text(struct arena *arena, const struct link *link)
+/* "symbol_error +200, link_downed +1", or "". */
+static const char *link_rises_text(struct arena *arena, const struct link *link)
 {
 	struct text text = { 0 };
 
@@ -190,7 +191,7 @@ static void judge_presence(struct judging *judging, struct host *host, size_t sw
 	else if (!host->links.count)
 		remark(judging, host, SEVERITY_CRITICAL, FINDING_NO_USABLE_PORT,
 		       text_format(judging->arena, "%s; run slurm-ib ports there",
-				   host->problem ? host->problem : "it told of no port"));
+				   host->problem ? host->problem : "it reported no port"));
 	else
 		for (size_t rail = 0; rail < sweep->rails.count; rail++)
 			if (!host->on_rail[rail] && 2 * sweep->rows[rail].count >= swept)

@@ -67,7 +67,7 @@ static void await(struct exchange *x, ucs_status_ptr_t request)
 }
 
 /* Passes a number from one end to the other, and returns it at both. */
-static uint64_t log_user(struct exchange *x, bool sends, uint64_t number)
+static uint64_t pass_number(struct exchange *x, bool sends, uint64_t number)
 {
 	x->word = number;
 	await(x, post(x, sends, ORDERS, &x->word, sizeof(x->word)));
@@ -77,8 +77,8 @@ static uint64_t log_user(struct exchange *x, bool sends, uint64_t number)
 static void bounce(struct exchange *x, uint64_t count)
 {
 	for (uint64_t i = 0; i < count && !x->failed; i++) {
-		log_user(x, x->leads, i);
-		log_user(x, !x->leads, i);
+		pass_number(x, x->leads, i);
+		pass_number(x, !x->leads, i);
 	}
 }
 
@@ -91,7 +91,7 @@ static void stream(struct exchange *x, uint64_t count)
 		window[i % WINDOW] =
 			i < count ? post(x, x->leads, DATA, x->block, x->options->size) : NULL;
 	}
-	log_user(x, !x->leads, count);
+	pass_number(x, !x->leads, count);
 }
 
 /*
@@ -104,7 +104,7 @@ static double time_batches(struct exchange *x, void (*batch)(struct exchange *, 
 	uint64_t count = 1;
 	double each = 0;
 
-	while ((count = log_user(x, x->leads, count))) {
+	while ((count = pass_number(x, x->leads, count))) {
 		double start = clock_now();
 
 		batch(x, count);

@@ -125,11 +125,14 @@ static int replace(int directory, const char *path, const char *text, bool syncs
 {
 	char draft[PATH_MAX];
 
-	if (snprintf(draft, sizeof(draft), "%s.new%d", path, getpid()) >= (int)sizeof(draft)) {
+	/* A writer that syncs may be killed for its slowness each time, so its drafts share a name.
+	 */
+	if (snprintf(draft, sizeof(draft), "%s.new%.0d", path, syncs ? 0 : getpid()) >=
+	    (int)sizeof(draft)) {
 		errno = ENAMETOOLONG;
 		return -1;
 	}
-	/* A killed process with this same id may have left its draft. */
+	/* A killed process may have left its draft. */
 	unlinkat(directory, draft, 0);
 	int fd = openat(directory, draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
 	if (fd < 0)

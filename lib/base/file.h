@@ -30,7 +30,8 @@ int file_read_until(struct arena *arena, int fd, const char *marker, double dead
 
 /* Writes a file of mode 0644 by rename, so that a reader finds the old text or the new, whole. */
 int file_replace_at(int directory, const char *path, const char *text);
-/* The same, and it syncs the text first, so that this holds after a power cut too. */
+/* The same, and it syncs the text first, so that this holds after a power cut too. Only one
+ * process at a time may write the path. */
 int file_replace_durably_at(int directory, const char *path, const char *text);
 
 /* Makes a directory of mode 0755, and those above it. It is no error if they exist. */

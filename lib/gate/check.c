@@ -200,6 +200,9 @@ static void save_baseline(struct run *run, const struct history *earlier, struct
 				 text_is(history_format(arena, earlier, EXTENT_ESSENTIAL, 0),
 					 history_format(arena, history, EXTENT_ESSENTIAL, 0))))
 		return;
+	/* A job that has waited for the controller has no time left for a slow disk. */
+	if (is_for_job(run) && run->slurm.timed_out)
+		return;
 	if (!file->was_tried)
 		*file = baseline_dir_read(arena, &run->config, history, &node->facts);
 	/* One that has appeared late is left for the next health check to take. */

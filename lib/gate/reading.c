@@ -59,13 +59,16 @@ void run_probe(struct run *run, enum fabric_queries queries)
 		probe = probe_run(&run->root, &request, began + seconds);
 	if (run->records)
 		vpd_file_add(run->arena, &run->config, probe.node.facts.boot_id, &probe.new_vpds);
-	run->reading =
-		(struct reading){ kept(run->arena, &probe.node), probe.outcome == PROBE_OK,
-				  probe.outcome == PROBE_TIMED_OUT, probe.problem, .began = began };
+	run->reading = (struct reading){ kept(run->arena, &probe.node),
+					 probe.outcome == PROBE_OK,
+					 probe.outcome == PROBE_TIMED_OUT,
+					 probe.problem,
+					 began,
+					 .ended = clock_now() };
 	run->answer = probe.is_whole ? probe.answer : NULL;
 	if (run->reading.timed_out && request.for_job && seconds < full / 3) {
 		run->reading.timed_out = false;
-		run->reading.problem = "the time went in waiting for another check";
+		run->reading.problem = "Timeout ran out while it waited for another check";
 	}
 }
 

@@ -121,7 +121,7 @@ static void note_link(struct known_port *known, int64_t now)
 {
 	uint64_t downed = known->now ? known->now->counters[COUNTER_LINK_DOWNED] : NO_COUNT;
 
-	if (known->now && downed == NO_COUNT && known->link_layer == LINK_ETHERNET)
+	if (known->now && port_counts_flaps_by_carrier(known->now))
 		downed = known->now->counters[COUNTER_CARRIER_DOWN];
 
 	bool was_down = downed != NO_COUNT && downed != known->link_downed;

@@ -18,6 +18,7 @@ struct ruling {
 	enum wait waits; /* if we hold the node */
 	const char *note;
 	bool is_capped;
+	bool is_left_to_another; /* run, which is about to drain the node */
 };
 
 static struct ruling leave(enum wait waits, const char *note)
@@ -142,12 +143,11 @@ static struct ruling rule_on_unhealthy(const struct observer *o)
 	if (o->situation->config->action == ACTION_REPORT)
 		return leave(WAITS_FOR_REPAIR, NULL);
 	if (is_held_by_others(o))
-		return leave(
-			WAITS_FOR_REPAIR,
-			text_format(
-				o->arena,
-				"the node is unhealthy, but is left as it is, with the reason %s",
-				text_quoted(o->arena, o->slurm->reason)));
+		return leave(WAITS_FOR_REPAIR,
+			     text_format(o->arena,
+					 "the node is unhealthy, but is out of service already, "
+					 "with the reason %s",
+					 text_quoted(o->arena, o->slurm->reason)));
 	if (links_are_training(o))
 		return leave(WAITS_FOR_REPAIR, "the node has just booted, and its links are given "
 					       "five minutes to come up");
@@ -159,7 +159,7 @@ static struct ruling rule_on_unhealthy(const struct observer *o)
 					.note = "the node is unhealthy, but stays in service, as "
 						"MaxDrained allows no further drain" };
 	if (o->situation->is_claimed && !is_health_check(o))
-		return leave(WAITS_FOR_REPAIR, NULL);
+		return (struct ruling){ LEAVE, WAITS_FOR_REPAIR, .is_left_to_another = true };
 	return (struct ruling){ DRAIN, .waits = WAITS_FOR_REPAIR };
 }
 
@@ -324,6 +324,10 @@ static void apply(struct observer *o, struct ruling ruling, struct decision *dec
 
 	if (ruling.action == DRAIN)
 		prepare_drain(o, decision);
+	/* If that run fails, Slurm drains the node for this prolog's exit. */
+	if (ruling.is_left_to_another && o->situation->role == PROLOG && !standing->failing)
+		standing->failing = reason_format(o->arena, o->verdict, fault_of(o),
+						  drains_repeat(&o->verdict->history.drains));
 	if (ruling.action == UNDRAIN)
 		standing->hold.phase = HOLD_UNCONFIRMED;
 	if (ruling.action == LEAVE && !o->reason.has_note && needs_rewording(o)) {

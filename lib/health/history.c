@@ -6,22 +6,12 @@
 #include "lib/health/baseline_tag.h"
 #include "lib/model/card_events.h"
 
-/* Some RoCE cards have no link_downed, and where there is one it sticks at 255. */
-static bool counts_flaps_by_carrier(const struct port *port)
-{
-	uint64_t downed = port->counters[COUNTER_LINK_DOWNED];
-
-	return port->link_layer == LINK_ETHERNET &&
-	       port->counters[COUNTER_CARRIER_DOWN] != NO_COUNT &&
-	       (downed == NO_COUNT || downed == UINT8_MAX);
-}
-
 bool counter_is_saturated(const struct port *port, enum counter counter)
 {
 #define AS_MAXIMUM(name, file, maximum) maximum,
 	static const uint64_t maximum[] = { COUNTER_TABLE(AS_MAXIMUM) };
 
-	if (counter == COUNTER_LINK_DOWNED && counts_flaps_by_carrier(port))
+	if (counter == COUNTER_LINK_DOWNED && port_counts_flaps_by_carrier(port))
 		return false;
 	return !*port->parent && maximum[counter] && port->counters[counter] == maximum[counter];
 }
@@ -45,7 +35,7 @@ struct rise history_rise(const struct port_history *past, const struct port *por
 			port->counters[i] != NO_COUNT && port->counters[i] >= past->counters[i];
 		rise.by[i] = comparable[i] ? port->counters[i] - past->counters[i] : 0;
 	}
-	if (counts_flaps_by_carrier(port)) {
+	if (port_counts_flaps_by_carrier(port)) {
 		comparable[COUNTER_LINK_DOWNED] = comparable[COUNTER_CARRIER_DOWN];
 		rise.by[COUNTER_LINK_DOWNED] =
 			MAX(rise.by[COUNTER_LINK_DOWNED], rise.by[COUNTER_CARRIER_DOWN]);
@@ -183,7 +173,13 @@ struct history history_advance(struct arena *arena, const struct history *earlie
 	history.drains = drains_kept(arena, &earlier->drains, history.now);
 	history.ports.count = history.ports.capacity = 0;
 	if (!reading->was_read) {
-		history.timeouts += reading->timed_out;
+		/* Runs that overlap have all met one stall. */
+		if (reading->timed_out &&
+		    (!history.timeouts ||
+		     reading->ended >= history.timed_out_at + config_probe_seconds(config))) {
+			history.timeouts++;
+			history.timed_out_at = reading->ended;
+		}
 		FOR_EACH (old, &earlier->ports)
 			PUSH(arena, &history.ports, aged(arena, old, history.now));
 		return history;

@@ -25,6 +25,7 @@ struct history {
 	int64_t first_run, now;		/* of this boot's first check, and of the latest */
 	double read_at;			/* when the latest reading began, in clock_now's terms */
 	int timeouts;			/* in a row */
+	double timed_out_at;		/* the last of those ended then, in clock_now's terms */
 	int64_t healthy_at;		/* the last verdict with nothing critical */
 	int64_t tested_at;		/* the last self-test that was tried */
 	struct card_events card_events; /* kept, since the log's ring forgets */
@@ -47,6 +48,7 @@ struct reading {
 	bool was_read, timed_out;
 	const char *problem;
 	double began;		     /* in clock_now's terms */
+	double ended;		     /* the same, if it timed out */
 	const struct trials *trials; /* of a self-test in this run; NULL if none was tried */
 };
 

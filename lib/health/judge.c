@@ -181,7 +181,8 @@ static const char *excuse_of(struct arena *arena, const struct verdict *verdict,
 		return "not a compute port";
 	if (!waiver || finding->level < waiver->level)
 		return NULL;
-	return waiver->is_fleets ? "most nodes of this shape have it" : "waived by a resume";
+	return waiver->is_fleets ? "accepted, since most like nodes have it too"
+				 : "waived by a resume";
 }
 
 static struct finding weigh(struct arena *arena, const struct config *config,

@@ -5,7 +5,7 @@
 
 static const char *expectation_of(const struct known_port *known)
 {
-	return known->is_seeded ? "but it lies where the GPUs have their rails"
+	return known->is_seeded ? "but the other GPUs each have a working port in this place"
 				: "but was ACTIVE before";
 }
 

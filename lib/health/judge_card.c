@@ -93,11 +93,13 @@ void judge_card_events(const struct judge *judge, const struct port *port)
 		report_fault(judge, port, log.fault);
 	else if (port->is_in_fatal_error)
 		REPORT(was_restarted ? SEVERITY_WARNING : SEVERITY_CRITICAL, FINDING_HCA_FAULT,
-		       "devlink has the reporter fw_fatal of %s in error; " DMESG_REMEDY,
+		       "devlink health shows a fatal firmware error (fw_fatal) on "
+		       "%s; " DMESG_REMEDY,
 		       port->physical);
 	else if (port->firmware_error)
 		REPORT(past && past->firmware_errors > 1 ? SEVERITY_CRITICAL : SEVERITY_WARNING,
-		       FINDING_HCA_FAULT, "its firmware did not tell its state%s; " DMESG_REMEDY,
+		       FINDING_HCA_FAULT,
+		       "the firmware did not report the port's state%s; " DMESG_REMEDY,
 		       past && past->firmware_errors > 1 ? ", twice in a row" : "");
 	else if (is_recent(node, log.degraded))
 		REPORT(SEVERITY_WARNING, FINDING_HCA_FAULT,

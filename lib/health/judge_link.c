@@ -164,9 +164,8 @@ void judge_unknown_speed(const struct judge *judge)
 			       "know, so it is probably slower; reseat or replace the cable",
 			       port->rate);
 	}
-	finding_add(
-		judge->arena, judge->findings, SEVERITY_INFO, FINDING_RATE_LOW, "node",
-		"%zu of the GPUs' rails read as SDR, as a kernel shows a speed that it does not "
-		"know; see their true speed with ibportstate or mlxlink",
-		rails.count);
+	finding_add(judge->arena, judge->findings, SEVERITY_INFO, FINDING_RATE_LOW, "node",
+		    "%zu of the GPUs' rails read as SDR, probably because this kernel does not "
+		    "know their speed; see their true speed with ibportstate or mlxlink",
+		    rails.count);
 }

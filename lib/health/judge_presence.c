@@ -144,7 +144,7 @@ void judge_count(const struct judge *judge)
 	FOR_EACH (port, &judge->node->ports)
 		if (judge_is_inactive(port) && port->state != PORT_DOWN)
 			judge_report_inactive(judge, port, SEVERITY_WARNING,
-					      "though the node can do without it", BY_NOTHING);
+					      "though this port is not required", BY_NOTHING);
 }
 
 /* The name of a port or an interface that the pattern misses only by its case; or NULL. */

@@ -28,7 +28,7 @@ void judge_reach(const struct judge *judge)
 			REPORT(known->reach == REACH_DEAD ? SEVERITY_CRITICAL : SEVERITY_WARNING,
 			       FINDING_NO_TRAFFIC,
 			       "ACTIVE, but %s%s; %s, then run slurm-ib selftest",
-			       known->damages_data ? "it damages data"
+			       known->damages_data ? "data sent through it arrives damaged"
 			       : known->partners   ? "it no longer reaches the node's other ports"
 						   : "it reaches none of the node's other ports",
 			       other_suspects(judge, known),

@@ -134,7 +134,7 @@ static const char *read_setting(struct parser *parser, enum audience audience)
 	if (key < 0 && word->problem && !text_resembles(word->key, config_key_nearest(word->key)))
 		return text_format(
 			parser->arena,
-			"%s is no Key=Value; write a value with no blank in it and no unit after "
+			"%s is not Key=Value; write a value with no blank in it and no unit after "
 			"it, join a list with commas, and start a comment with #",
 			text_quoted(parser->arena, word->key));
 	if (key < 0)
@@ -153,7 +153,7 @@ static const char *read_setting(struct parser *parser, enum audience audience)
 					 key, word->value, &warning);
 	if (warning && !problem)
 		warn(parser, name,
-		     text_format(parser->arena, "%s=%s will not do what it seems to: %s", name,
+		     text_format(parser->arena, "%s=%s is probably a mistake: %s", name,
 				 text_quoted(parser->arena, word->value), warning));
 	if (key == KEY_RDMANodes && wins && !problem && parser->config->rdma_nodes &&
 	    !hosts_match(word->value, parser->config->node_name))

@@ -224,14 +224,17 @@ static const char *set_stacks(const struct setting *s)
 	return config_parse_stacks(s->arena, s->value, s->field);
 }
 
+static const char one_device_remedy[] =
+	"give one device, port, interface or PCI address after each @, as in "
+	"port-down@mlx5_4,port-down@mlx5_10";
+
 static const char *check_device(const struct setting *s, const char *device)
 {
 	struct strings patterns;
 
 	if (!*device || config_parse_patterns(s->arena, device, &patterns) ||
 	    !pattern_can_name_port(device))
-		return "give one device, port, interface or PCI address after each @, as in "
-		       "port-down@mlx5_4,port-down@mlx5_10";
+		return one_device_remedy;
 	if (pattern_lists_long_numbers(device))
 		*s->warning = long_number_remedy;
 	return NULL;
@@ -253,13 +256,18 @@ static const char *set_findings(const struct setting *s)
 		const char *id = text_slice(s->arena, *entry, strcspn(*entry, "@"));
 		const char *problem = find_word(s->arena, id, known.at, &index);
 
+		/* In port-down@mlx5_1,mlx5_7 the second device reads as a finding. */
+		if (problem && patterns->count && strchr(entry[-1], '@') && !at &&
+		    strpbrk(id, "0123456789"))
+			return one_device_remedy;
 		if (problem || (device && (problem = check_device(s, device))))
 			return problem;
 
 		struct finding_pattern pattern = { finding_named(known.at[index]), device };
 		enum subject_kind kind = finding_kinds[pattern.id].subject;
 		if (device && (kind == SUBJECT_NODE || kind == SUBJECT_SETTING))
-			return text_format(s->arena, "%s is about no device; leave out the @", id);
+			return text_format(s->arena, "%s is not about a device; leave out the @",
+					   id);
 		PUSH(s->arena, patterns, pattern);
 	}
 	return NULL;

@@ -303,3 +303,12 @@ const char *node_network(const struct node *node)
 {
 	return node->facts.link_layer == LINK_ETHERNET ? "RoCE" : "InfiniBand";
 }
+
+bool port_counts_flaps_by_carrier(const struct port *port)
+{
+	uint64_t downed = port->counters[COUNTER_LINK_DOWNED];
+
+	return port->link_layer == LINK_ETHERNET &&
+	       port->counters[COUNTER_CARRIER_DOWN] != NO_COUNT &&
+	       (downed == NO_COUNT || downed == UINT8_MAX);
+}

@@ -11,6 +11,8 @@
 #include "lib/model/cable.h"
 #include "lib/model/config.h"
 
+#define UNKNOWN_BOOT "unknown" /* a boot_id that could not be read */
+
 enum {
 	NO_NUMA = -1,
 	NO_PORT = -1,
@@ -279,6 +281,8 @@ struct ports {
 bool port_is_candidate(const struct port *port);
 bool port_is_active(const struct port *port);
 bool port_is_active_candidate(const struct port *port);
+/* Some RoCE cards have no link_downed, and where there is one it sticks at 255. */
+bool port_counts_flaps_by_carrier(const struct port *port);
 /* It is not known to be down or broken. */
 bool port_may_work(const struct port *port);
 /* It works, and UCX or NCCL may take it unasked. ib.conf has not excluded it by name. */

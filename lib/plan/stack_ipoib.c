@@ -15,7 +15,7 @@ const char *stack_ipoib_interface(const struct stacks *stacks)
 		    "%s %s, so sockets will not use IPoIB; an administrator can see why with "
 		    "slurm-ib check",
 		    name,
-		    !interface			 ? "is no IPoIB interface here"
+		    !interface			 ? "is not an IPoIB interface here"
 		    : interface_works(interface) ? "has no address"
 						 : "is down");
 	return NULL;

@@ -101,15 +101,15 @@ static bool judge_users_devices(struct stacks *stacks, struct preset devices)
 	if (left.unknown)
 		finding_add(stacks->arena, stacks->findings, stacks_miss_rdma(stacks),
 			    FINDING_DEVICES_UNUSABLE, "UCX_NET_DEVICES",
-			    "%s names %s, which is no interface and no working port of this node; "
-			    "%s to get %s",
+			    "%s names %s, which is neither an interface nor a working port of this "
+			    "node; %s to get %s",
 			    describe(stacks, UCX_NET_DEVICES, devices),
 			    text_quoted(stacks->arena, left.unknown), removal(stacks, devices),
 			    ours);
 	else if (!left.rdma)
 		finding_add(stacks->arena, stacks->findings, stacks_miss_rdma(stacks),
 			    FINDING_DEVICES_NO_RDMA, "UCX_NET_DEVICES",
-			    "%s leaves no RDMA port, and an interface means TCP; %s to get %s",
+			    "%s names no RDMA port, so UCX will use TCP; %s to get %s",
 			    describe(stacks, UCX_NET_DEVICES, devices), removal(stacks, devices),
 			    ours)
 			->whole_step = !devices.is_sites && *devices.value != '^';

@@ -172,10 +172,11 @@ const char *plan_remedy_for_traffic(struct arena *arena, const struct step *step
 	bool could_take_ipoib = !(step->stacks & STACK_IPOIB) && step->place != JOB_MIXED &&
 				ipoib_interface(step->config, step->node);
 
-	return text_format(arena, "%s%s", plan_remedy_for_tcp(step),
-			   could_take_ipoib ? "; for a program that speaks sockets, "
-					      "--ib-stacks=ipoib moves them to IPoIB"
-					    : "");
+	return text_format(
+		arena, "%s%s", plan_remedy_for_tcp(step),
+		could_take_ipoib
+			? "; for a program that uses sockets, --ib-stacks=ipoib moves them to IPoIB"
+			: "");
 }
 
 void plan_step(struct arena *arena, struct step *step)

@@ -110,7 +110,7 @@ void config_add_oneslurm(struct sysroot *root, struct config *config)
 		finding_add(root->arena, &config->warnings, SEVERITY_WARNING, FINDING_CONFIG_LINE,
 			    "/" ONESLURM_FILE,
 			    ONESLURM_SUBNET
-			    " is no /8, /16 or /24 subnet, so the IPoIB address is not checked; "
+			    " is not a /8, /16 or /24 subnet, so the IPoIB address is not checked; "
 			    "correct it, or set IPoIBSubnet in ib.conf");
 }
 

@@ -11,7 +11,7 @@ struct node_facts read_facts(struct sysroot *root)
 	uint64_t clock;
 
 	if (!boot_id || strpbrk(boot_id, " \n") || STORE(facts.boot_id, boot_id) || !*boot_id)
-		STORE(facts.boot_id, "unknown");
+		STORE(facts.boot_id, UNKNOWN_BOOT);
 	if (uptime && (number_scan_decimal(&uptime, &facts.uptime) || facts.uptime > 1e9))
 		facts.uptime = 0;
 	if (!sysroot_is_live(root) && sysroot_number(root, &clock, "clock") == 0 &&

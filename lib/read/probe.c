@@ -108,6 +108,9 @@ static struct probe explain_failure(struct probe_process *process,
 
 	if (answer->problem)
 		return failure(process, PROBE_FAILED, answer->problem);
+	/* It prints its first line before it touches any hardware. */
+	if (ending.error == ETIMEDOUT && !process->output.length)
+		return failure(process, PROBE_FAILED, "slurm-ib-probe did not start in time");
 	if (ending.error == ETIMEDOUT || ending.signal == SIGALRM)
 		return failure(process, PROBE_TIMED_OUT, "the hardware did not answer in time");
 	if (ending.error)
@@ -147,6 +150,9 @@ struct probe probe_finish(struct probe_process *process, double deadline)
 			 ending.error == ETIMEDOUT ? "there was no answer in time"
 						   : "slurm-ib-probe ended early");
 	probe.is_whole = answer.done >= PART_FABRIC;
+	/* The last check's fault counts only if the probe has seen it again. */
+	if (!probe.is_whole)
+		*probe.node.facts.last_fault = '\0';
 	probe.new_vpds = answer.new_vpds;
 	probe.trials = answer.trials;
 	probe.answer = text_string(&process->output);

@@ -2,12 +2,15 @@
 #include "lib/read/watcher.h"
 
 #include <errno.h>
+#include <sys/param.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
 #include "lib/base/clock.h"
 
 static const double detach_seconds = 1;
+/* The user can stop the watcher. Slurm drains a node whose step outlasts UnkillableStepTimeout. */
+static const double end_seconds_most = 30;
 
 int watcher_start(const struct sysroot *root, const struct probe_request *request,
 		  struct watcher *watcher)
@@ -33,7 +36,8 @@ struct observation watcher_finish(struct watcher *watcher)
 
 	shutdown(process->child.fd, SHUT_WR);
 
-	int error = probe_await(process, PART_AFTER, clock_now() + watcher->read_seconds);
+	int error = probe_await(process, PART_AFTER,
+				clock_now() + MIN(watcher->read_seconds, end_seconds_most));
 	if (!error)
 		error = probe_await(process, PART_TCP, clock_now() + WATCH_TCP_SECONDS);
 	/* While its socket is open, its process group cannot have become another's. */

@@ -10,7 +10,8 @@ enum {
 /* clang-format off */
 #define F(member) FIELD(struct history, member)
 static const struct field run_fields[] = {
-	F(boot_id), F(epoch), F(first_run), F(now), F(read_at), F(timeouts), F(healthy_at),
+	F(boot_id), F(epoch), F(first_run), F(now), F(read_at), F(timeouts), F(timed_out_at),
+	F(healthy_at),
 	F(tested_at), F(log_next), F(log_forgotten), F(node_name), F(baseline_problem), { 0 }
 };
 #undef F

@@ -31,6 +31,7 @@ struct state state_load(struct store *store, const struct node_facts *now)
 		state = (struct state){ 0 };
 	}
 	state.history.boot_id = text_copy(store->arena, now->boot_id);
+	state.is_unread = file.is_unread;
 	/* A run that could save nothing may have drained the node, which only Slurm knows. */
 	state.has_leftovers = open_unsaved(*store, false);
 	if (state.has_leftovers)
@@ -43,7 +44,8 @@ int state_save(struct store *store, const struct state *state)
 {
 	struct arena *arena = store->arena;
 
-	if (store_write(store, STATE_FILE,
+	if (state->is_unread ||
+	    store_write(store, STATE_FILE,
 			text_format(arena, "%s%s%s%s",
 				    history_format(arena, &state->history, EXTENT_BOOT, 0),
 				    standing_format(arena, &state->standing),

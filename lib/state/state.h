@@ -13,6 +13,7 @@ struct state {
 	struct standing standing;
 	struct saved_fabric fabric;
 	struct watched_jobs jobs;
+	bool is_unread;	    /* so it is empty, and must not replace the file */
 	bool has_leftovers; /* files that go once it is saved */
 };
 

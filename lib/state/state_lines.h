@@ -10,6 +10,7 @@
 struct state_lines {
 	struct strings lines; /* none if the file is absent, or of another boot */
 	int64_t epoch;
+	bool is_unread;	     /* for the moment: the file may be sound */
 	bool were_converted; /* from the files of an earlier release */
 };
 

@@ -32,8 +32,8 @@ static int fail(struct store *store, const char *act, const char *name)
 
 const char *store_damage(const struct store *store, const char *name)
 {
-	return text_format(store->arena, "%s/%s is damaged, and starts anew", store->directory,
-			   name);
+	return text_format(store->arena, "%s/%s is damaged, so it is ignored and will be replaced",
+			   store->directory, name);
 }
 
 static bool has_trusted_owner(const struct stat *status)
@@ -110,7 +110,8 @@ int store_read(struct store *store, const char *name, struct strings *lines)
 	if (!is_foreign && store_parse(store->arena, name, file.bytes, lines) == 0)
 		return 0;
 	store->problem =
-		text_format(store->arena, "%s/%s is %s, and starts anew", store->directory, name,
+		text_format(store->arena, "%s/%s is %s, so it is ignored and will be replaced",
+			    store->directory, name,
 			    is_foreign ? "another user's" : "damaged, or from a later release");
 	errno = EBADMSG;
 	return -1;

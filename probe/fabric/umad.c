@@ -12,7 +12,6 @@
 enum {
 	GENERAL_QP = 1,
 	DEFAULT_PKEY = 0x7fff, /* less the bit for full membership */
-	PKEY_TABLE_MAX = 4096,
 	/* The kernel reports a loss itself. This is for when it does not. */
 	SLACK_MS = 10
 };
@@ -125,31 +124,6 @@ static size_t exchange(void *context, const struct mad *request, struct mad *rep
 	}
 }
 
-static uint64_t port_number(struct sysroot *root, const struct port *port, const char *file,
-			    uint64_t otherwise)
-{
-	uint64_t value;
-
-	return sysroot_number(root, &value, PORT_DIRECTORY "/%s", port->device, port->number, file)
-		       ? otherwise
-		       : value;
-}
-
-/* A manager may put a tenant's partition first. As in the kernel, no default partition means 0. */
-static int default_pkey_index(struct sysroot *root, const struct port *port)
-{
-	for (int index = 0; index < PKEY_TABLE_MAX; index++) {
-		uint64_t pkey;
-
-		if (sysroot_number(root, &pkey, PORT_DIRECTORY "/pkeys/%d", port->device,
-				   port->number, index))
-			break;
-		if ((pkey & DEFAULT_PKEY) == DEFAULT_PKEY)
-			return index;
-	}
-	return 0;
-}
-
 enum obstacle wire_open(struct sysroot *root, const struct port *port, struct wire *wire)
 {
 	struct umad *umad = arena_alloc(root->arena, 1, sizeof(*umad));
@@ -159,9 +133,14 @@ enum obstacle wire_open(struct sysroot *root, const struct port *port, struct wi
 	wire->context = umad;
 	if (load(umad))
 		return OBSTACLE_NO_LIBRARY;
-	umad->has_smi = port_number(root, port, "has_smi", 1); /* only OFED has this file */
-	umad->service_level = (int)(port_number(root, port, "sm_sl", 0) & 15);
-	umad->pkey_index = default_pkey_index(root, port);
+	umad->has_smi = port_count(root, port, "has_smi"); /* only OFED has this file */
+
+	uint64_t level = port_count(root, port, "sm_sl");
+	umad->service_level = level == NO_COUNT ? 0 : (int)(level & 15);
+	/* A manager may put a tenant's partition first. As in the kernel, no default one means 0.
+	 */
+	if (port_find_pkey(root, port, DEFAULT_PKEY, &umad->pkey_index) != YES)
+		umad->pkey_index = 0;
 	umad->subnet_prefix = port->subnet_prefix;
 	umad->fd = umad->open_port(port->device, port->number);
 	return umad->fd < 0 ? OBSTACLE_CANNOT_OPEN : OBSTACLE_NONE;

@@ -3,15 +3,6 @@
 
 #include "probe/node/read.h"
 
-static uint64_t count_in(struct sysroot *root, const struct port *port, const char *file)
-{
-	uint64_t count;
-
-	return sysroot_number(root, &count, PORT_DIRECTORY "/%s", port->device, port->number, file)
-		       ? NO_COUNT
-		       : count;
-}
-
 /* Connections that died for want of an answer, as mlx5, mlx4 and Soft-RoCE count them. */
 static uint64_t count_exhausted(struct sysroot *root, const struct port *port)
 {
@@ -20,21 +11,21 @@ static uint64_t count_exhausted(struct sysroot *root, const struct port *port)
 					     "hw_counters/retry_exceeded_err" };
 
 	for (size_t i = 0; i < LENGTH(files); i++) {
-		uint64_t count = count_in(root, port, files[i]);
+		uint64_t count = port_count(root, port, files[i]);
 
 		if (count != NO_COUNT)
 			return count;
 	}
 
 	/* An older mlx5 has only its failed requests, of which the flushed ones are no cause. */
-	uint64_t failed = count_in(root, port, "hw_counters/req_cqe_error");
-	uint64_t flushed = count_in(root, port, "hw_counters/req_cqe_flush_error");
+	uint64_t failed = port_count(root, port, "hw_counters/req_cqe_error");
+	uint64_t flushed = port_count(root, port, "hw_counters/req_cqe_flush_error");
 	return failed != NO_COUNT && flushed <= failed ? failed - flushed : NO_COUNT;
 }
 
 static struct link_counts read_counts(struct sysroot *root, const struct port *port)
 {
-	uint64_t downed = count_in(
+	uint64_t downed = port_count(
 		root, port, *port->parent ? "hw_counters/link_downed" : "counters/link_downed");
 
 	return (struct link_counts){

@@ -13,9 +13,17 @@ enum {
 	PHYSICAL_STATE_MAX = 15
 };
 
-static const char *port_text(struct sysroot *root, const struct port *port, const char *file)
+const char *port_text(struct sysroot *root, const struct port *port, const char *file)
 {
 	return sysroot_text(root, PORT_DIRECTORY "/%s", port->device, port->number, file);
+}
+
+uint64_t port_count(struct sysroot *root, const struct port *port, const char *file)
+{
+	const char *text = port_text(root, port, file);
+	uint64_t count;
+
+	return !text || number_parse(text, &count) ? NO_COUNT : count;
 }
 
 /* The number that starts "4: ACTIVE" or "16"; 0 if there is none up to most. */
@@ -55,15 +63,15 @@ static void read_physical_state(struct sysroot *root, struct port *port)
 		port->physical_state = PHYSICAL_POLLING;
 }
 
-static enum answer read_has_pkey(struct sysroot *root, const struct port *port, int wanted)
+enum answer port_find_pkey(struct sysroot *root, const struct port *port, int partition, int *index)
 {
-	for (int index = 0; index < PKEY_TABLE_MAX; index++) {
+	for (*index = 0; *index < PKEY_TABLE_MAX; ++*index) {
 		uint64_t pkey;
 
 		if (sysroot_number(root, &pkey, PORT_DIRECTORY "/pkeys/%d", port->device,
-				   port->number, index))
-			return errno == ENOENT && index > 0 ? NO : UNKNOWN;
-		if ((pkey & PKEY_MASK) == (uint64_t)(wanted & PKEY_MASK))
+				   port->number, *index))
+			return errno == ENOENT && *index > 0 ? NO : UNKNOWN;
+		if ((pkey & PKEY_MASK) == (uint64_t)(partition & PKEY_MASK))
 			return YES;
 	}
 	return UNKNOWN;
@@ -103,7 +111,7 @@ static void read_requirements(struct sysroot *root, const struct probe_request *
 	if (firmware)
 		STORE(port->firmware, firmware);
 	if (config->pkey && port_is_candidate(port) && port->link_layer == LINK_INFINIBAND)
-		port->has_pkey = read_has_pkey(root, port, config->pkey);
+		port->has_pkey = port_find_pkey(root, port, config->pkey, &(int){ 0 });
 }
 
 static void read_link(struct sysroot *root, struct port *port, const void *context)

@@ -2,6 +2,8 @@
 /* Reads a node from sysfs and libibverbs. Any of this may hang or crash. */
 #pragma once
 
+#include <netinet/in.h>
+
 #include "lib/base/sysroot.h"
 #include "lib/model/probe_request.h"
 
@@ -56,6 +58,14 @@ int read_gpu_drivers(struct sysroot *root, const struct config *config, struct n
 void read_gres(struct sysroot *root, const char *node_name, struct node *node);
 void read_slots(const struct sysroot *root, struct node *node);
 
+/* A file in the port's directory: its text or NULL, and its number or NO_COUNT. */
+const char *port_text(struct sysroot *root, const struct port *port, const char *file);
+uint64_t port_count(struct sysroot *root, const struct port *port, const char *file);
+/* The first entry of the P_Key table for that partition, whatever the membership. */
+enum answer port_find_pkey(struct sysroot *root, const struct port *port, int partition,
+			   int *index);
+/* Whether the GID holds an IP address that is not link-local. */
+bool gid_is_routable(const struct in6_addr *gid);
 /* Whether a RoCE port has a routable GID. The table is the kernel's, so no firmware is called. */
 enum answer roce_has_address(struct sysroot *root, const struct port *port);
 /* The number in a file of a RoCE port's interface; else NO_COUNT. */

@@ -12,7 +12,7 @@ enum {
 	MTU_MAX = 1 << 20
 };
 
-static bool is_routable(const struct in6_addr *gid)
+bool gid_is_routable(const struct in6_addr *gid)
 {
 	if (IN6_IS_ADDR_V4MAPPED(gid))
 		return !ipv4_is_link_local(ntohl(gid->s6_addr32[3]));
@@ -32,7 +32,7 @@ enum answer roce_has_address(struct sysroot *root, const struct port *port)
 		if (text ? inet_pton(AF_INET6, text, &gid) != 1 : errno != EINVAL)
 			return UNKNOWN;
 		holes = IN6_IS_ADDR_UNSPECIFIED(&gid) ? holes + 1 : 0;
-		if (!holes && is_routable(&gid))
+		if (!holes && gid_is_routable(&gid))
 			return YES;
 	}
 	return NO;

@@ -33,9 +33,7 @@ static void read_gids(struct sysroot *root, struct endpoint *end)
 		if (!text || inet_pton(AF_INET6, text, &gid) != 1 || IN6_IS_ADDR_UNSPECIFIED(&gid))
 			continue;
 
-		int kind = !is_roce || IN6_IS_ADDR_V4MAPPED(&gid) ? 0
-			   : IN6_IS_ADDR_LINKLOCAL(&gid)	  ? 2
-								  : 1;
+		int kind = !is_roce ? 0 : !gid_is_routable(&gid) ? 2 : !IN6_IS_ADDR_V4MAPPED(&gid);
 		if (is_v2[kind])
 			continue;
 		is_v2[kind] =

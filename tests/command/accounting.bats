@@ -92,7 +92,7 @@ a network fault was seen on n2; run the job again with --exclude=n2'
 	for word in 7x 7,8 0 7_ '7_[1-2]' 99999999999 ''; do
 		run ib job "$word"
 		exits 3
-		says "is no job's id"
+		says "is not a job id"
 	done
 	run ib job
 	says "give either a job's id or --since"
@@ -105,7 +105,7 @@ a network fault was seen on n2; run the job again with --exclude=n2'
 	for time in 7 soon 2023-02-30 2023-13-01 7dayz ''; do
 		run ib history --since "$time"
 		exits 3
-		says 'is no time; give one such as'
+		says 'is not a time; give one such as'
 	done
 	run ib history --since 2999-01-01
 	says 'in the future'

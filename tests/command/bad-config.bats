@@ -15,7 +15,7 @@ setup() {
 	conf MinRat=400
 	port mlx5_1 rate '50 Gb/sec (1X HDR)'
 	run health_check
-	says 'last valid file is used' 'ib.conf:2'
+	says 'last valid ib.conf since boot is used' 'ib.conf:2'
 	reason_is 'slurm-ib: rate-low mlx5_1:1: 50 Gb/s, expected 100 (MinRate)'
 	grep 'id="config-invalid"' ib.prom
 	grep 'config-invalid ib.conf' "$FAKE_SLURM/comment"
@@ -113,5 +113,5 @@ setup() {
 	run health_check
 	echo MinRat=1 >>other.conf
 	CONF=$PWD/other.conf run health_check
-	says 'last valid file is used' 'expected 400 (MinRate)'
+	says 'last valid ib.conf since boot is used' 'expected 400 (MinRate)'
 }

@@ -113,7 +113,7 @@ runs_and_stays_in_service() {
 		$damage <whole >"$DISK/n1.baseline"
 		reboot
 		runs_and_stays_in_service
-		says 'starts anew'
+		says 'will be replaced'
 	done
 }
 
@@ -129,7 +129,7 @@ runs_and_stays_in_service() {
 		reboot
 		run unshare --mount --map-root-user bash -ec "$mount; prolog || ! ib check --forget"
 		exits 0
-		says 'trouble with BaselineDir' 'until the next reboot only'
+		says 'trouble with BaselineDir' 'lost at the next reboot'
 		reason_is 'slurm-ib: port-down mlx5_3:1'
 		resume
 	done

@@ -53,7 +53,7 @@ pin() {
 	put sys/class/infiniband/mlx5_0/device/current_link_width 4
 	put sys/class/infiniband/mlx5_0/device/max_link_width 4
 	run ib config
-	says '# MinRate was 400' MinPCIeWidth=4 "speed or lanes: mlx5_1:1,mlx5_2:1,mlx5_3:1"
+	says '# MinRate was 400' MinPCIeWidth=4 "would still pass: mlx5_1:1,mlx5_2:1,mlx5_3:1"
 }
 
 @test "pinning refuses a Devices that names a dead port, an absent one, or none" {

@@ -58,7 +58,7 @@ export ONEAPP_SLURM_IPOIB_SUBNET=\"$1\""
 	grep -qx Address=10.20.0.11/16 "$NODE"/run/systemd/network/*ib0.network
 }
 
-@test "netplan never replaces what is no plain file" {
+@test "netplan never replaces what is not a plain file" {
 	mkfifo pipe
 	run ib ipoib --subnet 10.20.0.0 --netplan pipe
 	exits 3

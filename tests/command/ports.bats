@@ -150,7 +150,7 @@ NUMA 1  CPUs 6-11,54-59
 	# shellcheck disable=SC2089,SC2090 # the quotes are in the expected text
 	for words in 'prots|did you mean ports' '|name a command' 'ports --trees|"--trees"' 'ports -x|"-x"' \
 		'check now|"now"' 'plan --task|needs a value' 'plan --task=a|CPUS' '--tree ports|before a command' \
-		'check --config /absent|does not exist' 'ports --sysroot /absent|no directory' 'ports --node|need a value'; do
+		'check --config /absent|does not exist' 'ports --sysroot /absent|not a directory' 'ports --node|need a value'; do
 		# shellcheck disable=SC2086
 		run ib ${words%|*}
 		exits 3

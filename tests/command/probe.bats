@@ -83,12 +83,22 @@ ask_probe() {
 
 @test "a probe that hangs warns once, and then drains" {
 	conf Timeout=2
-	use_probe 'exec sleep 600'
+	use_probe 'echo slurm-ib probe 1; exec sleep 600'
 	run prolog
 	exits 0
 	says 'warning: probe-timeout'
 	run prolog
 	reason_is 'slurm-ib: probe-timeout node'
+}
+
+@test "a probe that never gets to run is not blamed on the hardware" {
+	conf Timeout=2
+	use_probe 'exec sleep 600'
+	prolog
+	run prolog
+	exits 0
+	in_service
+	grep -q 'id=probe-failed.*did%20not%20start' "$STATE/state"
 }
 
 @test "a kernel log that hangs is unknown, and hides no other fault" {

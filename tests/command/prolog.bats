@@ -196,6 +196,33 @@ plug() {
 	reason_is 'slurm-ib: probe-timeout node'
 }
 
+@test "checks that meet the same stall count it once" {
+	conf Timeout=6
+	local rate=$NODE/sys/class/infiniband/mlx5_0/ports/1/rate
+	rm "$rate" && mkfifo "$rate"
+	health_check 3>&- &
+	health_check
+	wait $!
+	grep -q ' timeouts=1 ' "$STATE/state"
+	in_service
+}
+
+@test "a prolog that leaves the drain to another run still knows Slurm's drain for its own" {
+	conf UndrainAfter=0
+	health_check
+	unplug
+	sed -i "s/^standing/& claimed_until=$(awk '{ print $1 + 600 }' /proc/uptime)/" "$STATE/state"
+	run prolog
+	exits 1
+	in_service
+	echo IDLE+DRAIN >"$FAKE_SLURM/state"
+	echo 'Prolog error' >"$FAKE_SLURM/reason"
+	plug
+	health_check
+	health_check
+	in_service
+}
+
 @test "a bad ib.conf is logged, and neither drains nor undrains" {
 	unplug
 	conf MinRat=1

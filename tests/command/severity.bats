@@ -66,8 +66,9 @@ under() {
 @test "a bad entry is refused with its cause, and one in the wrong case is pointed out" {
 	under Critical=port-dwn 3 port-down
 	under Critical=port-down@ 3 'give one device'
+	under Critical=port-down@mlx5_4,mlx5_5 3 'give one device'
 	under Critical=port-down@mlx5_4,mlx5_10 3 mlx5_10
-	under Ignore=too-few-ports@mlx5_4 3 'is about no device'
+	under Ignore=too-few-ports@mlx5_4 3 'is not about a device'
 	under Critical=port-down@MLX5_4 1 'config-line Critical' 'this node has mlx5_4'
 }
 

@@ -44,6 +44,23 @@ not_drained() {
 	grep -q '^slurm-ib: .*third drain' "$FAKE_SLURM/reason"
 }
 
+@test "a run that cannot read the boot's id leaves the state as it is" {
+	machine four-cards
+	health_check
+	cp "$STATE/state" before
+	rm "$NODE/proc/sys/kernel/random/boot_id"
+	health_check
+	cmp before "$STATE/state"
+}
+
+@test "a baseline's draft that a slow disk left behind is replaced" {
+	machine four-cards
+	mkdir "$STATE"
+	echo half >"$STATE/n1.baseline.new"
+	health_check
+	[ "$(echo "$STATE"/n1.baseline*)" = "$STATE/n1.baseline" ]
+}
+
 # These files are what release 766ad79 wrote in the middle of a boot: see their README.
 @test "flaps, errors and the count of drains survive an upgrade" {
 	mkdir "$STATE"
@@ -72,7 +89,7 @@ not_drained() {
 	lose_a_port
 	run ib check
 	says 'port-down mlx5_3:1'
-	never_says 'starts anew'
+	never_says 'will be replaced'
 }
 
 @test "a state file that is cut short, garbled or from a later release starts anew" {
@@ -83,7 +100,7 @@ not_drained() {
 	for damage in 'head -c -5' 'head -c 0' 'sed s/rate=/rate=x/' 'sed 1s/2/3/' 'sed 2d' gzip; do
 		$damage <whole >"$STATE/state"
 		not_drained
-		says 'starts anew'
+		says 'will be replaced'
 		run prolog
 		prints ''
 	done
@@ -145,7 +162,7 @@ not_drained() {
 				"$BUILD/prolog/slurm-ib-prolog" --sysroot "$NODE" --config "$CONF" --node n1
 			kills=$((kills + (status == 137)))
 			run health_check
-			never_says 'starts anew'
+			never_says 'will be replaced'
 			grep -q 'port-down mlx5_3:1' "$FAKE_SLURM/reason"
 		done
 	done

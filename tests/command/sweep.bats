@@ -122,8 +122,8 @@ refuses() {
 
 @test "sweep says why it cannot run, and starts nothing" {
 	refuses 'knows no node' 'n[3-9]'
-	refuses 'is no host list' 'n[3-'
-	refuses 'one word too many' n1 n2
+	refuses 'is not a host list' 'n[3-'
+	refuses 'unexpected argument' n1 n2
 	refuses 'has only n1' n1,n1
 	refuses 'shows no node in the partition' -- --partition=none
 	refuses 'name the nodes before --' -- n1

@@ -34,7 +34,7 @@ from_0_2() {
 check_at() {
 	after "$1"
 	run health_check
-	never_says 'starts anew'
+	never_says 'will be replaced'
 }
 
 stays_drained_until_repaired() {

@@ -162,7 +162,7 @@ TEST(a_job_is_not_called_fault_free_where_a_fault_could_have_been_missed)
 	assert_contains(answer(JOB("[slurm-ib v2 x]"), coverage), "later release");
 	assert_contains(answer(JOB("[slurm-ib v1 id=port-do"), coverage), "damaged");
 	assert_contains(answer(JOB("[slurm-ib v1 id=probe-failed node=n1 at=5]"), coverage),
-			"n1 could not judge");
+			"n1 could not check");
 	assert_contains(answer("7|7|ann|RUNNING|1000|Unknown|n[1-2]||", coverage), "still runs");
 	assert_contains(answer("7|7|ann|PENDING|Unknown|Unknown|None assigned||", coverage),
 			"not started");
@@ -175,8 +175,8 @@ TEST(a_job_is_not_called_fault_free_where_a_fault_could_have_been_missed)
 
 	assert_string_equal(answer_by_comment("slurm-ib: ok [v1 recorded_since=2010]", 60), CLEAN);
 	assert_contains(answer_by_comment("slurm-ib: ok [v1 recorded_since=9000]", 60),
-			"n2 was not judging");
-	assert_contains(answer_by_comment("slurm-ib: ok [v1]", 60), "n2 was not judging");
+			"n2 was not recording");
+	assert_contains(answer_by_comment("slurm-ib: ok [v1]", 60), "n2 was not recording");
 	assert_string_equal(answer_by_comment("slurm-ib: ok [v1]", 0), CLEAN);
 	assert_string_equal(answer_by_comment("", 0), CLEAN);
 	assert_contains(answer_by_comment("rack 4", 0), "n2 has no comment of slurm-ib");

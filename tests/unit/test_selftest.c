@@ -605,7 +605,7 @@ TEST(a_card_that_damages_data_is_named)
 	check(0);
 	cards[3].damages = true;
 	assert_string_equal(check(2 * HOUR), "critical no-traffic mlx5_3:1");
-	assert_contains(host.slurm.reason, "damages data");
+	assert_contains(host.slurm.reason, "arrives damaged");
 }
 
 /* Plays the rounds with these Gb/s into and out of each port. Returns the slow ports. */

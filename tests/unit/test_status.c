@@ -248,7 +248,7 @@ TEST(a_comment_cannot_vouch_for_another_node)
 			NODES("n1", DOWN("")),
 			NODES("n2",
 			      "x\n\nNodeName=n1 CPUTot=8\n   State=IDLE\n   Comment=" OK("")))),
-		"unknown|another node's comment poses");
+		"unknown|scontrol lists it twice");
 }
 
 #define SHORT(fields) "slurm-ib: ok [v1 shape=3x200 " fields "]"
