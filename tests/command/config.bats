@@ -90,7 +90,7 @@ pin() {
 	local pair
 	for pair in cpu001:one-card gpu001:dgx-h100 roce01:h100-roce eth01:ethernet-only; do
 		machine "${pair#*:}"
-		conf "$(sed -n '/^```ini/,/^```$/ { /^```/d; p }' "$TOP/docs/operating.md")"
+		conf "$(awk '/^```/ { inside = /ini$/; next } inside' "$TOP/docs/operating.md")"
 		run ib --node "${pair%:*}" check
 		exits 0
 	done

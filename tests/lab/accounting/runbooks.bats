@@ -9,7 +9,7 @@ names_the_drain() {
 	[[ $output == *'still drained'* ]]
 }
 
-@test "the runbook for a drained node names its port and cable, three times over" {
+@test "the runbook for a drained node names its port and cable" {
 	health_check n2
 	port_down n2 mlx5_1
 	health_check n2

@@ -22,6 +22,7 @@ health_check() {
 }
 
 swept_both_rails() {
+	says '"pairs"' || return
 	python3 -c 'import json, sys
 text = sys.stdin.read()
 pairs = json.loads(text[text.index("{"):])["pairs"]

@@ -8,6 +8,10 @@ check_both() {
 	health_check n2
 }
 
+both_in_maintenance() {
+	[[ $(on n1 'sinfo --noheader --states=maint --format=%N') == 'n[1-2]' ]]
+}
+
 @test "a firmware update shows a port that has not come back, and the nodes return" {
 	ib_conf GraceTime=0
 	check_both
@@ -30,6 +34,7 @@ check_both() {
 	check_both
 	undo n1 'scontrol delete ReservationName=switch 2>/dev/null || true'
 	follow_runbook n1 'Maintain a switch' 1
+	wait_for 120 both_in_maintenance
 	for node in n1 n2; do
 		port_down $node mlx5_1
 		echo 4 >"$(port_directory $node mlx5_1)/counters/link_downed"
