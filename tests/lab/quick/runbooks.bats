@@ -8,8 +8,9 @@ check_both() {
 	health_check n2
 }
 
+# For a moment after an undrain, Slurm shows "maint*": it has not heard from the node.
 both_in_maintenance() {
-	[[ $(on n1 'sinfo --noheader --states=maint --format=%N') == 'n[1-2]' ]]
+	[[ $(on n1 'sinfo --noheader --nodes=n[1-2] --format=%t') == maint ]]
 }
 
 @test "a firmware update shows a port that has not come back, and the nodes return" {
@@ -45,6 +46,7 @@ both_in_maintenance() {
 	port_up n2 mlx5_1
 	check_both
 	nothing_drained
+	wait_for 120 both_in_maintenance
 	run -0 follow_runbook n1 'Maintain a switch' 2
 	says 'ok: 2 of 2 nodes passed'
 	run on n1 'scontrol show reservation'
