@@ -149,8 +149,7 @@ static void add_ports(struct arena *arena, struct text *text, const struct all_s
 static bool is_counting(const struct port *port, enum counter counter)
 {
 	return (port->counters[counter] != NO_COUNT ||
-		(counter == COUNTER_LINK_DOWNED &&
-		 port->counters[COUNTER_CARRIER_DOWN] != NO_COUNT)) &&
+		(counter == COUNTER_LINK_DOWNED && port_counts_flaps_by_carrier(port))) &&
 	       !counter_is_saturated(port, counter);
 }
 

@@ -118,30 +118,3 @@ void cable_forget_condition(struct cable *cable)
 	if (cable->obstacle == OBSTACLE_NO_QP0)
 		cable->obstacle = OBSTACLE_NONE;
 }
-
-/* clang-format off */
-#define F_AS(key, member) FIELD_AS(key, struct cable, member)
-#define F(member) FIELD(struct cable, member)
-const struct field cable_fields[] = {
-	F(was_active), F(rate), F(link_downed),
-	F_AS("sm_lid", manager.lid), F_AS("sm_guid", manager.guid),
-	F_AS("settled_lid", settled.lid), F_AS("settled_guid", settled.guid),
-	F(parting_since), F(manager_asked), F(silent_since),
-	F(switch_guid), F(switch_port), F(switch_name), F(uplink), F(cut_off),
-	F_AS("lanes", mode.lanes), F_AS("speed", mode.speed),
-	F_AS("best_lanes", best_mode.lanes), F_AS("best_speed", best_mode.speed), F(top_rate),
-	F_AS("sampled", errors.sampled), F_AS("symbol", errors.counts[FAR_SYMBOL]),
-	F_AS("receive", errors.counts[FAR_RECEIVE]), F_AS("recovery", errors.counts[FAR_RECOVERY]),
-	F_AS("integrity", errors.counts[FAR_INTEGRITY]), F_AS("overrun", errors.counts[FAR_OVERRUN]),
-	F_AS("symbols", errors.symbols), F_AS("symbols_since", errors.symbols_since),
-	F_AS("excess", errors.excess), F_AS("excess_at", errors.excess_at),
-	FIELD_OF_TYPE("excess_of", FIELD_WORD, struct cable, errors.excess_of,
-		      WORDS("", "receive", "recovery", "integrity", "overrun")),
-	F_AS("counter_misses", errors.misses), F_AS("counters_due_at", errors.due_at),
-	F(due_at), F(walk_due), F(misses), F(has_answered),
-	WORD_FIELD(struct cable, obstacle, WORDS("", "no-device", "no-library", "cannot-open",
-						 "no-qp0", "unanswered")),
-	{ 0 }
-};
-#undef F
-/* clang-format on */

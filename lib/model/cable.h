@@ -96,9 +96,6 @@ struct cable {
 	enum obstacle obstacle;
 };
 
-/* For the probe's answer and the state file. */
-extern const struct field cable_fields[];
-
 /* "leaf3 port 17", printable; NULL if the far end is not known. */
 const char *cable_text(struct arena *arena, const struct cable *cable);
 /* The switch's name and port again, from such a text, which may be NULL; else NULL. */

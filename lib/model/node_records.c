@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 #include "lib/model/node_records.h"
 
+#include "lib/model/selftest.h"
+
 /* Far beyond any real node. They bound what a damaged answer can cost. */
 enum {
 	NUMA_NODES_MAX = 1024,
@@ -117,6 +119,39 @@ const struct field link_fields[] = {
 const struct field tcp_fields[] = {
 	FIELD_AS("sent", struct observation, tcp[SENT]),
 	FIELD_AS("received", struct observation, tcp[RECEIVED]), { 0 }
+};
+
+#undef F
+#define F_AS(key, member) FIELD_AS(key, struct cable, member)
+#define F(member) FIELD(struct cable, member)
+const struct field cable_fields[] = {
+	F(was_active), F(rate), F(link_downed),
+	F_AS("sm_lid", manager.lid), F_AS("sm_guid", manager.guid),
+	F_AS("settled_lid", settled.lid), F_AS("settled_guid", settled.guid),
+	F(parting_since), F(manager_asked), F(silent_since),
+	F(switch_guid), F(switch_port), F(switch_name), F(uplink), F(cut_off),
+	F_AS("lanes", mode.lanes), F_AS("speed", mode.speed),
+	F_AS("best_lanes", best_mode.lanes), F_AS("best_speed", best_mode.speed), F(top_rate),
+	F_AS("sampled", errors.sampled), F_AS("symbol", errors.counts[FAR_SYMBOL]),
+	F_AS("receive", errors.counts[FAR_RECEIVE]), F_AS("recovery", errors.counts[FAR_RECOVERY]),
+	F_AS("integrity", errors.counts[FAR_INTEGRITY]), F_AS("overrun", errors.counts[FAR_OVERRUN]),
+	F_AS("symbols", errors.symbols), F_AS("symbols_since", errors.symbols_since),
+	F_AS("excess", errors.excess), F_AS("excess_at", errors.excess_at),
+	FIELD_OF_TYPE("excess_of", FIELD_WORD, struct cable, errors.excess_of,
+		      WORDS("", "receive", "recovery", "integrity", "overrun")),
+	F_AS("counter_misses", errors.misses), F_AS("counters_due_at", errors.due_at),
+	F(due_at), F(walk_due), F(misses), F(has_answered),
+	WORD_FIELD(struct cable, obstacle, WORDS("", "no-device", "no-library", "cannot-open",
+						 "no-qp0", "unanswered")),
+	{ 0 }
+};
+#undef F
+#define F(member) FIELD(struct trial, member)
+const struct field trial_fields[] = {
+	F(from), F(to), F(round), F(path),
+	WORD_FIELD(struct trial, outcome, WORDS("", "passed", "lost", "damaged")), F(gbps),
+	WORD_FIELD(struct trial, from_was_busy, WORDS("", "yes", "no")),
+	WORD_FIELD(struct trial, to_was_busy, WORDS("", "yes", "no")), F(problem), { 0 }
 };
 /* clang-format on */
 

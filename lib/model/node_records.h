@@ -28,7 +28,7 @@ struct port_key {
 /* Each table is for the struct of its name. */
 extern const struct field facts_fields[], port_fields[], interface_fields[], address_fields[],
 	pci_fields[], slot_fields[], numa_fields[], gpu_fields[], vpd_fields[], card_event_fields[],
-	meter_fields[], link_fields[], port_key_fields[];
+	meter_fields[], link_fields[], port_key_fields[], cable_fields[], trial_fields[];
 /* The members of struct node_facts that may change after sysfs was read. */
 extern const struct field notes_fields[];
 /* These are parts of struct port. */

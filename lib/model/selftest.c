@@ -5,16 +5,6 @@
 
 #include "lib/model/pool.h"
 
-#define F(member) FIELD(struct trial, member)
-/* clang-format off */
-const struct field trial_fields[] = {
-	F(from), F(to), F(round), F(path),
-	WORD_FIELD(struct trial, outcome, WORDS("", "passed", "lost", "damaged")), F(gbps),
-	WORD_FIELD(struct trial, from_was_busy, WORDS("", "yes", "no")),
-	WORD_FIELD(struct trial, to_was_busy, WORDS("", "yes", "no")), F(problem), { 0 }
-};
-/* clang-format on */
-
 bool selftest_can_pair(const struct port *a, const struct port *b)
 {
 	/* The halves of a Socket Direct card lie in two slots, and share one chip and cable. */

@@ -43,8 +43,6 @@ struct trials {
 	ARRAY_OF(struct trial);
 };
 
-extern const struct field trial_fields[];
-
 /* Whether the bytes between them would cross two cables and a switch. */
 bool selftest_can_pair(const struct port *a, const struct port *b);
 bool selftest_has_partner(const struct ports *ports, const struct port *port);

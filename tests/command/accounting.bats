@@ -11,7 +11,7 @@ setup() {
 	mkdir "$NODE"
 	export TZ=UTC
 	printf '%s = /usr/sbin/slurm-ib-prolog\n' Prolog Epilog >"$FAKE_SLURM/config"
-	echo '7|7|ann|FAILED|1700000000|1700000600|n[1-2]|' >"$FAKE_SLURM/runs"
+	echo '7|7|usr|FAILED|1700000000|1700000600|n[1-2]|' >"$FAKE_SLURM/runs"
 	printf 'n%s|idle|x|none|1|(null);\n' 1 2 >"$FAKE_SLURM/table"
 }
 
@@ -21,13 +21,13 @@ setup() {
 		>"$FAKE_SLURM/system-comment"
 	run ib job 7.batch
 	exits 2
-	prints 'job 7 of ann: FAILED, on n[1-2] from 2023-11-14T22:13:20 to 2023-11-14T22:23:20
+	prints 'job 7 of usr: FAILED, on n[1-2] from 2023-11-14T22:13:20 to 2023-11-14T22:23:20
   critical: port-down n2 mlx5_1:1, between 2023-11-14T22:14:20 and 2023-11-14T22:15:20: the link went down; cable to Leaf3 port 17
 a network fault was seen on n2; run the job again with --exclude=n2'
 	[ "$(ib job 7 --json | json '[d["status"], d["bad_nodes"], d["runs"][0]["incidents"][0]["time"]]')" = "['critical', 'n2', 1700000120]" ]
 	run ib job --since 2023-11-01
 	exits 2
-	says '7    ann   2023-11-14T22:15:20  port-down  n2    mlx5_1:1  Leaf3 port 17'
+	says '7    usr   2023-11-14T22:15:20  port-down  n2    mlx5_1:1  Leaf3 port 17'
 }
 
 @test "text from Slurm stays text, and a node's name that is none never reaches --exclude" {

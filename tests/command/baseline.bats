@@ -42,6 +42,17 @@ runs_and_stays_in_service() {
 	grep -q 'name=mlx5_0:1 rate=400' "$DISK/n1.baseline"
 }
 
+@test "a job that has waited in vain for the controller leaves the saving to a health check" {
+	conf "BaselineDir=$DISK" Timeout=2 GraceTime=0 MinPorts=5
+	touch "$FAKE_SLURM/hangs"
+	run prolog
+	says 'no answer within Timeout'
+	[ ! -e "$DISK/n1.baseline" ]
+	rm "$FAKE_SLURM/hangs"
+	health_check
+	[ -e "$DISK/n1.baseline" ]
+}
+
 @test "BaselineDir=none keeps it for the boot only" {
 	conf BaselineDir=none
 	ib check --record

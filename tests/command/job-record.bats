@@ -8,7 +8,7 @@ setup() {
 	machine four-cards
 	put dev/kmsg ''
 	after 0
-	echo '7|7|ann|FAILED|1800000000|1800090000|n[1-2]|' >"$FAKE_SLURM/runs"
+	echo '7|7|usr|FAILED|1800000000|1800090000|n[1-2]|' >"$FAKE_SLURM/runs"
 	echo '7 2 n[1-2]' >"$FAKE_SLURM/jobs"
 }
 

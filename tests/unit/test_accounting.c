@@ -86,8 +86,8 @@ TEST(an_incident_survives_what_sacctmgr_does_to_text)
 TEST(a_comment_may_have_lines_and_a_warning_is_no_row)
 {
 	struct job_rows rows = rows_of(
-		"sacct: warning: slow\n7|7|ann|CANCELLED by 5|10|20|n1|\none\n\ntwo|\n"
-		"-x|8|ann|FAILED|1|2|n1||\n9_[1-3%2]|9|ann|PENDING|Unknown|None|None assigned||\n");
+		"sacct: warning: slow\n7|7|usr|CANCELLED by 5|10|20|n1|\none\n\ntwo|\n"
+		"-x|8|usr|FAILED|1|2|n1||\n9_[1-3%2]|9|usr|PENDING|Unknown|None|None assigned||\n");
 
 	assert_int_equal(rows.count, 2);
 	assert_string_equal(rows.at[0].comment, "\none\n\ntwo");
@@ -103,8 +103,8 @@ TEST(a_late_record_belongs_to_its_own_run_and_an_old_job_of_that_id_is_left_out)
 {
 	struct job_rows rows = rows_of("7|7|bob|FAILED|10|20|n[1-2]|" FAULT(
 		"n9", 10) "|\n"
-			  "7|7|ann|REQUEUED|1000|1100|n[1-2]||\n"
-			  "7|7|ann|FAILED|1300|1400|n[3-4]|" FAULT("n1", 998)
+			  "7|7|usr|REQUEUED|1000|1100|n[1-2]||\n"
+			  "7|7|usr|FAILED|1300|1400|n[3-4]|" FAULT("n1", 998)
 					       FAULT("n4", 1302) "|\n");
 	struct inquiry inquiry = inquiry_of(ARENA, &rows, &(struct drain_rows){ 0 }, NULL);
 
@@ -133,14 +133,14 @@ TEST(a_drain_counts_during_the_run_and_just_after_a_node_failure)
 
 	for (size_t i = 0; i < LENGTH(cases); i++) {
 		add_event("n2", cases[i].drained, 9000, "mlx5_0:1", NULL);
-		assert_contains(answer(text_format(ARENA, "7|7|ann|%s|1000|2000|%s||",
+		assert_contains(answer(text_format(ARENA, "7|7|usr|%s|1000|2000|%s||",
 						   cases[i].state, cases[i].nodes),
 				       covered()),
 				cases[i].answer);
 	}
 }
 
-#define JOB(comment) "7|7|ann|FAILED|1000|2000|n[1-2]|" comment "|"
+#define JOB(comment) "7|7|usr|FAILED|1000|2000|n[1-2]|" comment "|"
 
 static const char *answer_by_comment(const char *comment, int interval)
 {
@@ -163,13 +163,13 @@ TEST(a_job_is_not_called_fault_free_where_a_fault_could_have_been_missed)
 	assert_contains(answer(JOB("[slurm-ib v1 id=port-do"), coverage), "damaged");
 	assert_contains(answer(JOB("[slurm-ib v1 id=probe-failed node=n1 at=5]"), coverage),
 			"n1 could not check");
-	assert_contains(answer("7|7|ann|RUNNING|1000|Unknown|n[1-2]||", coverage), "still runs");
-	assert_contains(answer("7|7|ann|PENDING|Unknown|Unknown|None assigned||", coverage),
+	assert_contains(answer("7|7|usr|RUNNING|1000|Unknown|n[1-2]||", coverage), "still runs");
+	assert_contains(answer("7|7|usr|PENDING|Unknown|Unknown|None assigned||", coverage),
 			"not started");
 	coverage.now = 2020;
 	assert_string_equal(answer(JOB(""), coverage), CLEAN);
-	assert_contains(answer("7|7|ann|TIMEOUT|1000|2000|n[1-2]||", coverage), "ask again");
-	assert_contains(answer("7|7|ann|FAILED|1000|2000|n[1-500]||", coverage), "ask again");
+	assert_contains(answer("7|7|usr|TIMEOUT|1000|2000|n[1-2]||", coverage), "ask again");
+	assert_contains(answer("7|7|usr|FAILED|1000|2000|n[1-500]||", coverage), "ask again");
 	PUSH(ARENA, &coverage.completing, "7");
 	assert_contains(answer(JOB(""), coverage), "ask again");
 
@@ -212,8 +212,8 @@ TEST(a_node_adds_only_what_the_run_lacks_and_keeps_an_exact_copy_of_text_that_wo
 			1600),
 		"nothing");
 	/* These names would make sacctmgr change the array's other tasks too. */
-	assert_string_equal(amended("7_1|8|ann|FAILED|1|2|n1||\n" JOB(""), 1500, 1600), "unknown");
-	assert_string_equal(amended("7_[2-3]|7|ann|PENDING|0|0|||", 1500, 1600), "unknown");
+	assert_string_equal(amended("7_1|8|usr|FAILED|1|2|n1||\n" JOB(""), 1500, 1600), "unknown");
+	assert_string_equal(amended("7_[2-3]|7|usr|PENDING|0|0|||", 1500, 1600), "unknown");
 }
 
 TEST(a_reason_counts_if_it_was_cut_but_not_if_it_is_somebody_elses)

@@ -10,6 +10,7 @@
 
 #include "lib/health/drain.h"
 #include "lib/state/records.h"
+#include "probe/selftest/endpoint.h"
 #include "probe/selftest/rounds.h"
 #include "tests/unit/scratch.h"
 
@@ -384,6 +385,40 @@ TEST(a_health_check_tests_once_an_hour_and_when_a_link_has_changed)
 	assert_int_equal(host.tests, 3);
 }
 
+TEST(a_roce_link_with_a_stuck_counter_is_tested_when_its_carrier_was_lost)
+{
+	build(2, "");
+	FOR_EACH (port, &host.node.ports) {
+		port->link_layer = LINK_ETHERNET;
+		port->counters[COUNTER_LINK_DOWNED] = UINT8_MAX;
+		port->counters[COUNTER_CARRIER_DOWN] = 300;
+		cards[port - host.node.ports.at].attributes.flags = IBV_QPF_GRH_REQUIRED;
+	}
+	for (int minute = 0; minute < 50; minute += 5)
+		check(minute * MINUTE);
+	assert_int_equal(host.tests, 1);
+	host.node.ports.at[1].counters[COUNTER_CARRIER_DOWN]++;
+	check(50 * MINUTE);
+	check(51 * MINUTE);
+	assert_int_equal(host.tests, 2);
+}
+
+TEST(on_roce_a_sites_address_is_preferred_to_one_in_169_254)
+{
+	struct ibv_device *devices[] = { &cards[0].device, NULL };
+	struct verbs verbs = { NULL,	   get_device_name, open_device,       NULL,
+			       query_port, alloc_pd,	    .devices = devices };
+	struct sysroot root = sysroot_at(ARENA, directory);
+
+	build(1, "");
+	host.node.ports.at[0].link_layer = LINK_ETHERNET;
+	put_port_file(0, "gids/1", "0000:0000:0000:0000:0000:ffff:a9fe:0001\n");
+	put_port_file(0, "gid_attrs/types/1", "RoCE v2\n");
+	put_port_file(0, "gids/2", "0000:0000:0000:0000:0000:ffff:0a00:0001\n");
+	put_port_file(0, "gid_attrs/types/2", "RoCE v2\n");
+	assert_int_equal(endpoint_open(&root, &verbs, &host.node.ports.at[0]).gids[0].index, 2);
+}
+
 TEST(ports_of_one_card_are_not_tested_and_only_the_command_loops_back)
 {
 	build(2, "");
@@ -667,6 +702,8 @@ int main(void)
 		RUN(infiniband_is_addressed_by_lid_partition_index_and_the_smaller_mtu),
 		RUN(limited_members_are_not_tested_and_not_blamed),
 		RUN(a_health_check_tests_once_an_hour_and_when_a_link_has_changed),
+		RUN(a_roce_link_with_a_stuck_counter_is_tested_when_its_carrier_was_lost),
+		RUN(on_roce_a_sites_address_is_preferred_to_one_in_169_254),
 		RUN(ports_of_one_card_are_not_tested_and_only_the_command_loops_back),
 		RUN(a_dead_port_among_eight_drains_until_a_test_passes),
 		RUN(a_node_with_no_disk_stays_drained_through_a_reboot),

@@ -85,3 +85,19 @@ set_clock() {
 	run as_user 'srun -w n2 --ib-require echo RAN'
 	prints RAN
 }
+
+@test "a step is not refused for the last verdict if the node cannot be checked again" {
+	local counter
+	counter=$(port_directory n2 mlx5_0)/counters/symbol_error
+	slurm_conf Prolog=/bin/true
+	health_check n2
+	port_down n2 mlx5_1
+	require_after_resume true
+	refused node-unhealthy
+	ib_conf Timeout=2
+	port_up n2 mlx5_1
+	rm "$counter" && mkfifo "$counter"
+	run as_user 'srun -w n2 --ib-require echo RAN'
+	succeeded
+	never_says node-unhealthy
+}

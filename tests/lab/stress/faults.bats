@@ -79,3 +79,12 @@ starve() {
 	job_starts_with config-invalid
 	says 'Too many open files'
 }
+
+@test "a watcher that its user has stopped does not hold the step until Slurm drains the node" {
+	ib_conf Timeout=3600
+	LAB_TIMEOUT=120 run as_user 'srun -N2 -w n1,n2 sh -c "sleep 1; kill -STOP \$(pgrep --exact slurm-ib-probe)"'
+	succeeded
+	says 'probe-timeout: on n1' 'probe-timeout: on n2'
+	nothing_drained
+	wait_for 60 nothing_is_left
+}
