@@ -84,7 +84,8 @@ starve() {
 	ib_conf Timeout=3600
 	LAB_TIMEOUT=120 run as_user 'srun -N2 -w n1,n2 sh -c "sleep 1; kill -STOP \$(pgrep --exact slurm-ib-probe)"'
 	succeeded
-	says 'probe-timeout: on n1' 'probe-timeout: on n2'
+	says 'probe-timeout: on n1'
+	says 'probe-timeout: on n2'
 	nothing_drained
 	wait_for 60 nothing_is_left
 }
