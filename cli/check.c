@@ -91,7 +91,8 @@ static void print_verdict(const struct run *run, bool with_history)
 		const char *line = finding_line(arena, finding);
 
 		output_line(stdout, 2,
-			    text_format(arena, "given up: %.*s", (int)strcspn(line, ";"), line));
+			    text_format(arena, "no longer expected: %.*s", (int)strcspn(line, ";"),
+					line));
 	}
 	output_line(stdout, 2, headline(arena, &run->config, verdict));
 	output_findings(arena, &verdict->findings);

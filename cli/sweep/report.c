@@ -107,9 +107,12 @@ static void add_row(const struct sweep *sweep, struct table *grid, const struct 
 		const struct link *link = row->first->on_rail[rail];
 		enum result result = link ? link->result : RESULT_UNTESTED;
 		const char *word = row->first->is_lost ? "LOST" : results[result].word;
+		double gbps = link ? spread_of(&row->figures[rail]).median : 0;
 
-		table_add(arena, grid, row->first->is_lost ? RED : results[result].colour,
-			  word ? word : figure_text(arena, spread_of(&row->figures[rail]).median));
+		if (!word || (result == RESULT_UNCLEAR && gbps > 0))
+			word = text_format(arena, "%s%s", figure_text(arena, gbps),
+					   word ? word : "");
+		table_add(arena, grid, row->first->is_lost ? RED : results[result].colour, word);
 	}
 }
 

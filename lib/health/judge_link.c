@@ -75,8 +75,7 @@ static void judge_flaps(const struct judge *judge, const struct port *port,
 
 	if (is_flapping(rises, now))
 		REPORT(SEVERITY_CRITICAL, FINDING_LINK_FLAPPING,
-		       "the link went down %" PRIu64
-		       " times within %s, expected none; " REPLACE_REMEDY,
+		       "the link went down %" PRIu64 " times within %s; " REPLACE_REMEDY,
 		       rises_sum(rises, COUNTER_LINK_DOWNED, now, hourly ? HOUR : DAY),
 		       hourly ? "an hour" : "a day")
 			->lapses_at = end_of(is_flapping, rises, now);

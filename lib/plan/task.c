@@ -154,6 +154,10 @@ static void set_variables(struct stacks *stacks, struct plan *plan)
 	stacks->environment = is_steered ? environment : &dropped;
 	run_stack_rules(stacks);
 	stacks->environment = environment;
+	if (!is_steered)
+		plan->why = text_format(stacks->arena,
+					"%s; the step is not steered, so its libraries choose",
+					plan->why);
 	plan->used = stacks->users_ports.count ? stacks->users_ports
 		     : is_steered	       ? plan->ports
 					       : stacks->step->offer.ports;

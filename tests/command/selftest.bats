@@ -55,5 +55,5 @@ failed_once() {
 	failed_once
 	run ib check --forget
 	exits 0
-	says 'given up: no-traffic mlx5_3:1'
+	says 'no longer expected: no-traffic mlx5_3:1'
 }

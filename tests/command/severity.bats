@@ -75,7 +75,7 @@ under() {
 @test "check --forget prints what it gives up" {
 	port mlx5_0 rate '50 Gb/sec (1X HDR)'
 	run ib check --forget
-	says 'given up: rate-low mlx5_0:1: 50 Gb/s, but ran at 200 before'
+	says 'no longer expected: rate-low mlx5_0:1: 50 Gb/s, but ran at 200 before'
 	port mlx5_1 state '1: DOWN'
 	[[ $(ib check --forget --json | json '[f["id"] for f in d["given_up"]["findings"]]') == "['port-down']" ]]
 }

@@ -43,7 +43,7 @@ sweep() {
 	FAKE_RAILS=8 run -2 sweep
 	says 'critical: no-traffic n3: mlx5_0:1 ' 'rail7' 'rails: mlx5_0:1 mlx5_1:1 ' '2 of 4 nodes passed'
 	run -2 sweep --min-bandwidth=391
-	says 'critical: bandwidth-low '
+	says 'critical: bandwidth-low ' '390?'
 	(($(calls update) == 0))
 }
 

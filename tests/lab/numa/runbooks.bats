@@ -34,7 +34,10 @@ assert {p["to"]["port"] for p in pairs if p["result"] == "verified"} == {"rxe0:1
 	for _ in 1 2 3; do second_rail n2 down && second_rail n2 up; done
 	health_check n2
 	drained n2 'slurm-ib: link-flapping rxe1:1'
+	follow_runbook n1 'Replace a cable' 1
 	second_rail n2 down && second_rail n2 up
+	health_check n2
+	drained n2 'new cable'
 	run follow_runbook n2 'Replace a cable' 2
 	says 'traffic proved 2 of the 2'
 	run follow_runbook n1 'Replace a cable' 3 "$PATIENTLY"
@@ -42,9 +45,6 @@ assert {p["to"]["port"] for p in pairs if p["result"] == "verified"} == {"rxe0:1
 	health_check n2
 	nothing_drained
 	run -0 on n2 'slurm-ib check'
-
-	follow_runbook n1 'Replace a cable' 1
-	drained n2 'new cable'
 }
 
 @test "a new rail is tested, given to jobs, and expected from then on" {
@@ -56,8 +56,9 @@ assert {p["to"]["port"] for p in pairs if p["result"] == "verified"} == {"rxe0:1
 		run follow_runbook $node 'Add a rail' 1
 		[[ $output =~ rxe1:1\ +ACTIVE[^$'\n']*yes ]]
 		says 'traffic proved 2 of the 2'
+		follow_runbook $node 'Add a rail' 2
 	done
-	run follow_runbook n1 'Add a rail' 2 "$PATIENTLY"
+	run follow_runbook n1 'Add a rail' 3 "$PATIENTLY"
 	swept_both_rails
 	second_rail n2 down
 	health_check n2

@@ -17,7 +17,7 @@ setup() {
 	on n2 'slurm-ib-prolog --config /run/lab/home/ib.conf'
 	rm "$LAB/home/ib.conf"
 	run on n2 'slurm-ib-prolog --config /run/lab/home/ib.conf'
-	says 'config-invalid ib.conf: this boot'
+	says 'config-invalid ib.conf: the last valid ib.conf'
 	on n2 'grep config-invalid /run/elsewhere/state'
 	run on n2 'slurm-ib-prolog --config /run/lab/home/never.conf'
 	says 'the defaults are used: /run/lab/home/never.conf does not exist'

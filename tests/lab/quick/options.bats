@@ -103,6 +103,10 @@ load nodes
 	succeeded
 	says_once 'slurm-ib: n2: task 0: mlx5_0:1 ('
 	says_once 'slurm-ib: n2: task 1: mlx5_1:1 ('
+	says 'the step is not steered, so its libraries choose)'
+	run as_user 'srun -w n2 --ib-devices=auto --ib-verbose true'
+	says UCX_NET_DEVICES=
+	never_says 'not steered'
 }
 
 @test "--network=DEVNAME gets one hint, from srun, salloc and sbatch" {

@@ -118,10 +118,15 @@ interrupt() {
 	[[ $(node_reason n1) == none && $(node_reason n3) == none ]]
 }
 
-@test "the runbook for a new rack drains the faulty node, and ends the reservation" {
+@test "the runbook for a new rack drains the faulty node, and ends the reservation once all pass" {
+	local three_nodes='s/n\[1-2\]/n[1-3]/'
+	undo n1 'scontrol delete ReservationName=rack 2>/dev/null || true'
 	fault_on n3
-	run on n1 "$(runbook operating.md 'Accept a new rack' 1 | sed 's/gpu\[001-064\]/n[1-3]/')"
+	run follow_runbook n1 'Accept a new rack' 1 "$three_nodes"
 	drained n3 'slurm-ib sweep: '
+	run on n1 'scontrol show reservation'
+	says ReservationName=rack
+	run follow_runbook n1 'Accept a new rack' 1
 	run on n1 'scontrol show reservation'
 	says 'No reservations'
 }
