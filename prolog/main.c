@@ -127,7 +127,8 @@ static void describe_job(struct run *run)
 	if (number_parse_int(variable("SLURM_JOB_NUM_NODES"), UINT16_MAX, &run->job.node_count) &&
 	    id && !hosts_problem(variable("SLURM_NODELIST")))
 		hosts_expand(run->arena, variable("SLURM_NODELIST"), UINT16_MAX, &nodes);
-	run->job.node_count += (int)nodes.count;
+	/* Slurm counts only this part of a heterogeneous job. */
+	run->job.node_count += (int)nodes.count + (getenv("SLURM_HET_JOB_ID") != NULL);
 }
 
 /* Set before anything is logged, so that on_alarm exits with it if the log is stuck. */

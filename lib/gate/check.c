@@ -139,7 +139,7 @@ static void decide(struct passes *passes, bool is_locked, const struct state *st
 		.can_save = passes->is_writable && is_locked,
 		.was_just_out = lies_between(run->started, standing->seen_out),
 		.is_claimed = now < standing->claimed_until && standing->claimed_until < now + HOUR,
-		.recorded_since = run_recorded_since(run, state),
+		.recorded_since = run_recorded_since(run, state, passes->is_writable),
 	};
 	if (run->role == COMMAND)
 		judge_for_command(run, state);
@@ -364,7 +364,6 @@ void run_check(struct run *run)
 		} else if (run->decision.question) {
 			ask(&passes);
 		} else {
-			run_doubt_unsaved_job(run);
 			return;
 		}
 	}

@@ -28,8 +28,11 @@ void run_warn_of_jobs(struct run *run, const struct watched_jobs *jobs)
 }
 
 /* The date outlasts a reboot in the node's comment, unless a job or its record was lost. */
-int64_t run_recorded_since(const struct run *run, const struct state *state)
+int64_t run_recorded_since(const struct run *run, const struct state *state, bool is_writable)
 {
+	if (!is_writable)
+		return 0;
+
 	const struct history *history = &state->history;
 	int64_t own = state->jobs.recorded_since;
 	double first_uptime = history->epoch && history->first_run
@@ -83,11 +86,27 @@ static void follow_prolog(struct run *run, struct watched_jobs *jobs)
 		end_job(run, jobs, job);
 }
 
+/* Its prolog did not run here or could not save it, or a full list has dropped it. */
+static struct watched_job *add_unwatched_job(struct run *run, struct watched_jobs *jobs)
+{
+	if (!run->job.id || run->job.node_count < 2)
+		return NULL;
+	FOR_EACH (ended, jobs)
+		if (ended->id == run->job.id)
+			return NULL;
+
+	struct watched_job *job = jobs_add(run->arena, jobs, &run->decision.verdict, run->job);
+	job_add_doubt(run->arena, job, &run->decision.verdict,
+		      "the node did not watch the job from its start");
+	return job;
+}
+
 static void follow_epilog(struct run *run, struct watched_jobs *jobs)
 {
 	struct watched_job *job = jobs_find_running(jobs, run->job.id);
 	struct incident note;
 
+	job = job ? job : add_unwatched_job(run, jobs);
 	if (!job)
 		return;
 	if (step_note_read(run->arena, &run->config, job->id, &note) == 0 &&
@@ -157,15 +176,4 @@ void run_follow_jobs(struct run *run, struct state *state)
 		choose_jobs_to_tell(run, jobs);
 		choose_job_to_record(run, jobs);
 	}
-}
-
-/* The epilog will not know the job, so only the prolog can say that nobody watches it here. */
-void run_doubt_unsaved_job(struct run *run)
-{
-	if (run->role != PROLOG || !run->job.id || run->was_saved || run->job_to_record.id)
-		return;
-	job_add_doubt(run->arena, &run->job, &run->decision.verdict,
-		      "the node could not save its state when the job began");
-	run->job_to_record = run->job;
-	run->is_record_optional = !run->situation.recorded_since;
 }

@@ -76,11 +76,10 @@ void notify_running_jobs(struct run *run, const char *but_job);
 /* About log2(place). Each turn has twice the nodes of the one before, so few go first. */
 double turn_of(double place);
 
-/* Two serve a pass before it decides, one before it saves, and one follows the last pass. */
+/* Two serve a pass before it decides, and the third before it saves. */
 void run_warn_of_jobs(struct run *run, const struct watched_jobs *jobs);
-int64_t run_recorded_since(const struct run *run, const struct state *state);
+int64_t run_recorded_since(const struct run *run, const struct state *state, bool is_writable);
 void run_follow_jobs(struct run *run, struct state *state);
-void run_doubt_unsaved_job(struct run *run);
 /* Starts a process that writes job_to_record to slurmdbd, and does not wait for it. */
 void run_record_job(struct run *run);
 

@@ -234,20 +234,28 @@ static void make_room(struct watched_jobs *jobs, int64_t now)
 	jobs_remove(jobs, jobs->at);
 }
 
-struct watched_job *jobs_start(struct arena *arena, struct watched_jobs *jobs,
-			       const struct config *config, const struct verdict *verdict,
-			       struct watched_job job, bool is_stopped)
+struct watched_job *jobs_add(struct arena *arena, struct watched_jobs *jobs,
+			     const struct verdict *verdict, struct watched_job job)
 {
 	struct watched_job *earlier_run = jobs_find_running(jobs, job.id);
 
 	job.started = verdict->reading->node->facts.time;
 	job.since = verdict->history.now;
-	observe_findings(&(struct interval){ arena, config, &verdict->history, verdict, &job },
-			 is_stopped);
 	if (earlier_run)
 		jobs_remove(jobs, earlier_run);
 	else if (jobs->count >= JOBS_MAX)
 		make_room(jobs, job.started);
 	PUSH(arena, jobs, job);
 	return &jobs->at[jobs->count - 1];
+}
+
+struct watched_job *jobs_start(struct arena *arena, struct watched_jobs *jobs,
+			       const struct config *config, const struct verdict *verdict,
+			       struct watched_job job, bool is_stopped)
+{
+	struct watched_job *added = jobs_add(arena, jobs, verdict, job);
+
+	observe_findings(&(struct interval){ arena, config, &verdict->history, verdict, added },
+			 is_stopped);
+	return added;
 }

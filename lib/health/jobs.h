@@ -35,7 +35,10 @@ struct watched_jobs {
 /* Adds what this check has found to each running job. */
 void jobs_observe(struct arena *arena, struct watched_jobs *jobs, const struct config *config,
 		  const struct history *earlier, const struct verdict *verdict);
-/* The verdict is that of the job's prolog. */
+/* The job counts as started at this verdict. */
+struct watched_job *jobs_add(struct arena *arena, struct watched_jobs *jobs,
+			     const struct verdict *verdict, struct watched_job job);
+/* The same for its prolog, whose critical finding the job gets. */
 struct watched_job *jobs_start(struct arena *arena, struct watched_jobs *jobs,
 			       const struct config *config, const struct verdict *verdict,
 			       struct watched_job job, bool is_stopped);

@@ -32,10 +32,13 @@ struct state state_load(struct store *store, const struct node_facts *now)
 	}
 	state.history.boot_id = text_copy(store->arena, now->boot_id);
 	state.is_unread = file.is_unread;
-	/* A run that could save nothing may have drained the node, which only Slurm knows. */
+	/* A run that could save nothing may have drained the node, or lost a job's record. */
 	state.has_leftovers = open_unsaved(*store, false);
-	if (state.has_leftovers)
+	if (state.has_leftovers) {
 		state.standing.ask_at = 0;
+		state.jobs.recorded_since = 0;
+		state.jobs.has_inherited = true;
+	}
 	state.has_leftovers |= file.were_converted;
 	return state;
 }

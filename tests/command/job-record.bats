@@ -22,6 +22,12 @@ await_writer() {
 	while grep -q '^job .* claimed=' "$STATE/state"; do ((tries--)) && sleep .1 || return; done
 }
 
+# With no state, only the writer's command line shows that it still runs.
+stateless_epilog() {
+	SLURM_SCRIPT_CONTEXT=epilog_slurmd SLURM_JOB_ID=7 SLURM_JOB_NUM_NODES=2 health_check
+	for _ in {1..600}; do pgrep -f -- "--config $CONF" >/dev/null && sleep .1 || break; done
+}
+
 # recorded TEXT...: with a blank for each %20.
 recorded() {
 	run sed 's/%20/ /g' "$FAKE_SLURM/system-comment"
@@ -119,8 +125,34 @@ nothing_recorded() {
 	machine four-cards
 	conf StateDir=/proc/none
 	prolog
-	for _ in {1..600}; do grep -q save "$FAKE_SLURM/system-comment" && break || sleep .1; done
-	recorded 'could not save its state'
+	stateless_epilog
+	recorded 'did not watch the job'
+}
+
+@test "a job that began unseen is recorded as unwatched, unless it has one node" {
+	export SLURM_SCRIPT_CONTEXT=epilog_slurmd SLURM_JOB_ID=7
+	SLURM_NODELIST=n1 health_check
+	nothing_recorded
+	SLURM_NODELIST='n[1-2]' health_check
+	await_writer
+	recorded 'id=probe-failed severity=info node=n1 detail=the node did not watch the job'
+
+	rm "$FAKE_SLURM/system-comment" "$STATE/state"
+	SLURM_NODELIST=n1 SLURM_HET_JOB_ID=7 health_check
+	await_writer
+	recorded 'did not watch the job'
+}
+
+@test "a job that the prolog has stopped does not count as unwatched" {
+	prolog
+	epilog
+	port mlx5_0 state '1: DOWN'
+	run prolog
+	exits 1
+	await_writer
+	epilog
+	recorded id=port-down
+	never_says probe-failed
 }
 
 @test "a running job is told of a flap once in each run" {
@@ -283,6 +315,13 @@ nothing_recorded() {
 	[ "$(grep -c '^job ' "$STATE/state")" = 128 ]
 }
 
+@test "a running job that a full list has dropped is recorded as unwatched" {
+	prolog
+	for job in {101..228}; do SLURM_JOB_ID=$job health_check; done
+	epilog
+	recorded 'did not watch the job'
+}
+
 @test "a full list drops a job whose record is written, and not one that runs" {
 	SLURM_JOB_ID=1000 health_check
 	prolog
@@ -295,12 +334,24 @@ nothing_recorded() {
 	never_says 'job id=7 '
 }
 
-@test "a job that cannot be saved leaves no warning where no Epilog has asked for records" {
-	touch "$FAKE_SLURM/slurmdbd-is-down"
-	conf StateDir=/proc/none
+@test "the comment vouches for no job from before a state that could not be saved" {
 	prolog
-	# With no state, only the writer's command line shows that it still runs.
-	for _ in {1..600}; do pgrep -f -- "--config $CONF" >/dev/null && sleep .1 || break; done
-	grep -q '^sacct ' "$FAKE_SLURM/accounting-calls"
-	[ "$(calls '[Cc]omment=slurm-ib')" = 0 ]
+	epilog
+	health_check
+	grep -q recorded_since "$FAKE_SLURM/comment"
+	(ulimit -S -f 0 && prolog) 2>&1 | cat
+	for _ in 1 2; do
+		health_check
+		run cat "$FAKE_SLURM/comment"
+		never_says recorded_since
+	done
+
+	prolog
+	epilog
+	health_check
+	grep -q recorded_since "$FAKE_SLURM/comment"
+	chmod o+w "$STATE"
+	health_check
+	run cat "$FAKE_SLURM/comment"
+	never_says recorded_since
 }

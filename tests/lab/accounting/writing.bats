@@ -152,6 +152,22 @@ field() {
 	says 'more may have had it'
 }
 
+@test "a job whose start a node has missed is not called fault-free, and a one-node job costs nothing" {
+	as_user 'srun -N3 true'
+	note_calls
+	batch -N1 'srun true'
+	wait_for 30 no_writer_runs
+	[ ! -e "$LAB/home/calls" ]
+	start_job -N3 "srun $PAUSE"
+	# As after an upgrade under the job.
+	on n2 "sed -i '/^job /d' /run/slurm-ib/state"
+	flap n2 mlx5_1
+	end_job
+	ask "$job"
+	((status == 1))
+	says 'n2 could not check its network during the job'
+}
+
 @test "with no Epilog, no job is called fault-free, and doctor misses the line" {
 	sed -i /^Epilog=/d "$LAB/etc/slurm.conf"
 	restart_slurm
