@@ -8,17 +8,24 @@ enum {
 	FAR_MORE = 4
 };
 
-static const char *local_fault(struct arena *arena, const struct link_events *link)
+static const char *noun_for(const struct step *step)
+{
+	return step->batch ? "job" : "step";
+}
+
+static const char *local_fault(struct arena *arena, const struct link_events *link,
+			       const char *noun)
 {
 	if (*link->card_fault)
-		return text_format(arena, "had a fault in its card (%s) during the step",
-				   link->card_fault);
+		return text_format(arena, "had a fault in its card (%s) during the %s",
+				   link->card_fault, noun);
 	if (link->is_gone)
-		return "disappeared during the step";
+		return text_format(arena, "disappeared during the %s", noun);
 	if (link->state != PORT_UNKNOWN && link->state < PORT_ACTIVE)
-		return text_format(arena, "went down during the step, and is still %s",
+		return text_format(arena, "went down during the %s, and is still %s", noun,
 				   port_state_name(link->state));
-	return link->went_down ? "went down and came back during the step" : NULL;
+	return link->went_down ? text_format(arena, "went down and came back during the %s", noun)
+			       : NULL;
 }
 
 /* Retries are counted for the whole port. If this step succeeded, they were another job's. */
@@ -28,7 +35,7 @@ static void judge_links(struct arena *arena, const struct step *step, const stru
 	struct strings unanswered = { 0 };
 
 	FOR_EACH (link, &seen->links) {
-		const char *fault = local_fault(arena, link);
+		const char *fault = local_fault(arena, link, noun_for(step));
 
 		if (!ports_have(&ending->ports, node_port(step->node, link->port)))
 			continue;
@@ -64,7 +71,7 @@ static void judge_tcp(struct arena *arena, const struct step *step, const uint64
 		    FINDING_TRAFFIC_ON_ETHERNET, "node",
 		    "this %s sent %s to %s other nodes and received %s over TCP, while RDMA moved "
 		    "%s; %s",
-		    step->batch ? "job" : "step", number_format_size(arena, tcp[SENT]),
+		    noun_for(step), number_format_size(arena, tcp[SENT]),
 		    step->spans_nodes ? "its" : "the job's",
 		    number_format_size(arena, tcp[RECEIVED]), number_format_size(arena, rdma),
 		    plan_remedy_for_traffic(arena, step));

@@ -163,6 +163,19 @@ count() {
 	prints ''
 }
 
+@test "a batch script and its step each tell of a flap, and say which they are" {
+	without_prolog
+	rm -f "$LAB"/home/{started,done}
+	job=$(submit '-N2 -w n1,n2' "srun sh -c 'sleep 1; touch started; until [ -e done ]; do sleep .1; done'")
+	wait_for 60 test -e "$LAB/home/started"
+	count n1 mlx5_0 counters/link_downed 1
+	touch "$LAB/home/done"
+	wait_for 60 job_has_ended "$job"
+	run cat "$LAB/home/slurm-$job.out"
+	says_once 'went down and came back during the step'
+	says_once 'went down and came back during the job'
+}
+
 @test "a step that is not steered may have used any port" {
 	without_prolog
 	run_while '-n2 --exclusive --cpu-bind=map_cpu:0' 0 port_down n1 mlx5_1
