@@ -25,7 +25,8 @@ await_writer() {
 # With no state, only the writer's command line shows that it still runs.
 stateless_epilog() {
 	SLURM_SCRIPT_CONTEXT=epilog_slurmd SLURM_JOB_ID=7 SLURM_JOB_NUM_NODES=2 health_check
-	for _ in {1..600}; do pgrep -f -- "--config $CONF" >/dev/null && sleep .1 || break; done
+	local tries=600
+	while pgrep -f -- "--config $CONF" >/dev/null; do ((tries--)) && sleep .1 || return; done
 }
 
 # recorded TEXT...: with a blank for each %20.
