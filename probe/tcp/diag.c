@@ -13,6 +13,7 @@
 enum {
 	STATE_TIME_WAIT = 6,
 	STATE_LISTEN = 10,
+	TIMER_TIME_WAIT = 3,
 	LOOPBACK_NET = 127,
 	QUEUE_BYTES = 4 << 20,
 	CLOSINGS_MAX =
@@ -56,6 +57,16 @@ static struct socket_report parse(struct nlmsghdr *header)
 	};
 }
 
+/* A closed socket lingers as a stub with no counts, even in FIN-WAIT-2. Its timer shows that. */
+static bool has_counts(struct nlmsghdr *header)
+{
+	const struct inet_diag_msg *socket = NLMSG_DATA(header);
+
+	return header->nlmsg_type == SOCK_DIAG_BY_FAMILY &&
+	       header->nlmsg_len >= NLMSG_SPACE(sizeof(*socket)) &&
+	       socket->idiag_timer != TIMER_TIME_WAIT;
+}
+
 /* This never has to wait: the kernel makes the next part of a list when one part is read. */
 static void receive(struct arena *arena, int fd, size_t most, struct socket_reports *reports)
 {
@@ -69,8 +80,7 @@ static void receive(struct arena *arena, int fd, size_t most, struct socket_repo
 
 		for (struct nlmsghdr *header = (struct nlmsghdr *)buffer; NLMSG_OK(header, left);
 		     header = NLMSG_NEXT(header, left))
-			if (header->nlmsg_type == SOCK_DIAG_BY_FAMILY &&
-			    header->nlmsg_len >= NLMSG_SPACE(sizeof(struct inet_diag_msg)))
+			if (has_counts(header))
 				PUSH(arena, reports, parse(header));
 	}
 }

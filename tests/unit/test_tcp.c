@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* Whose sockets and peers count as a step's TCP. */
 #include <arpa/inet.h>
+#include <poll.h>
 #include <sched.h>
 #include <sys/ioctl.h>
 #include <sys/stat.h>
@@ -9,6 +10,7 @@
 
 #include "lib/base/clock.h"
 #include "lib/read/watcher.h"
+#include "probe/tcp/diag.h"
 #include "probe/tcp/owners.h"
 #include "probe/tcp/peers.h"
 #include "tests/unit/unit.h"
@@ -141,6 +143,29 @@ static void pass(int from, int to, size_t size)
 	assert_int_equal(recv(to, bytes, size, MSG_WAITALL), size);
 }
 
+TEST(a_closed_socket_that_lingers_without_its_counts_is_not_listed)
+{
+	struct socket_reports open = { 0 };
+	int accepted;
+
+	if (!enter_network())
+		skip();
+
+	int caller = call("10.0.0.2", &accepted);
+	struct pollfd closings = { .fd = diag_subscribe(), .events = POLLIN };
+	if (closings.fd < 0)
+		skip();
+	pass(caller, accepted, 100);
+	close(caller);
+	/* From then on the kernel has only a stub of it, until the other end closes too. */
+	assert_int_equal(poll(&closings, 1, 60000), 1);
+	diag_list(ARENA, &open);
+	close(closings.fd);
+	close(accepted);
+	assert_int_equal(open.count, 1);
+	assert_true(open.at[0].connection.peer.bytes[RECEIVED] >= 100);
+}
+
 TEST(a_connection_that_a_task_held_counts_in_full_and_no_other_does)
 {
 	int own_peer, other_peer;
@@ -196,6 +221,7 @@ int main(void)
 		RUN(a_tasks_sockets_are_its_own_and_its_descendants),
 		RUN(a_jobs_open_files_cost_the_search_no_memory),
 		RUN(a_peer_is_a_node_by_its_name_or_where_none_has_one_by_its_manner),
+		RUN(a_closed_socket_that_lingers_without_its_counts_is_not_listed),
 		RUN(a_connection_that_a_task_held_counts_in_full_and_no_other_does),
 		RUN(a_silent_name_server_holds_a_steps_end_for_seconds_only),
 	};
